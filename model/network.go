@@ -1,0 +1,155 @@
+// Package model is the Whisper network, written once for every device.
+//
+// A Network holds the weights. A Batch holds the buffers and caches for a fixed
+// number of windows and sequences, and runs the encoder and the decoder on them.
+// Programs that transcribe use the root package, which builds both.
+package model
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/whisper/whisper/internal/backend"
+)
+
+// Network is a model's weights on a device, which frees them when it closes.
+type Network struct {
+	shape  Shape
+	device backend.Device
+
+	conv1, conv2   backend.Dense
+	audioPositions backend.Buffer
+	encoder        []block
+	encoderNorm    backend.Norm
+
+	tokens        backend.Dense
+	textPositions backend.Buffer
+	decoder       []decoderBlock
+	decoderNorm   backend.Norm
+}
+
+// block is self-attention and an MLP. qkv and up carry the norms before them.
+type block struct{ qkv, out, up, down backend.Dense }
+
+// decoderBlock adds attention to the audio. query carries the norm before it.
+type decoderBlock struct {
+	block
+	query, keyValue, crossOut backend.Dense
+}
+
+// New checks the tensors and puts them on the device. It does not keep them.
+func New(device backend.Device, tensors Tensors) (*Network, error) {
+	shape, err := ShapeOf(tensors)
+	if err != nil {
+		return nil, err
+	}
+	l := loader{maker: maker{device: device}, tensors: tensors}
+	n := &Network{shape: shape, device: device}
+	n.conv1 = l.dense(backend.ForConv, "", "encoder.conv1")
+	n.conv2 = l.dense(backend.ForConv, "", "encoder.conv2")
+	n.audioPositions = l.table("encoder.positional_embedding")
+	for i := range shape.EncoderLayers {
+		n.encoder = append(n.encoder, l.block(backend.ForEncoder, fmt.Sprint("encoder.blocks.", i)))
+	}
+	n.encoderNorm = l.norm("encoder.ln_post")
+	n.tokens = l.dense(backend.ForEmbedding, "", "decoder.token_embedding")
+	n.textPositions = l.table("decoder.positional_embedding")
+	for i := range shape.DecoderLayers {
+		name := fmt.Sprint("decoder.blocks.", i)
+		cross := name + ".cross_attn"
+		n.decoder = append(n.decoder, decoderBlock{
+			block:    l.block(backend.ForDecoder, name),
+			query:    l.dense(backend.ForDecoder, cross+"_ln", cross+".query"),
+			keyValue: l.dense(backend.ForEncoder, "", cross+".key", cross+".value"),
+			crossOut: l.dense(backend.ForDecoder, "", cross+".out"),
+		})
+	}
+	n.decoderNorm = l.norm("decoder.ln")
+	if err := l.finish(); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// Shape returns the network's size.
+func (n *Network) Shape() Shape { return n.shape }
+
+// Device describes the device that the network is on.
+func (n *Network) Device() backend.Info { return n.device.Info() }
+
+// loader binds named tensors to handles.
+type loader struct {
+	maker
+	tensors Tensors
+}
+
+func (l *loader) block(use backend.Use, name string) block {
+	return block{
+		qkv:  l.dense(use, name+".attn_ln", name+".attn.query", name+".attn.key", name+".attn.value"),
+		out:  l.dense(use, "", name+".attn.out"),
+		up:   l.dense(use, name+".mlp_ln", name+".mlp.0"),
+		down: l.dense(use, "", name+".mlp.2"),
+	}
+}
+
+func (l *loader) dense(use backend.Use, norm string, parts ...string) backend.Dense {
+	spec := backend.DenseSpec{Name: parts[0], Use: use}
+	for _, part := range parts {
+		spec.Parts = append(spec.Parts, backend.Part{Weight: l.tensors[part+".weight"], Bias: l.tensors[part+".bias"]})
+	}
+	if norm != "" {
+		spec.Norm = new(l.normSpec(norm))
+	}
+	return build(&l.maker, l.device.NewDense, spec)
+}
+
+func (l *loader) normSpec(name string) backend.NormSpec {
+	return backend.NormSpec{Gain: l.tensors[name+".weight"], Shift: l.tensors[name+".bias"]}
+}
+
+func (l *loader) norm(name string) backend.Norm {
+	return build(&l.maker, l.device.NewNorm, l.normSpec(name))
+}
+
+func (l *loader) table(name string) backend.Buffer {
+	tensor := l.tensors[name]
+	table := build(&l.maker, l.device.NewBuffer, backend.BufferSpec{Role: backend.Exact, Rows: tensor.Shape[0], Cols: tensor.Shape[1]})
+	if l.err == nil {
+		l.device.Upload(table, tensor.Float32s())
+	}
+	return table
+}
+
+// maker allocates a set of handles, all or none.
+type maker struct {
+	device  backend.Device
+	handles []backend.Handle
+	err     error
+}
+
+// build makes one handle, unless an earlier one has failed.
+func build[Spec any, H backend.Handle](m *maker, create func(Spec) (H, error), spec Spec) (handle H) {
+	if m.err != nil {
+		return handle
+	}
+	if handle, m.err = create(spec); m.err == nil {
+		m.handles = append(m.handles, handle)
+	}
+	return handle
+}
+
+// finish waits for the device, and frees every handle if anything failed.
+func (m *maker) finish() error {
+	err := cmp.Or(m.err, m.device.Wait())
+	if err != nil {
+		m.free()
+	}
+	return err
+}
+
+func (m *maker) free() {
+	for _, handle := range m.handles {
+		handle.Free()
+	}
+	m.handles = nil
+}
