@@ -1,0 +1,10 @@
+package driver
+
+import "errors"
+
+// Errors that callers tell apart. Others carry the driver's own words.
+var (
+	ErrNoDriver    = errors.New("no NVIDIA driver is installed")
+	ErrNoCard      = errors.New("no NVIDIA GPU is visible")
+	ErrOutOfMemory = errors.New("the GPU is out of memory")
+)
