@@ -1,0 +1,39 @@
+export CGO_ENABLED := 0
+
+MODULES := $(dir $(shell git ls-files --cached --others --exclude-standard go.mod '*/go.mod'))
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+# Packages with files that a linux/amd64 build leaves out.
+PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
+
+.PHONY: help build install test generate lint cross ci clean
+
+help: ## List the tasks
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build ./whisper
+	go build ./cmd/whisper
+
+install: ## Install whisper with go install
+	go install ./cmd/whisper
+
+test: ## Run the tests of every module
+	set -e; for module in $(MODULES); do go test -C $$module ./...; done
+
+generate: ## Regenerate the assembly
+	set -e; for module in $(MODULES); do go generate -C $$module ./...; done
+
+lint: ## Lint every module, the files of other platforms, and the shell scripts
+	set -e; for module in $(MODULES); do (cd $$module && golangci-lint run ./...); done
+	GOOS=windows GOARCH=arm64 golangci-lint run $(PLATFORM_PACKAGES)
+	GOOS=darwin GOARCH=arm64 golangci-lint run $(PLATFORM_PACKAGES)
+	shellcheck .ci/run $(shell git ls-files '*.sh')
+
+cross: ## Build for Linux, macOS and Windows on amd64 and arm64
+	set -e; for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done
+
+ci: ## Install the tools and run every check
+	.ci/run
+
+clean: ## Remove what was built
+	rm -rf whisper whisper.exe dist
