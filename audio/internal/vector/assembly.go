@@ -1,0 +1,13 @@
+//go:build amd64 || arm64
+
+package vector
+
+// combineVector equals combinePlain, given at least one term.
+//
+//go:noescape
+func combineVector(dst *[Lanes]float32, src []float32, terms []term)
+
+// dotVector equals dotPlain, given a positive multiple of DotStep weights.
+//
+//go:noescape
+func dotVector(weights, values []float32) float32

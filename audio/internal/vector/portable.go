@@ -1,0 +1,10 @@
+//go:build !amd64 && !arm64
+
+package vector
+
+const accelerated = false
+
+var (
+	combineVector = combinePlain
+	dotVector     = dotPlain
+)

@@ -1,0 +1,4 @@
+package vector
+
+// Every arm64 processor has NEON.
+const accelerated = true

@@ -1,0 +1,41 @@
+package vector
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+// wholeNumbers have sums that are exact in any order.
+func wholeNumbers(count int) []float32 {
+	values := make([]float32, count)
+	for i := range values {
+		values[i] = float32(rand.IntN(101) - 50)
+	}
+	return values
+}
+
+func TestCombinationEqualsItsTwin(t *testing.T) {
+	src := wholeNumbers(1000)
+	for terms := range 45 {
+		var sum Combination
+		for _, weight := range wholeNumbers(terms) {
+			sum.Add(rand.IntN(len(src)-Lanes+1), float64(weight))
+		}
+		got, want := wholeNumbers(Lanes+2), new([Lanes]float32)
+		before, after := got[0], got[Lanes+1]
+		sum.Apply((*[Lanes]float32)(got[1:]), src)
+		combinePlain(want, src, sum.terms)
+		if [Lanes]float32(got[1:]) != *want || got[0] != before || got[Lanes+1] != after {
+			t.Fatalf("%d terms: got %v, want %v between %v and %v", terms, got, want, before, after)
+		}
+	}
+}
+
+func TestDotEqualsItsTwin(t *testing.T) {
+	for length := range 10 * DotStep {
+		weights, values := wholeNumbers(length), wholeNumbers(length + 9)[length%7:]
+		if got, want := Dot(weights, values), dotPlain(weights, values); got != want {
+			t.Fatalf("length %d: got %v, want %v", length, got, want)
+		}
+	}
+}
