@@ -42,14 +42,14 @@ func combinePlain(dst *[Lanes]float32, src []float32, terms []term) {
 	}
 }
 
-// DotStep is what the length of Dot's weights must be a multiple of.
+// DotStep is how many values Dot takes at once. It is fastest on multiples of that.
 const DotStep = 32
 
 // Dot returns the sum of weights[i] * values[i].
 func Dot(weights, values []float32) float32 {
 	values = values[:len(weights):len(values)]
-	if accelerated && len(weights) > 0 && len(weights)%DotStep == 0 {
-		return dotVector(weights, values)
+	if whole := len(weights) &^ (DotStep - 1); accelerated && whole > 0 {
+		return dotVector(weights[:whole], values) + dotPlain(weights[whole:], values[whole:])
 	}
 	return dotPlain(weights, values)
 }

@@ -1,0 +1,140 @@
+package audio
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+type sampleKind int
+
+const (
+	integerSamples sampleKind = iota // unsigned in one byte, and otherwise signed
+	floatSamples
+	aLawSamples
+	muLawSamples
+)
+
+// encoding says how uncompressed samples are stored.
+type encoding struct {
+	kind      sampleKind
+	bytes     int
+	bigEndian bool
+	// unusedHighBits is not 0 for integers that sit at the low end of their bytes.
+	unusedHighBits int
+}
+
+var rawEncodings = map[string]encoding{
+	"s16le": {kind: integerSamples, bytes: 2},
+	"f32le": {kind: floatSamples, bytes: 4},
+}
+
+func (e encoding) supported() bool {
+	switch e.kind {
+	case integerSamples:
+		return e.bytes >= 1 && e.bytes <= 8
+	case floatSamples:
+		return e.bytes == 4 || e.bytes == 8
+	default:
+		return e.bytes == 1
+	}
+}
+
+// decode fills dst from data, which it may change.
+func (e encoding) decode(dst []float32, data []byte) error {
+	if e.bigEndian {
+		for sample := range slices.Chunk(data, e.bytes) {
+			slices.Reverse(sample)
+		}
+	}
+	switch {
+	case e.kind == aLawSamples:
+		expand(dst, data, aLaw)
+	case e.kind == muLawSamples:
+		expand(dst, data, muLaw)
+	case e.kind == floatSamples:
+		decodeFloats(dst, data, e.bytes)
+	case e.bytes == 2:
+		decodeInt16(dst, data)
+	case e.bytes == 1 || e.bytes == 4 && e.unusedHighBits == 0:
+		return decodeWithLibrary(dst, data, e.bytes)
+	default:
+		decodeWideIntegers(dst, data, e.bytes, e.unusedHighBits)
+	}
+	return nil
+}
+
+func decodeInt16(dst []float32, data []byte) {
+	const scale = 1.0 / (1 << 15)
+	for ; len(dst) >= 4 && len(data) >= 8; dst, data = dst[4:], data[8:] {
+		four := binary.LittleEndian.Uint64(data)
+		dst[0] = float32(int16(four)) * scale
+		dst[1] = float32(int16(four>>16)) * scale
+		dst[2] = float32(int16(four>>32)) * scale
+		dst[3] = float32(int16(four>>48)) * scale
+	}
+	for i := range dst {
+		dst[i] = float32(int16(binary.LittleEndian.Uint16(data[2*i:]))) * scale
+	}
+}
+
+// decodeWideIntegers reads the top three bytes of each sample, which is all that a
+// float32 holds.
+func decodeWideIntegers(dst []float32, data []byte, width, unusedHighBits int) {
+	top := width - unusedHighBits/8 - 3
+	for i := range dst {
+		sample := data[i*width+top:][:3]
+		dst[i] = float32(int32(sample[0])<<8|int32(sample[1])<<16|int32(sample[2])<<24) / (1 << 31)
+	}
+}
+
+func decodeFloats(dst []float32, data []byte, width int) {
+	for i := range dst {
+		if width == 4 {
+			dst[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
+		} else {
+			dst[i] = float32(math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:])))
+		}
+	}
+}
+
+// limitFloats keeps floating-point samples finite, and reports whether any was so
+// far out of range that it cannot be sound. Recorders do go over full scale.
+func limitFloats(samples []float32) (wild bool) {
+	const headroom, plausible = 8, 1000
+	for i, sample := range samples {
+		if sample >= -headroom && sample <= headroom {
+			continue
+		}
+		if size := math.Abs(float64(sample)); size <= plausible {
+			samples[i] = float32(math.Copysign(headroom, float64(sample)))
+		} else {
+			samples[i], wild = 0, true
+		}
+	}
+	return wild
+}
+
+func expand(dst []float32, data []byte, law func(byte) int) {
+	for i := range dst {
+		dst[i] = float32(law(data[i])) / (1 << 15)
+	}
+}
+
+// aLaw and muLaw expand a G.711 code, which is a sign, three bits of exponent and four
+// of mantissa, to 16 bits.
+func aLaw(code byte) int {
+	code ^= 0x55
+	size := int(code&15)<<4 + 8
+	if exponent := code >> 4 & 7; exponent > 0 {
+		size = (size + 256) << (exponent - 1)
+	}
+	return size * (int(code>>7)*2 - 1)
+}
+
+func muLaw(code byte) int {
+	const bias = 132
+	code = ^code
+	size := (int(code&15)<<3+bias)<<(code>>4&7) - bias
+	return size * (1 - int(code>>7)*2)
+}
