@@ -1,24 +1,17 @@
-// Package quant holds the number formats that checkpoints store weights in.
+// Package quant holds the number formats that checkpoints store weights in: floats
+// of 32 and 16 bits, and ggml's blocks of small integers that share a scale.
+//
+// It assumes a little-endian processor, as every supported one is.
 package quant
 
 import (
-	"encoding/binary"
-	"math"
-
-	"github.com/x448/float16"
-)
-
-// Type is a tensor's element format.
-type Type int
-
-// The element formats.
-const (
-	F32 Type = iota
-	F16
+	"slices"
+	"unsafe"
 )
 
 // Tensor is a row-major array as a checkpoint stores it. Data is little-endian,
-// has no particular alignment, and is often a read-only mapping of the file.
+// has no particular alignment, and is often a read-only mapping of the file. The
+// last dimension is a whole number of blocks.
 type Tensor struct {
 	Type  Type
 	Shape []int
@@ -27,11 +20,7 @@ type Tensor struct {
 
 // FromFloat32 returns an F32 tensor that holds a copy of values.
 func FromFloat32(values []float32, shape ...int) Tensor {
-	data := make([]byte, 0, 4*len(values))
-	for _, v := range values {
-		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(v))
-	}
-	return Tensor{Type: F32, Shape: shape, Data: data}
+	return Tensor{Type: F32, Shape: shape, Data: slices.Clone(bytesOf(values))}
 }
 
 // Len returns the number of elements.
@@ -52,26 +41,84 @@ func (t Tensor) Float32s() []float32 {
 
 // ReadFloat32 fills dst with the elements from index first on.
 func (t Tensor) ReadFloat32(dst []float32, first int) {
-	for i := range dst {
-		if t.Type == F32 {
-			dst[i] = math.Float32frombits(binary.LittleEndian.Uint32(t.Data[4*(first+i):]))
-		} else {
-			dst[i] = FromHalf(binary.LittleEndian.Uint16(t.Data[2*(first+i):]))
-		}
+	switch t.Type {
+	case F32:
+		copy(bytesOf(dst), t.span(first, len(dst)))
+	case F16:
+		widen(dst, t.span(first, len(dst)))
+	case BF16:
+		widenBrain(dst, t.span(first, len(dst)))
+	default:
+		t.readBlocks(dst, first)
 	}
 }
 
 // ReadHalf fills dst with the elements from index first on, rounded to f16.
 func (t Tensor) ReadHalf(dst []uint16, first int) {
-	var one [1]float32
-	for i := range dst {
-		t.ReadFloat32(one[:], first+i)
-		dst[i] = ToHalf(one[0])
+	switch t.Type {
+	case F32:
+		narrow(dst, t.span(first, len(dst)))
+	case F16:
+		copy(bytesOf(dst), t.span(first, len(dst)))
+	default:
+		var buffer [4 * superBlock]float32
+		for len(dst) > 0 {
+			values := buffer[:min(len(buffer), len(dst))]
+			t.ReadFloat32(values, first)
+			narrow(dst[:len(values)], bytesOf(values))
+			dst, first = dst[len(values):], first+len(values)
+		}
 	}
 }
 
-// ToHalf rounds v to the nearest f16, ties to even.
-func ToHalf(v float32) uint16 { return float16.Fromfloat32(v).Bits() }
+func (t Tensor) readBlocks(dst []float32, first int) {
+	size := t.Type.BlockLen()
+	var partial [superBlock]float32
+	for len(dst) > 0 {
+		skip := first % size
+		n := len(dst) - len(dst)%size
+		if skip == 0 && n > 0 {
+			decode(t.Type, dst[:n], t.span(first, n))
+		} else {
+			decode(t.Type, partial[:size], t.span(first-skip, size))
+			n = copy(dst, partial[skip:size])
+		}
+		dst, first = dst[n:], first+n
+	}
+}
 
-// FromHalf widens an f16.
-func FromHalf(bits uint16) float32 { return float16.Frombits(bits).Float32() }
+// span returns the bytes of n elements. It panics rather than reach into the
+// tensor that follows in a mapped file.
+func (t Tensor) span(first, n int) []byte {
+	return slices.Clip(t.Data)[t.Type.Bytes(first):t.Type.Bytes(first+n)]
+}
+
+// Convert returns the tensor in a format that is Writable and that its last
+// dimension suits. The result shares Data if the format is the same.
+func (t Tensor) Convert(to Type) Tensor {
+	if to == t.Type {
+		return t
+	}
+	n := t.Len()
+	out := Tensor{Type: to, Shape: t.Shape}
+	switch to {
+	case F32:
+		out.Data = bytesOf(t.Float32s())
+	case F16:
+		halves := make([]uint16, n)
+		t.ReadHalf(halves, 0)
+		out.Data = bytesOf(halves)
+	default:
+		out.Data = make([]byte, to.Bytes(n))
+		var values [block]float32
+		for first := 0; first < n; first += block {
+			t.ReadFloat32(values[:], first)
+			encode(to, out.span(first, block), &values)
+		}
+	}
+	return out
+}
+
+func bytesOf[T float32 | uint16](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
+}
