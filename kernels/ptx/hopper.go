@@ -1,0 +1,168 @@
+package ptx
+
+import "fmt"
+
+// Signal is an mbarrier: 8 bytes of shared memory whose phase flips each time the
+// expected arrivals, and the bytes that they announced, have come.
+type Signal struct{ at Pointer }
+
+// Signal treats the address as a Signal.
+func (p Pointer) Signal() Signal {
+	p.base.k.need(SM90a, "mbarrier")
+	p.in(true, "mbarrier")
+	return Signal{p}
+}
+
+// Init sets the arrivals of each phase. One thread calls it, then PublishSignals
+// and a barrier come before any use.
+func (s Signal) Init(arrivals int) {
+	s.at.base.k.emit("mbarrier.init.shared.b64", nil, nil, s.at.address(), fmt.Sprint(arrivals))
+}
+
+// PublishSignals shows the copy engine the signals that this thread has set up.
+func (k *Kernel) PublishSignals() {
+	k.need(SM90a, "a proxy fence")
+	k.emit("fence.proxy.async.shared::cta", nil, nil)
+}
+
+// Arrive counts one arrival.
+func (s Signal) Arrive() {
+	s.at.base.k.emit("mbarrier.arrive.shared.b64", nil, nil, "_", s.at.address())
+}
+
+// Expect counts one arrival, and announces bytes that the copy engine will bring.
+func (s Signal) Expect(bytes int) {
+	s.at.base.k.emit("mbarrier.arrive.expect_tx.shared.b64", nil, nil, "_", s.at.address(), fmt.Sprint(bytes))
+}
+
+// Await waits for the end of the phase with this parity. Phases count from 0, and
+// a new signal acts as if one of parity 1 had just ended.
+func (s Signal) Await(parity Operand) {
+	k := s.at.base.k
+	again, done := k.newLabel(), k.register(Pred)
+	k.place(again)
+	k.emit("mbarrier.try_wait.parity.shared.b64", nil, nil, done.name, s.at.address(), k.operand(U32, parity).name)
+	k.emit("@!"+done.name+" bra", nil, nil, again)
+}
+
+// Tiled is a tensor that the copy engine reads in boxes.
+type Tiled struct{ descriptor Value }
+
+// Tiled declares the kernel's next parameter, a TensorMap.
+func (k *Kernel) Tiled() Tiled {
+	k.need(SM90a, "a tensor map")
+	address := k.register(U64)
+	k.emit("mov.b64", []Value{address}, nil, address.name, k.declare(TensorMap))
+	return Tiled{k.compute("cvta.param.u64", U64, address)}
+}
+
+// Prefetch starts to read the tensor's description.
+func (t Tiled) Prefetch() {
+	t.descriptor.k.emit("prefetch.tensormap", nil, nil, "["+t.descriptor.name+"]")
+}
+
+// Copy starts to copy the box at the given U32 coordinates, innermost first, to
+// shared memory, and reports its bytes to the signal.
+func (t Tiled) Copy(to Pointer, done Signal, coordinates ...Value) {
+	k := t.descriptor.k
+	to.in(true, "the copy engine")
+	op := fmt.Sprintf("cp.async.bulk.tensor.%dd.shared::cluster.global.mbarrier::complete_tx::bytes", len(coordinates))
+	box := fmt.Sprintf("[%s, %s]", t.descriptor.name, braces(k.all(U32, len(coordinates), coordinates)))
+	k.emit(op, nil, nil, to.address(), box, done.at.address())
+}
+
+// Tile is an operand of GroupMMA in shared memory: rows of 128 bytes, swizzled as
+// the copy engine leaves them, starting at a multiple of 1024 bytes.
+type Tile struct {
+	// start is the low word of the matrix descriptor.
+	start  Value
+	offset int
+}
+
+// Tile treats the address as a Tile.
+func (p Pointer) Tile() Tile {
+	p.in(true, "wgmma")
+	const leadingOffset = 1 << 16 // not read under this swizzle
+	return Tile{start: p.Address().And(1<<18 - 1).Shr(4).Or(leadingOffset)}
+}
+
+// Plus moves by a multiple of 32 bytes along a row, or of 8 rows.
+func (t Tile) Plus(bytes int) Tile {
+	t.offset += bytes
+	return t
+}
+
+func (t Tile) descriptor() string {
+	const swizzle128, eightRows = 1 << 30, 1024 >> 4
+	k := t.start.k
+	words := []Value{t.start.Add(t.offset >> 4), k.Var(U32, swizzle128|eightRows)}
+	descriptor := k.register(U64)
+	k.emit("mov.b64", []Value{descriptor}, words, descriptor.name, braces(words))
+	return descriptor.name
+}
+
+// Product describes one GroupMMA.
+type Product struct {
+	// Left is 64 rows of 32 bytes. LeftWords, if not nil, holds it instead, each warp's
+	// 16 rows as MMA takes them.
+	Left      Tile
+	LeftWords []Value
+	// Right has a row of 32 bytes for each column of the result, or under
+	// RightByRows, 16 rows with an f16 for each column.
+	Right       Tile
+	RightByRows bool
+	// Keep is a predicate: where it is false, the sums start from zero.
+	Keep Value
+}
+
+// GroupMMA starts to add a product to a warpgroup's 64 rows of sums. Each warp has
+// 16 rows, as a run of MMA's tiles, and the types are also those of MMA.
+func (k *Kernel) GroupMMA(sums []Value, p Product) {
+	k.need(SM90a, "wgmma")
+	if len(sums) == 0 || len(sums)%4 != 0 || len(sums) > 128 {
+		k.Failf("wgmma cannot take %d sums", len(sums))
+		return
+	}
+	operands := []string{braces(k.all(sums[0].t, len(sums), sums)), "", p.Right.descriptor(), k.operand(Pred, p.Keep).name}
+	if p.LeftWords != nil {
+		operands[1] = braces(k.all(U32, 4, p.LeftWords))
+	} else {
+		operands[1] = p.Left.descriptor()
+	}
+	shape := "k32.s32.s8.s8"
+	if sums[0].t != S32 {
+		sums[0].among("wgmma", F32)
+		shape = "k16.f32.f16.f16"
+		operands = append(operands, "1", "1")
+		if p.LeftWords == nil {
+			operands = append(operands, "0")
+		}
+		operands = append(operands, map[bool]string{false: "0", true: "1"}[p.RightByRows])
+	}
+	k.emit(fmt.Sprintf("wgmma.mma_async.sync.aligned.m64n%d%s", 2*len(sums), shape), sums, nil, operands...).
+		meet("wgmma", perGroup).varies = perThread
+}
+
+// Products issues the GroupMMA calls of body as one batch.
+func (k *Kernel) Products(body func()) {
+	k.emit("wgmma.fence.sync.aligned", nil, nil).meet("wgmma", perGroup)
+	body()
+	k.emit("wgmma.commit_group.sync.aligned", nil, nil)
+}
+
+// AwaitProducts waits until at most that many batches are under way.
+func (k *Kernel) AwaitProducts(pending int) {
+	k.need(SM90a, "wgmma")
+	k.emit("wgmma.wait_group.sync.aligned", nil, nil, fmt.Sprint(pending)).meet("wgmma", perGroup)
+}
+
+// YieldRegisters lowers the warpgroup's registers to that many a thread.
+func (k *Kernel) YieldRegisters(count int) { k.setRegisters("dec", count) }
+
+// ClaimRegisters raises the warpgroup's registers, from what others have yielded.
+func (k *Kernel) ClaimRegisters(count int) { k.setRegisters("inc", count) }
+
+func (k *Kernel) setRegisters(direction string, count int) {
+	k.need(SM90a, "setmaxnreg")
+	k.emit("setmaxnreg."+direction+".sync.aligned.u32", nil, nil, fmt.Sprint(count)).meet("setmaxnreg", perGroup)
+}
