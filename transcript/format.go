@@ -16,10 +16,13 @@ const (
 	VTT  Format = "vtt"
 	JSON Format = "json"
 	TSV  Format = "tsv"
+	ASS  Format = "ass"
+	CSV  Format = "csv"
+	MD   Format = "md"
 )
 
 // Formats lists every format.
-func Formats() []Format { return []Format{TXT, SRT, VTT, JSON, TSV} }
+func Formats() []Format { return []Format{TXT, SRT, VTT, JSON, TSV, ASS, CSV, MD} }
 
 // ParseFormat returns the format with the given name or extension, in any case.
 func ParseFormat(name string) (Format, error) {
@@ -35,4 +38,4 @@ func ParseFormat(name string) (Format, error) {
 }
 
 // NeedsWords reports whether the format is at its best only with word times.
-func (f Format) NeedsWords() bool { return f == SRT || f == VTT || f == JSON }
+func (f Format) NeedsWords() bool { return f == SRT || f == VTT || f == ASS || f == JSON }

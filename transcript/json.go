@@ -50,6 +50,8 @@ func (e *jsonEncoder) add(segment Segment) error {
 	return nil
 }
 
+func (e *jsonEncoder) flush() error { return nil }
+
 func (e *jsonEncoder) finish(info Info) error {
 	rest, err := marshal(struct {
 		Discarded []Segment `json:"discarded,omitempty"`

@@ -35,7 +35,7 @@ type Segment struct {
 	// Words is empty unless word times were asked for.
 	Words []Word `json:"words,omitempty"`
 
-	// Language is the code of the language spoken here, where it may change within a recording.
+	// Language is the code of the language spoken here. Cue layout takes its grammar from it.
 	Language string `json:"language,omitempty"`
 	// Speaker names who speaks, where that is known.
 	Speaker string `json:"speaker,omitempty"`

@@ -2,20 +2,49 @@ package transcript
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
 	"io"
+	"math"
 	"slices"
 )
 
 // Options say how a transcript is written. The zero value gives the defaults.
 type Options struct {
+	// Layout holds the rules for srt, vtt and ass.
+	Layout Layout
 	// BySegment writes one cue or line for each segment, as openai/whisper does,
 	// in place of laid-out cues and paragraphs.
 	BySegment bool
+	// Highlight marks each word of a cue while it is spoken.
+	Highlight bool
+	// Times starts each paragraph of txt and md with its time.
+	Times bool
+	// Offset is added to every time. Times that it would make negative become 0.
+	Offset float64
+	// Replacements correct the text in every format.
+	Replacements []Replacement
+	// OnFault, if set, is told of each cue that breaks a rule of Layout.
+	OnFault func(Fault) `json:"-"`
+}
+
+// Validate reports the first option that is out of range.
+func (o Options) Validate() error {
+	if !within(o.Offset, -maxTime, maxTime) {
+		return fmt.Errorf("the offset must be within %d hours, not %g s", maxTime/3600, o.Offset)
+	}
+	if slices.ContainsFunc(o.Replacements, func(rule Replacement) bool { return rule.From == "" }) {
+		return errors.New("a replacement has no text to replace")
+	}
+	return o.Layout.withDefaults().validate()
 }
 
 // An encoder is one format. It writes to a bufio.Writer, which holds the first error.
 type encoder interface {
 	add(Segment) error
+	// flush writes the text that is held back, though more may follow.
+	flush() error
 	finish(Info) error
 }
 
@@ -24,22 +53,40 @@ type encoder interface {
 type Writer struct {
 	out     *bufio.Writer
 	format  Format
+	offset  float64
 	encoder encoder
 }
 
 // NewWriter returns a Writer of the given format.
-func NewWriter(w io.Writer, format Format, _ Options) (*Writer, error) {
+func NewWriter(w io.Writer, format Format, options Options) (*Writer, error) {
 	format, err := ParseFormat(string(format))
 	if err != nil {
 		return nil, err
 	}
-	writer := &Writer{out: bufio.NewWriter(w), format: format}
-	if format == JSON {
-		writer.encoder = newJSONEncoder(writer.out)
-	} else {
-		writer.encoder = newLineEncoder(writer.out, format)
+	if err := options.Validate(); err != nil {
+		return nil, err
 	}
-	return writer, nil
+	out := bufio.NewWriter(w)
+	encoder := newEncoder(out, format, options)
+	if len(options.Replacements) > 0 {
+		encoder = newReplacer(options.Replacements, encoder)
+	}
+	return &Writer{out: out, format: format, offset: options.Offset, encoder: encoder}, nil
+}
+
+func newEncoder(out *bufio.Writer, format Format, options Options) encoder {
+	switch format {
+	case JSON:
+		return newJSONEncoder(out)
+	case TSV, CSV:
+		return &tableEncoder{out: out, format: format}
+	case TXT, MD:
+		return &proseEncoder{out: out, options: options, markdown: format == MD}
+	case ASS:
+		return newCueEncoder(options, newASSPrinter(out, options).print)
+	default:
+		return newCueEncoder(options, newTagPrinter(out, format, options).print)
+	}
 }
 
 // Write adds the next segment. Segments must come in order of time.
@@ -47,15 +94,24 @@ func (w *Writer) Write(segment Segment) error {
 	if segment.Discarded != "" && w.format != JSON {
 		return nil
 	}
-	if err := w.encoder.add(segment); err != nil {
-		return err
-	}
-	return w.out.Flush()
+	return w.send(w.encoder.add(segment.shifted(w.offset)))
 }
+
+// Flush writes the cues that are held back without waiting for a pause to settle them.
+// It is for live text: breaks chosen without knowing what follows are not as good.
+func (w *Writer) Flush() error { return w.send(w.encoder.flush()) }
 
 // Close writes what was held back and ends the file. It leaves the underlying writer open.
 func (w *Writer) Close(info Info) error {
-	if err := w.encoder.finish(info); err != nil {
+	if info.Duration > 0 {
+		info.Duration = shift(info.Duration, w.offset)
+	}
+	return w.send(w.encoder.finish(info))
+}
+
+// send passes on what an encoder wrote, unless it failed.
+func (w *Writer) send(err error) error {
+	if err != nil {
 		return err
 	}
 	return w.out.Flush()
@@ -68,9 +124,34 @@ func (t *Transcript) Write(w io.Writer, format Format, options Options) error {
 		return err
 	}
 	for _, segment := range slices.Concat(t.Segments, t.Discarded) {
+		if writer.format != JSON {
+			segment.Language = cmp.Or(segment.Language, t.Language)
+		}
 		if err := writer.Write(segment); err != nil {
 			return err
 		}
 	}
 	return writer.Close(t.Info)
+}
+
+// shifted returns a copy of the segment whose times are moved by offset and rounded to milliseconds.
+func (s *Segment) shifted(offset float64) Segment {
+	moved := *s
+	moved.Start, moved.End = shift(s.Start, offset), shift(s.End, offset)
+	moved.Words = slices.Clone(s.Words)
+	for i, word := range s.Words {
+		moved.Words[i].Start, moved.Words[i].End = shift(word.Start, offset), shift(word.End, offset)
+	}
+	return moved
+}
+
+func shift(time, offset float64) float64 { return roundTime(max(0, time+offset)) }
+
+func roundTime(seconds float64) float64 { return math.Round(seconds*1000) / 1000 }
+
+func milliseconds(seconds float64) int64 { return int64(math.Round(seconds * 1000)) }
+
+// clock splits a time in milliseconds into its parts.
+func clock(time int64) (hours, minutes, seconds, thousandths int64) {
+	return time / 3600000, time / 60000 % 60, time / 1000 % 60, time % 1000
 }

@@ -1,0 +1,171 @@
+package transcript
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+const (
+	// Speech without a long pause is settled once maxPending units wait, but for the
+	// last keptPending, which are far enough back that later words do not move a break.
+	maxPending  = 1000
+	keptPending = 200
+	// never stands for the start of the next cue when there is none.
+	never = math.MaxInt64 / 2
+)
+
+// cueEncoder turns segments into cues. It gathers units until a long pause or
+// a new speaker, then lays them out together and prints them.
+type cueEncoder struct {
+	options Options
+	planner planner
+	print   func(*cue)
+
+	pending   []unit
+	lastPiece string // the end of the last unit's text
+	lastStart int64
+	speaker   string
+	japanese  bool
+
+	printed  int
+	earliest int64 // the start that is left for the next cue
+	audioEnd int64
+}
+
+func newCueEncoder(options Options, print func(*cue)) *cueEncoder {
+	return &cueEncoder{options: options, planner: planner{rules: newRules(options.Layout)}, print: print, audioEnd: never}
+}
+
+func (e *cueEncoder) add(segment Segment) error {
+	if oneLine(segment.Text) == "" {
+		return nil
+	}
+	// Text without kana and without a language stays with the script of the text before it.
+	e.japanese = segment.Language == "ja" || segment.Language == "" && e.japanese || strings.ContainsFunc(segment.Text, isKana)
+	words := segment.timedWords()
+	if speaker := oneLine(segment.Speaker); speaker != e.speaker {
+		start := words[0].Start
+		e.settle(milliseconds(start), 0)
+		if e.speaker = speaker; speaker != "" {
+			e.push(Word{Text: speaker + ":", Start: start, End: start}, true, costFree)
+		}
+	}
+	e.addWords(words, segment.Language)
+	if e.options.BySegment {
+		e.print(&cue{start: milliseconds(segment.Start), end: milliseconds(segment.End), lines: []line{e.pending}})
+		e.pending = nil
+	}
+	return nil
+}
+
+func (e *cueEncoder) addWords(words []Word, language string) {
+	spaced, first := false, true
+	for _, word := range words {
+		for index, piece := range spread(pieces(word.Text), word) {
+			spaced = spaced || isBlank(firstRune(piece.Text)) || first && needsSpace(e.lastPiece, piece.Text)
+			if piece.Text = oneLine(piece.Text); piece.Text == "" {
+				continue
+			}
+			place := junction{before: e.lastPiece, after: piece.Text, spaced: spaced, insideWord: index > 0, japanese: e.japanese}
+			cost := place.cost(grammarOf(language))
+			if len(e.pending) == 1 && e.pending[0].text == e.speaker+":" {
+				cost = costForbidden
+			}
+			e.push(piece, spaced, cost)
+			spaced, first = false, false
+		}
+	}
+}
+
+// push adds a piece of text as a unit or, if no break may come before it, to the last unit.
+func (e *cueEncoder) push(piece Word, spaced bool, cost float64) {
+	e.lastPiece = piece.Text
+	e.lastStart = max(e.lastStart, milliseconds(piece.Start))
+	start, end := e.lastStart, max(e.lastStart, milliseconds(piece.End))
+	limit := e.planner.lineLimit(piece.Text, e.japanese)
+	if len(e.pending) > 0 {
+		last := &e.pending[len(e.pending)-1]
+		if cost == costForbidden && len(last.text) < maxUnitBytes {
+			if spaced {
+				piece.Text = " " + piece.Text
+			}
+			last.append(piece.Text)
+			last.limit = min(last.limit, limit)
+			if start-last.end < longPause {
+				last.end = max(last.end, end)
+			}
+			return
+		}
+		last.end = min(last.end, start)
+		pause := start - last.end
+		cost = afterPause(cost, pause)
+		switch {
+		case pause >= longPause:
+			e.settle(start, 0)
+		case len(e.pending) >= maxPending:
+			e.settle(start, keptPending)
+		}
+	}
+	next := unit{spaced: spaced, start: start, end: end, limit: limit, breakCost: cost}
+	next.append(piece.Text)
+	e.pending = append(e.pending, next)
+}
+
+// maxUnitBytes is far more than any line holds. It bounds the work on text that offers no break.
+const maxUnitBytes = 4096
+
+// settle lays out the pending units, given when the speech after them starts, and prints their cues.
+// Cues that hold any of the last keep units stay pending.
+func (e *cueEncoder) settle(next int64, keep int) {
+	if len(e.pending) == 0 || e.options.BySegment {
+		return
+	}
+	cues := e.planner.plan(e.pending, next)
+	e.planner.schedule(cues, e.earliest, next)
+	done := 0
+	for i := range cues {
+		size := 0
+		for _, line := range cues[i].lines {
+			size += len(line)
+		}
+		if done > 0 && done+size > len(e.pending)-keep {
+			break
+		}
+		done += size
+		e.emit(&cues[i])
+	}
+	e.pending = slices.Delete(e.pending, 0, done)
+}
+
+func (e *cueEncoder) emit(c *cue) {
+	c.end = min(c.end, max(e.audioEnd, c.start+e.planner.need(c.characters())))
+	e.print(c)
+	e.printed++
+	e.earliest = c.end + e.planner.gap
+	if e.options.OnFault == nil {
+		return
+	}
+	if broken := e.planner.broken(c); len(broken) > 0 {
+		text := c.render(" / ", func(_ int, text string) string { return text })
+		e.options.OnFault(Fault{Cue: e.printed, Start: float64(c.start) / 1000, End: float64(c.end) / 1000, Text: text, Rules: broken})
+	}
+}
+
+// flush ends the last cue as if the audio ended with its speech, since more may follow at once.
+func (e *cueEncoder) flush() error {
+	if len(e.pending) > 0 {
+		e.audioEnd = e.pending[len(e.pending)-1].end
+		e.settle(never, 0)
+		e.audioEnd = never
+	}
+	return nil
+}
+
+func (e *cueEncoder) finish(info Info) error {
+	if info.Duration > 0 && len(e.pending) > 0 {
+		e.audioEnd = max(milliseconds(info.Duration), e.pending[len(e.pending)-1].end)
+	}
+	e.settle(never, 0)
+	return nil
+}

@@ -1,0 +1,114 @@
+package transcript
+
+import (
+	"bufio"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// paragraphBreaks are the reasons to start a paragraph: the longer the one before
+// has grown, in display cells, the shorter the pause that ends it.
+var paragraphBreaks = []struct {
+	length      int
+	pause       float64
+	midSentence bool
+}{
+	{0, 5, true},
+	{0, 2, false},
+	{300, 1, false},
+	{500, 0.4, false},
+	{700, 0, false},
+	{1200, 0, true},
+}
+
+// proseEncoder writes txt and md: paragraphs of one line each, or a line for each segment.
+type proseEncoder struct {
+	out      *bufio.Writer
+	options  Options
+	markdown bool
+	previous Segment
+	length   int  // of the paragraph that is open; 0 if none is
+	started  bool // some paragraph has been written
+}
+
+func (e *proseEncoder) add(segment Segment) error {
+	text := oneLine(segment.Text)
+	if text == "" {
+		return nil
+	}
+	if e.endsParagraph(segment) {
+		e.endLine()
+	}
+	if e.length == 0 {
+		e.startParagraph(segment)
+	} else if needsSpace(e.previous.Text, segment.Text) {
+		fmt.Fprint(e.out, " ")
+	}
+	fmt.Fprint(e.out, e.escape(text))
+	e.length += max(1, cells(text))
+	e.previous, e.previous.Text = segment, text
+	if e.options.BySegment {
+		e.endLine()
+	}
+	return nil
+}
+
+func (e *proseEncoder) endsParagraph(next Segment) bool {
+	pause := max(0, next.Start-e.previous.End)
+	for _, rule := range paragraphBreaks {
+		if e.length >= rule.length && pause >= rule.pause && (rule.midSentence || endsSentence(e.previous.Text)) {
+			return true
+		}
+	}
+	return next.Speaker != e.previous.Speaker
+}
+
+func (e *proseEncoder) startParagraph(segment Segment) {
+	if e.started && (e.markdown || !e.options.BySegment) {
+		fmt.Fprintln(e.out)
+	}
+	e.started = true
+	if e.options.Times {
+		hours, minutes, seconds, _ := clock(milliseconds(segment.Start))
+		fmt.Fprintf(e.out, "[%02d:%02d:%02d] ", hours, minutes, seconds)
+	}
+	switch speaker := oneLine(segment.Speaker); {
+	case speaker == "":
+	case e.markdown:
+		fmt.Fprintf(e.out, "**%s:** ", e.escape(speaker))
+	default:
+		fmt.Fprintf(e.out, "%s: ", speaker)
+	}
+}
+
+var (
+	markdownInline = regexp.MustCompile("[\\\\`*_\\[\\]<>&~|$]")
+	markdownBlock  = regexp.MustCompile(`^[-+#=]|^\d+[.)]( |$)`)
+)
+
+func (e *proseEncoder) escape(text string) string {
+	if !e.markdown {
+		return text
+	}
+	text = markdownInline.ReplaceAllString(text, `\$0`)
+	if markdownBlock.MatchString(text) {
+		mark := strings.IndexAny(text, "-+#=.)")
+		text = text[:mark] + `\` + text[mark:]
+	}
+	return text
+}
+
+func (e *proseEncoder) endLine() {
+	if e.length > 0 {
+		fmt.Fprintln(e.out)
+	}
+	e.length = 0
+}
+
+func (e *proseEncoder) flush() error { return nil }
+
+func (e *proseEncoder) finish(Info) error {
+	e.endLine()
+	return nil
+}

@@ -1,0 +1,93 @@
+package transcript
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/whisper/whisper/internal/testenv"
+)
+
+func read(t *testing.T, text string) *Transcript {
+	t.Helper()
+	transcript, err := Read(strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return transcript
+}
+
+func TestJSONRoundTrip(t *testing.T) {
+	saved := write(t, sample(), JSON, Options{})
+	for _, text := range []string{saved, "\ufeff" + strings.ReplaceAll(saved, "\n", "\r\n")} {
+		if got := read(t, text); !reflect.DeepEqual(got, sample()) {
+			t.Errorf("read %+v from %s", got, text)
+		}
+	}
+	if !strings.Contains(saved, `"text":" Hello, you. Bye."`) {
+		t.Errorf("the whole text is missing from %s", saved)
+	}
+}
+
+func TestEditedTextOutranksWords(t *testing.T) {
+	edited := strings.Replace(write(t, sample(), JSON, Options{}), "Hello, you.", "Hello, Sue.", 1)
+	expect(t, timesOf(read(t, edited).Segments[0]), " Hello,@1-1.4 Sue.@1.5-2;")
+}
+
+func TestReadsTheReferencesJSON(t *testing.T) {
+	saved, err := os.ReadFile(testenv.Shared(t, "reference", "tiny-long.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	transcript := read(t, string(saved))
+	lines := allLines(parseSRT(t, write(t, transcript, SRT, Options{})))
+	expect(t, " "+strings.Join(lines, " "), transcript.Text())
+	expect(t, strings.HasPrefix(lines[0], "My fellow Americans"), true)
+}
+
+var notTranscripts = map[string]string{
+	"":                            "not a JSON transcript",
+	"{\n\"segments\": [\n}":       "line 3",
+	`{"segments":[]} {}`:          "not a JSON transcript",
+	"RIFF\x00\xff":                "not UTF-8",
+	`[1]`:                         "want a JSON object",
+	`{"transcription":[]}`:        `no "segments"`,
+	`{"version":2,"segments":{}}`: "version 2",
+	`{"segments":[{"text":"a"}]}`: `segment 0: it needs "start"`,
+	`{"segments":[{"start":"0","end":1,"text":"a"}]}`:                                 `"start" cannot be a JSON string`,
+	`{"segments":[{"start":-1,"end":1,"text":"a"}]}`:                                  "-1 s",
+	`{"segments":[{"start":0,"end":1,"text":"a","words":[{"word":"a","end":1e99}]}]}`: `word "a"`,
+}
+
+func TestReadNamesTheCause(t *testing.T) {
+	for text, cause := range notTranscripts {
+		if _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%q gave %v, want a mention of %q", text, err, cause)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for text := range notTranscripts {
+		f.Add(text)
+	}
+	f.Add(write(f, sample(), JSON, Options{}))
+	f.Add(`{"language":"ja","segments":[{"start":2,"end":1,"text":"東京 a","speaker":"b","words":[{"word":"東"}]},{"start":0,"end":9,"text":" b เม"}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		transcript, err := Read(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		for _, options := range []Options{{}, {BySegment: true, Highlight: true, Replacements: []Replacement{{"a b", "c"}, {"you", ""}}}} {
+			for _, format := range Formats() {
+				if out := write(t, transcript, format, options); !utf8.ValidString(out) {
+					t.Fatalf("%s is not UTF-8: %q", format, out)
+				}
+			}
+		}
+		expect(t, read(t, write(t, transcript, JSON, Options{})).Text(), transcript.Text())
+		parseSRT(t, write(t, transcript, SRT, Options{}))
+	})
+}

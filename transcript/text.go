@@ -1,0 +1,120 @@
+package transcript
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ReadText reads a text file as editors save it: in UTF-8, or in UTF-16 with a byte order
+// mark. It drops the mark and turns every kind of line end into "\n".
+func ReadText(r io.Reader) (string, error) {
+	data, err := io.ReadAll(transform.NewReader(r, encoding.BOMOverride(transform.Nop)))
+	if err != nil {
+		return "", err
+	}
+	text := string(data)
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return "", errors.New("not UTF-8 text: save it as UTF-8")
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
+}
+
+// isBlank reports whether r separates words. No-break spaces do not; control characters do.
+func isBlank(r rune) bool {
+	return r != '\u00a0' && r != '\u202f' && (unicode.IsSpace(r) || unicode.IsControl(r))
+}
+
+// oneLine makes text valid UTF-8 on a single line, with single spaces between its words.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isBlank), " ")
+}
+
+func firstRune(text string) rune {
+	r, _ := utf8.DecodeRuneInString(text)
+	return r
+}
+
+func lastRune(text string) rune {
+	r, _ := utf8.DecodeLastRuneInString(text)
+	return r
+}
+
+func isKana(r rune) bool { return unicode.Is(unicode.Hiragana, r) || isKatakana(r) }
+
+func isKatakana(r rune) bool { return r == 'ー' || r == 'ｰ' || unicode.Is(unicode.Katakana, r) }
+
+func isHan(r rune) bool { return unicode.Is(unicode.Han, r) }
+
+// isFullWidthMark reports whether r is from the blocks of Chinese and Japanese punctuation.
+func isFullWidthMark(r rune) bool { return r >= 0x3001 && r <= 0x303f || r >= 0xff01 && r <= 0xff65 }
+
+// isSoutheastAsian reports whether r is from an alphabet that puts spaces only between phrases.
+func isSoutheastAsian(r rune) bool {
+	return unicode.In(r, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+}
+
+// isUnspaced reports whether r is from a script that has no spaces between words.
+func isUnspaced(r rune) bool {
+	return r >= 0x0e00 && (isHan(r) || isKana(r) || isFullWidthMark(r) || isSoutheastAsian(r))
+}
+
+// needsSpace reports whether a space belongs between text and the segment that follows it.
+func needsSpace(text, next string) bool {
+	return isBlank(firstRune(next)) || !isUnspaced(lastRune(text)) && !isUnspaced(firstRune(next))
+}
+
+// pieces cuts text before each run of blanks and, in scripts without spaces, around each
+// grapheme. The pieces join up to give the text again.
+func pieces(text string) []string {
+	if !strings.ContainsFunc(strings.TrimLeftFunc(text, isBlank), func(r rune) bool { return isBlank(r) || isUnspaced(r) }) {
+		return []string{text}
+	}
+	var found []string
+	start, previous, state := 0, ' ', -1
+	for rest := text; rest != ""; {
+		at := len(text) - len(rest)
+		var grapheme string
+		grapheme, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state)
+		r := firstRune(grapheme)
+		if !isBlank(previous) && (isBlank(r) || isUnspaced(r) || isUnspaced(previous)) {
+			found, start = append(found, text[start:at]), at
+		}
+		previous = r
+	}
+	return append(found, text[start:])
+}
+
+// cells returns the width of text on a display: two for a full-width character, none for an accent.
+func cells(text string) int {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return len(text)
+	}
+	return uniseg.StringWidth(text)
+}
+
+// closers may follow the mark that ends a sentence or a clause.
+const closers = "\"'”’“»«›)]}」』）】》〉 \u00a0\u202f"
+
+// endsSentence reports whether text ends with a full stop of any script, or a mark as strong.
+func endsSentence(text string) bool {
+	r := lastRune(strings.TrimRight(text, closers))
+	return r == '…' || unicode.Is(unicode.Sentence_Terminal, r)
+}
+
+// endsClause reports whether text ends with a comma, a colon, a dash or the like.
+func endsClause(text string) bool {
+	r := lastRune(strings.TrimRight(text, closers))
+	return r == '—' || r == '–' || unicode.Is(unicode.Terminal_Punctuation, r) || strings.HasSuffix(text, "--")
+}
+
+// isFullWidth reports whether r is a letter of Chinese, Japanese or Korean.
+func isFullWidth(r rune) bool {
+	return r >= 0x1100 && (isHan(r) || isKana(r) || unicode.Is(unicode.Hangul, r))
+}
