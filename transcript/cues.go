@@ -33,8 +33,8 @@ type cueEncoder struct {
 	audioEnd int64
 }
 
-func newCueEncoder(options Options, print func(*cue)) *cueEncoder {
-	return &cueEncoder{options: options, planner: planner{rules: newRules(options.Layout)}, print: print, audioEnd: never}
+func newCueEncoder(options Options, printCue func(*cue)) *cueEncoder {
+	return &cueEncoder{options: options, planner: planner{rules: newRules(options.Layout)}, print: printCue, audioEnd: never}
 }
 
 func (e *cueEncoder) add(segment Segment) error {

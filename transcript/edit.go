@@ -118,8 +118,8 @@ func commonWords(old []Word, texts []string) [][2]int {
 	same := func(i, j int) bool { return strings.TrimSpace(old[i].Text) == strings.TrimSpace(texts[j]) }
 	stride := len(texts) + 1
 	length := make([]int32, (len(old)+1)*stride)
-	for i := len(old) - 1; i >= 0; i-- {
-		for j := len(texts) - 1; j >= 0; j-- {
+	for i := range slices.Backward(old) {
+		for j := range slices.Backward(texts) {
 			if same(i, j) {
 				length[i*stride+j] = length[(i+1)*stride+j+1] + 1
 			} else {

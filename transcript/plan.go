@@ -165,7 +165,7 @@ func (p *planner) schedule(cues []cue, earliest, next int64) {
 	// starts[i] is the latest start, no later than its speech, that leaves cue i and those after it their time.
 	starts := make([]int64, len(cues)+1)
 	starts[len(cues)] = next
-	for i := len(cues) - 1; i >= 0; i-- {
+	for i := range slices.Backward(cues) {
 		c := &cues[i]
 		end := p.endOf(c.start, c.end, starts[i+1], c.characters())
 		starts[i] = max(c.start-leeway, min(c.start, end-p.need(c.characters())))
