@@ -1,0 +1,136 @@
+package vector
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+)
+
+func eachFormat(t *testing.T, test func(t *testing.T, f *Format)) {
+	eachLevel(t, func(t *testing.T, k *Kernels) {
+		for _, f := range slices.Compact([]*Format{k.Floats, k.Bytes, k.CoarseBytes}) {
+			t.Run(fmt.Sprint("span", f.Span), func(t *testing.T) { test(t, f) })
+		}
+	})
+}
+
+// operands are a product's inputs: x is [rows][depth], and weights [depth][columns].
+type operands struct {
+	x, weights, bias []float32
+	depth            int
+}
+
+func randomOperands(rows, columns, depth int) operands {
+	return operands{normal(1, rows*depth, 1), normal(2, depth*columns, 1/math.Sqrt(float64(depth))), normal(3, columns, 1), depth}
+}
+
+func (o operands) encode(f *Format) Product {
+	p := Product{Rows: len(o.x) / o.depth, Columns: len(o.bias), Depth: o.depth, OutStride: len(o.bias)}
+	p.In, p.Matrix = make([]byte, p.Rows*f.RowSize(o.depth)), make([]byte, f.MatrixSize(p.Columns, o.depth))
+	p.Out = make([]float32, p.Rows*p.Columns)
+	for row := range p.Rows {
+		f.EncodeRow(p.In[row*f.RowSize(o.depth):], o.x[row*o.depth:][:o.depth])
+	}
+	for column := 0; column < p.Columns; column += f.Width {
+		f.EncodePanel(p.Matrix[f.MatrixSize(column, o.depth):], o.weights[column:], p.Columns, o.depth, o.bias[column:])
+	}
+	return p
+}
+
+func (o operands) exact() (out []float32) {
+	for row := range slices.Chunk(o.x, o.depth) {
+		for column, bias := range o.bias {
+			sum := float64(bias)
+			for k, v := range row {
+				sum += float64(v) * float64(o.weights[k*len(o.bias)+column])
+			}
+			out = append(out, float32(sum))
+		}
+	}
+	return out
+}
+
+func TestMultiplyEqualsItsTwin(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f *Format) {
+		for rows := 1; rows <= 2*f.Rows+1; rows++ {
+			p := randomOperands(rows, f.Width*(1+rows%2), 64*(1+rows%3)).encode(f)
+			p.OutStride += 3
+			for _, p.Accumulate = range []bool{false, true} {
+				want := normal(4, (rows-1)*p.OutStride+p.Columns, 1)
+				got := guarded(t, want)
+				p.Out = got
+				f.Multiply(&p)
+				p.Out = want
+				plainFormat(f.Width, f.Span).Multiply(&p)
+				near(t, fmt.Sprint(rows, " rows"), got, want, 1e-5)
+			}
+		}
+	})
+}
+
+func TestMultiplyIsAccurate(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f *Format) {
+		o := randomOperands(7, 64, 256)
+		p := o.encode(f)
+		f.Multiply(&p)
+		near(t, "product", p.Out, o.exact(), map[int]float32{0: 1e-5, 1: 0.04, 2: 0.05, 4: 0.06}[f.Span])
+
+		column := make([]float32, o.depth)
+		f.Column(column, p.Matrix, 37)
+		for k, v := range column {
+			near(t, "column", []float32{v}, o.weights[k*64+37:][:1], 2e-3)
+		}
+	})
+}
+
+func TestRowsAreIndependent(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f *Format) {
+		all := randomOperands(11, 64, 128).encode(f)
+		f.Multiply(&all)
+		for row := range all.Rows {
+			one := all
+			one.Rows, one.In, one.Out = 1, all.In[row*f.RowSize(all.Depth):], make([]float32, all.Columns)
+			f.Multiply(&one)
+			if !slices.Equal(one.Out, all.Out[row*all.Columns:][:all.Columns]) {
+				t.Fatalf("row %d differs when it is alone", row)
+			}
+		}
+	})
+}
+
+// VPMADDUBSW saturates silently. Here every byte but one is 255, and the columns
+// hold every pattern of greatest weights, of either sign, that eight places can have.
+func TestExtremesDoNotSaturate(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f *Format) {
+		const columns, depth = 1024, 64
+		o := operands{slices.Repeat([]float32{1}, depth), make([]float32, depth*columns), make([]float32, columns), depth}
+		o.x[depth-1] = 0
+		for i := range o.weights {
+			k, column := i/columns, i%columns
+			o.weights[i] = [][2]float32{{0, 1}, {0, -1}, {1, -1}, {0.496, 0.504}}[column>>8][column>>(k%8)&1]
+		}
+		p := o.encode(f)
+		f.Multiply(&p)
+		near(t, "product", p.Out, o.exact(), 0.02)
+	})
+}
+
+func TestEncodingEqualsItsTwin(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f *Format) {
+		for _, depth := range []int{64, 320} {
+			o := randomOperands(3, 128, depth)
+			clear(o.x[:depth])
+			for k := range depth {
+				o.x[depth+k], o.weights[k*128+5] = 7, 0
+			}
+			got, want := o.encode(f), o.encode(plainFormat(f.Width, f.Span))
+			if !bytes.Equal(got.In, want.In) || !bytes.Equal(got.Matrix, want.Matrix) {
+				t.Errorf("depth %d: rows equal: %v, matrix equal: %v", depth, bytes.Equal(got.In, want.In), bytes.Equal(got.Matrix, want.Matrix))
+			}
+			f.EncodeRow(guarded(t, make([]byte, f.RowSize(depth))), o.x[:depth])
+			f.EncodePanel(guarded(t, make([]byte, f.MatrixSize(f.Width, depth))), o.weights, 128, depth, o.bias)
+		}
+	})
+}

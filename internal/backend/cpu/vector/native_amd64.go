@@ -1,0 +1,25 @@
+package vector
+
+import "golang.org/x/sys/cpu"
+
+func native() (all []*Kernels) {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+		return nil
+	}
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VNNI {
+		all = append(all, &Kernels{
+			Name: "avx512-vnni", elementwise: elementwiseAVX512,
+			Floats: floatsAVX512, Bytes: bytesAVX512, CoarseBytes: bytesAVX512,
+		})
+	}
+	if cpu.X86.HasAVXVNNI {
+		all = append(all, &Kernels{
+			Name: "avx-vnni", elementwise: elementwiseAVX2,
+			Floats: floatsAVX2, Bytes: bytesAVXVNNI, CoarseBytes: bytesAVXVNNI,
+		})
+	}
+	return append(all, &Kernels{
+		Name: "avx2", elementwise: elementwiseAVX2,
+		Floats: floatsAVX2, Bytes: bytesAVX2, CoarseBytes: coarseBytesAVX2,
+	})
+}

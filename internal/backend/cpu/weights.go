@@ -1,0 +1,99 @@
+package cpu
+
+import (
+	"github.com/whisper/whisper/internal/backend"
+	"github.com/whisper/whisper/internal/backend/cpu/vector"
+)
+
+// layoutVersion changes whenever packed weights do.
+const layoutVersion = 1
+
+// convTaps is the width of a convolution.
+const convTaps = 3
+
+// dense is a packed matrix. Its columns are the outputs, padded to whole vector.Steps.
+type dense struct {
+	// block is nil if the matrix lies in a Pack.
+	*block
+	format                *vector.Format
+	matrix                []byte
+	columns, depth, parts int
+	norm                  *norm
+}
+
+type norm struct{ gain, shift []float32 }
+
+func (*norm) Free() {}
+
+// NewNorm reads a layer norm's weights.
+func (*Device) NewNorm(spec backend.NormSpec) (backend.Norm, error) { return newNorm(spec), nil }
+
+func newNorm(spec backend.NormSpec) *norm { return &norm{spec.Gain.Float32s(), spec.Shift.Float32s()} }
+
+// NewDense packs a matrix, or finds it in the Pack.
+func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
+	if d.err != nil {
+		return nil, d.err
+	}
+	first := spec.Parts[0].Weight
+	m := &dense{depth: first.Len() / first.Shape[0], parts: len(spec.Parts)}
+	m.columns = roundUp(m.parts*first.Shape[0], vector.Step)
+	m.format = d.weightFormat(spec.Use, m.depth)
+	if spec.Norm != nil {
+		m.norm = newNorm(*spec.Norm)
+	}
+	size := m.format.MatrixSize(m.columns, m.depth)
+	fill := func(matrix []byte) {
+		d.pool.run(jobFunc(func(w *worker, panel int) { m.packPanel(w, matrix, spec, panel*m.format.Width) }), m.columns/m.format.Width)
+	}
+
+	var err error
+	if d.pack != nil {
+		d.uncommitted = true
+		m.matrix, err = d.pack.Get(spec.Name, size, fill)
+	} else if m.block, err = d.memory.allocate(size); err == nil {
+		m.matrix = m.bytes
+		fill(m.matrix)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (d *Device) weightFormat(use backend.Use, depth int) *vector.Format {
+	switch {
+	case d.precision == F32 || depth%vector.Step != 0:
+		return d.kernels.Floats
+	case use == backend.ForEncoder:
+		return d.kernels.CoarseBytes
+	}
+	return d.kernels.Bytes
+}
+
+// packPanel lays out the columns from first on, which lie in one part.
+func (m *dense) packPanel(w *worker, matrix []byte, spec backend.DenseSpec, first int) {
+	width, perPart := m.format.Width, m.columns/m.parts
+	part, output := spec.Parts[first/perPart], first%perPart
+	count := max(0, min(width, part.Weight.Shape[0]-output))
+
+	read := w.values.floats(width * (m.depth + 1))
+	clear(read)
+	read, bias := read[:width*m.depth], read[width*m.depth:]
+	if count > 0 {
+		part.Weight.ReadFloat32(read[:count*m.depth], output*m.depth)
+		if part.Bias.Data != nil {
+			part.Bias.ReadFloat32(bias[:count], output)
+		}
+	}
+	weights := w.weights.floats(width * m.depth)
+	vector.Transpose(weights, read, m.depth, width, m.depth)
+	if spec.Use == backend.ForConv {
+		// From [in][tap] to [tap][in], so that a row of the product is frames end to end.
+		for k := range m.depth {
+			copy(read[(k%convTaps*(m.depth/convTaps)+k/convTaps)*width:], weights[k*width:][:width])
+		}
+		weights = read
+	}
+	m.format.EncodePanel(matrix[m.format.MatrixSize(first, m.depth):], weights, width, m.depth, bias)
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/ir"
+	"github.com/mmcloughlin/avo/operand"
+)
+
+const (
+	// tileSteps is how many 32-bit words of each row one turn of the loop takes.
+	tileSteps = 4
+	// prefetchDistance is how many bytes ahead of its use a weight is asked for.
+	prefetchDistance = 2048
+	cacheLine        = 64
+)
+
+// onePerPair makes VPMADDWD add neighbouring 16-bit sums.
+var onePerPair = word(0x00010001)
+
+func (m *x86) accumulate(g *generator, t tile) {
+	// An address reaches three rows, so two of them reach a tile's six.
+	bases := []scalar{g.copyOf(t.in)}
+	if len(t.sums) > 3 {
+		bases = append(bases, g.scalar())
+		m.index(bases[1], t.in, t.inStride, 1)
+		m.index(bases[1], bases[1], t.inStride, 0)
+	}
+	input := func(dst vector, row, step int) {
+		at := memory(bases[row/3], 4*step)
+		if row%3 > 0 {
+			at = at.Idx(general(t.inStride), uint8(row%3))
+		}
+		m.VPBROADCASTD(at, m.operand(dst))
+	}
+	stepSize, depthPerStep, together := 4*t.width, 1+3*min(t.span, 1), max(t.span/2, 1)
+	g.repeat(g.parameter("depth"), tileSteps*depthPerStep, func() {
+		weights, spare := g.several(together*len(t.sums[0])), []vector{}
+		for _, limit := g.registers(); g.vectors < limit; {
+			spare = append(spare, g.vector())
+		}
+		for step := 0; step < tileSteps; step += together {
+			for i, w := range weights {
+				at := step*stepSize + i*g.size()
+				m.load(w, t.panel, at)
+				if at%cacheLine == 0 {
+					m.PREFETCHT0(memory(t.panel, at+prefetchDistance))
+				}
+			}
+			for row, sums := range t.sums {
+				for i := range together {
+					input(spare[i], row, step+i)
+				}
+				m.products(t.layout, sums, weights, spare)
+			}
+		}
+		for _, base := range bases {
+			m.offset(base, base, 4*tileSteps)
+		}
+		m.offset(t.panel, t.panel, tileSteps*stepSize)
+	})
+}
+
+// products adds to a row's sums. The row's values lead the spare registers.
+func (m *x86) products(l layout, sums, weights, spare []vector) {
+	multiplyPairs := func(dst, values, weights vector) {
+		m.VPMADDUBSW(m.operand(weights), m.operand(values), m.operand(dst))
+	}
+	for i, sum := range sums {
+		switch {
+		case l.span == 0:
+			m.multiplyAdd(sum, spare[0], weights[i], sum)
+		case l.dot:
+			m.dotProduct(sum, spare[0], weights[i])
+		default:
+			partial := spare[l.span/2]
+			multiplyPairs(partial, spare[0], weights[i])
+			if l.span == 4 {
+				multiplyPairs(spare[3], spare[1], weights[len(sums)+i])
+				m.VPADDW(m.operand(spare[3]), m.operand(partial), m.operand(partial))
+			}
+			m.VPMADDWD(m.operand(onePerPair), m.operand(partial), m.operand(partial))
+			m.binary(addIntegers, sum, sum, partial)
+		}
+	}
+}
+
+// dotProduct is VPDPBUSD. Go's assembler only has its AVX-512 encoding, so that of
+// AVX-VNNI, VEX.256.66.0F38.W0 50 /r, is spelled out.
+func (m *x86) dotProduct(sum, unsigned, signed vector) {
+	if m.width == 16 {
+		m.VPDPBUSD(m.operand(signed), m.operand(unsigned), m.operand(sum))
+		return
+	}
+	d, u, s := sum.register, unsigned.register, signed.register
+	prefix := 0xc4 | (^d>>3&1<<7|1<<6|^s>>3&1<<5|0b10)<<8 | (^u&15<<3|0b101)<<16
+	m.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(prefix | 0x50<<24)}})
+	m.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{operand.U8(0xc0 | d&7<<3 | s&7)}})
+}
