@@ -1,7 +1,6 @@
 package audio
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -20,30 +19,12 @@ type decoder interface {
 
 // skipper is a decoder that can pass audio faster than it decodes it.
 type skipper interface {
-	// skip passes at most the given seconds at the start, and returns how many.
+	// skip says that the given seconds at the start are not wanted. It returns how many
+	// of them it has left out; the rest may come as silence.
 	skip(seconds int64) int64
 }
 
-var (
-	errEmpty        = errors.New("the input is empty")
-	errHeaderCutOff = errors.New("the header is cut off")
-)
-
-func openDecoder(_ context.Context, in *input, options Options, warn *warner) (decoder, error) {
-	if options.Track > 1 {
-		return nil, fmt.Errorf("there is no audio track %d: the input has one", options.Track)
-	}
-	if options.Raw != "" {
-		return openRaw(in, options, warn), nil
-	}
-	if len(in.peek(1)) == 0 {
-		return nil, errEmpty
-	}
-	if !isWAV(in) {
-		return nil, errors.New("not a WAV file")
-	}
-	return openWAV(in, warn)
-}
+var errHeaderCutOff = errors.New("the header is cut off")
 
 // warner passes on warnings, up to a number that a person would read.
 type warner struct {

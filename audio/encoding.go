@@ -98,18 +98,17 @@ func decodeFloats(dst []float32, data []byte, width int) {
 	}
 }
 
-// limitFloats keeps floating-point samples finite, and reports whether any was so
-// far out of range that it cannot be sound. Recorders do go over full scale.
+// limitFloats silences samples that are not numbers, or so large that their power
+// would overflow. It reports whether any sample is too large to be sound; recorders do
+// go somewhat over full scale.
 func limitFloats(samples []float32) (wild bool) {
-	const headroom, plausible = 8, 1000
+	const plausible, limit = 1000, 1 << 16
 	for i, sample := range samples {
-		if sample >= -headroom && sample <= headroom {
+		if sample >= -plausible && sample <= plausible {
 			continue
 		}
-		if size := math.Abs(float64(sample)); size <= plausible {
-			samples[i] = float32(math.Copysign(headroom, float64(sample)))
-		} else {
-			samples[i], wild = 0, true
+		if wild = true; !(sample >= -limit && sample <= limit) {
+			samples[i] = 0
 		}
 	}
 	return wild

@@ -143,6 +143,17 @@ func (in *input) seek(offset int64) {
 	in.buffer.Reset(readerFunc(in.take))
 }
 
+// tail returns up to the last n bytes of a file, or nothing of a pipe. n is at most
+// inputBufferBytes.
+func (in *input) tail(n int64) []byte {
+	if in.seeker == nil {
+		return nil
+	}
+	defer in.seek(in.offset())
+	in.seek(max(in.size-n, 0))
+	return bytes.Clone(in.peek(int(n)))
+}
+
 // commit gives up going back to the start.
 func (in *input) commit() { in.committed, in.replay = true, nil }
 
@@ -186,4 +197,9 @@ func interruptible(ctx context.Context, source io.Reader) io.Reader {
 			return 0, ctx.Err()
 		}
 	})
+}
+
+// peekInto is input.peek for bytes that are already in memory.
+func peekInto(data []byte) func(int) []byte {
+	return func(n int) []byte { return data[:min(n, len(data))] }
 }

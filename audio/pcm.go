@@ -58,7 +58,7 @@ func (d *pcmDecoder) next() ([]float32, error) {
 	}
 	if d.encoding.kind == floatSamples && limitFloats(d.samples) && !d.warnedOfRange {
 		d.warnedOfRange = true
-		d.warn.warnf("samples after %v are not numbers or are far beyond full scale, and are taken as silence", d.now())
+		d.warn.warnf("some samples are not numbers, or are far beyond full scale: the data is damaged or not of this encoding")
 	}
 	d.left -= d.in.skip(frames * size)
 	d.frames += frames

@@ -41,7 +41,8 @@ func Open(ctx context.Context, source io.Reader, options Options) (*Reader, erro
 	r.input = newInput(r.ctx, source)
 	if err := r.open(); err != nil {
 		err = r.cause(err)
-		return nil, errors.Join(err, r.Close())
+		_ = r.Close()
+		return nil, err
 	}
 	return r, nil
 }
@@ -97,9 +98,9 @@ func (r *Reader) decode() {
 	case r.err != nil:
 		r.err, r.ready = r.cause(r.err), r.converter.finish()
 	case now != r.converter.layout:
-		rest := r.converter.finish()
+		r.ready = r.converter.finish()
 		r.converter = newConverter(now, r.options.Channel)
-		r.ready = append(rest, r.converter.convert(block)...)
+		r.ready = append(r.ready, r.converter.convert(block)...)
 	default:
 		r.ready = r.converter.convert(block)
 	}
@@ -141,11 +142,11 @@ func (r *Reader) Duration() (duration time.Duration, known bool) {
 func (r *Reader) Channels() int { return r.first.channels }
 
 // Close ends a Read that is waiting, stops ffmpeg and removes any temporary file.
-// It does not close the source.
+// It does not close the source, and always returns nil.
 func (r *Reader) Close() error {
 	r.cancel()
-	if closer, ok := r.decoder.(io.Closer); ok {
-		return closer.Close()
+	if ffmpeg, ok := r.decoder.(*ffmpegDecoder); ok {
+		ffmpeg.release()
 	}
 	return nil
 }

@@ -23,9 +23,8 @@ var (
 	chunkName    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_ ]{3}$`)
 )
 
-func isWAV(in *input) bool {
-	head := in.peek(riffHeaderBytes)
-	return len(head) == riffHeaderBytes && wavSignature.Match(head) && string(head[8:]) == "WAVE"
+func isWAV(head []byte) bool {
+	return len(head) >= riffHeaderBytes && wavSignature.Match(head) && string(head[8:riffHeaderBytes]) == "WAVE"
 }
 
 // wavDecoder reads a WAV file, or several that were joined end to end. It trusts the
@@ -74,7 +73,7 @@ func (d *wavDecoder) readHeader() error {
 		body := d.in.peek(int(min(size, formatChunkBytes)))
 		switch {
 		case name == "data" && !hasFormat:
-			return &notBuiltIn{"a WAV file whose samples come before their format"}
+			return &notBuiltInError{"a WAV file whose samples come before their format"}
 		case name == "data":
 			if size == math.MaxUint32 && size64 > 0 {
 				size = size64
@@ -120,7 +119,7 @@ func (d *wavDecoder) next() ([]float32, error) {
 		}
 		if d.left >= d.frameBytes() {
 			if !d.sizeIsPlaceholder() && d.in.err == nil {
-				d.warn.warnf("the file is cut off at %v, before the end that its header gives", d.now())
+				d.warn.warnf("at %v, %s", d.now(), cutOff)
 			}
 			return nil, io.EOF
 		}
@@ -161,7 +160,7 @@ func (d *wavDecoder) startsMetadata(data []byte) bool {
 
 // findNextFile passes the chunks after the samples, and reads the next header if any.
 func (d *wavDecoder) findNextFile() error {
-	for !isWAV(d.in) {
+	for !isWAV(d.in.peek(riffHeaderBytes)) {
 		name, size, ok := d.peekChunk()
 		if !ok || !chunkName.MatchString(name) {
 			return io.EOF

@@ -16,11 +16,6 @@ const extensibleTag = 0xfffe
 
 var wavSampleKinds = map[uint16]sampleKind{1: integerSamples, 3: floatSamples, 6: aLawSamples, 7: muLawSamples}
 
-// notBuiltIn is the error for a format that is left to ffmpeg.
-type notBuiltIn struct{ what string }
-
-func (e *notBuiltIn) Error() string { return e.what + " is not built in" }
-
 func parseWAVFormat(body []byte, order binary.ByteOrder) (layout, encoding, error) {
 	if len(body) < 16 {
 		return layout{}, encoding{}, errHeaderCutOff
@@ -36,7 +31,7 @@ func parseWAVFormat(body []byte, order binary.ByteOrder) (layout, encoding, erro
 	}
 	kind, ok := wavSampleKinds[tag]
 	if !ok {
-		return layout{}, encoding{}, &notBuiltIn{fmt.Sprintf("a compressed WAV file (format %#04x)", tag)}
+		return layout{}, encoding{}, &notBuiltInError{fmt.Sprintf("a compressed WAV file (format %#04x)", tag)}
 	}
 
 	// The depth decides the width where the frame size disagrees, with one exception:

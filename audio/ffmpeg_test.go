@@ -1,0 +1,98 @@
+package audio
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+)
+
+const picture = "-f lavfi -i color=size=32x32:rate=2:duration=5 "
+
+func saved(t *testing.T, name string, data []byte) *os.File {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = file.Close() })
+	return file
+}
+
+func TestForeignFormatsFromFilesAndPipes(t *testing.T) {
+	sound := sweep(SampleRate, 3)
+	for what, options := range map[string]string{
+		"an M4A file":             "-c:a alac -f ipod",
+		"a Matroska or WebM file": "-c:a flac -f matroska",
+		"a compressed WAV file":   "-c:a adpcm_ms -f wav",
+		"an Ogg Vorbis file":      "-c:a libvorbis -f ogg",
+		"an MP3 file at 8000 Hz":  "-ar 8000 -f mp3",
+	} {
+		t.Run(what, func(t *testing.T) {
+			file, temporary := encode(t, sound, options), t.TempDir()
+			onDisk := saved(t, "-i concat:a|b.m3u8", file)
+			t.Setenv("TMPDIR", temporary)
+			for _, source := range []io.Reader{onDisk, trickle(file)} {
+				got, warnings, err := decodeAll(t, source, Options{End: 3 * time.Second})
+				if err != nil {
+					t.Fatal(err)
+				}
+				wantWarning(t, warnings, "")
+				wantOnTimeline(t, got, sound, 0)
+			}
+			if left, _ := os.ReadDir(temporary); len(left) > 0 {
+				t.Errorf("%v was left behind", left)
+			}
+			t.Setenv("PATH", "")
+			_, _, err := decodeAll(t, bytes.NewReader(file), Options{})
+			wantError(t, err, "this is "+what)
+			wantError(t, err, "install ffmpeg")
+		})
+	}
+}
+
+func TestSoundThatStartsAfterThePicture(t *testing.T) {
+	for _, format := range []string{"mp4", "matroska", "mpegts"} {
+		file := encode(t, sweep(SampleRate, 1), picture+"-af asetpts=PTS+2/TB -c:v mpeg2video -c:a aac -f "+format)
+		got, _ := mustDecode(t, file, Options{})
+		start := slices.IndexFunc(got, func(sample float32) bool { return sample > 0.2 })
+		if start < 1.9*SampleRate || start > 2.1*SampleRate {
+			t.Errorf("%s: the sound starts at sample %d, not at 2 s", format, start)
+		}
+	}
+}
+
+func TestTracks(t *testing.T) {
+	sound := sweep(SampleRate, 1)
+	file := encode(t, sound, "-f lavfi -i anullsrc=d=1:cl=mono -map 1 -map 0 -c:a flac -f matroska")
+	got, warnings := mustDecode(t, file, Options{Track: 2})
+	if wantWarning(t, warnings, ""); !slices.Equal(got, sound) {
+		t.Error("track 2 is not the sweep")
+	}
+	_, warnings = mustDecode(t, file, Options{})
+	wantWarning(t, warnings, "2 audio tracks")
+	_, _, err := decodeAll(t, bytes.NewReader(file), Options{Track: 3})
+	wantError(t, err, "no audio track 3: the input has 2")
+}
+
+func TestWhatFFmpegCannotRead(t *testing.T) {
+	sound := sweep(SampleRate, 1)
+	memo := encode(t, sound, "-f ipod")
+	other := saved(t, "other.m4a", memo).Name()
+	for want, file := range map[string][]byte{
+		"there is no audio track":       encode(t, sound, picture+"-map 1 -c:v mpeg4 -f mp4"),
+		"moov atom not found":           memo[:len(memo)/2],
+		"headerless PCM":                int16Bytes(sound),
+		"not audio or video in a known": []byte("#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:0\n#\x01\n#EXTINF:1,\n" + other + "\n#EXT-X-ENDLIST\n"),
+	} {
+		_, _, err := decodeAll(t, saved(t, "input", file), Options{})
+		wantError(t, err, want)
+	}
+}

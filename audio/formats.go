@@ -1,0 +1,170 @@
+package audio
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// sniffBytes is how much of an input's start tells its format.
+const sniffBytes = 512
+
+const mpegVideo = "an MPEG program or transport stream"
+
+// signature is bytes at a fixed offset that mark a format.
+type signature struct {
+	offset int
+	bytes  string
+	name   string
+	// seeks says that the format may keep its index at the end.
+	seeks bool
+}
+
+// foreignFormats are those that are named when ffmpeg is missing. Others are given to
+// ffmpeg too.
+var foreignFormats = []signature{
+	{4, "ftypM4A", "an M4A file", true},
+	{4, "ftyp", "an MP4, M4A, MOV or 3GP file", true},
+	{4, "moov", "a MOV file", true},
+	{4, "mdat", "a MOV file", true},
+	{4, "wide", "a MOV file", true},
+	{0, "caff", "a Core Audio (CAF) file", true},
+	{8, "AVI ", "an AVI file", true},
+	{8, "AIF", "an AIFF file", true},
+	{0, "MAC ", "a Monkey's Audio file", true},
+	{0, "\x1a\x45\xdf\xa3", "a Matroska or WebM file", false},
+	{0, "\x30\x26\xb2\x75", "a Windows Media file", false},
+	{0, "#!AMR", "an AMR file", false},
+	{0, "FLV\x01", "a Flash video", false},
+	{0, "\x00\x00\x01\xba", mpegVideo, false},
+	{0, "NIST_1A", "a NIST SPHERE file", false},
+	{0, ".snd", "a Sun AU file", false},
+	{0, "riff\x2e\x91", "a Wave64 file", false},
+	{0, "wvpk", "a WavPack file", false},
+	{0, ".RMF", "a RealMedia file", false},
+	{0, "\x06\x0e\x2b\x34", "an MXF file", true},
+	{1, "dss", "a DSS dictation file", false},
+	{0, "\x0b\x77", "an AC-3 file", false},
+	{0, "\xff\xf1", "an AAC file", false},
+	{0, "\xff\xf9", "an AAC file", false},
+	{0, "\xff\xfd", "an MP2 file", false},
+	{0, "\xff\xfc", "an MP2 file", false},
+	{0, "\xff\xf5", "an MP2 file", false},
+}
+
+func foreignFormat(head []byte) (signature, bool) {
+	for _, format := range foreignFormats {
+		if bytes.HasPrefix(head[min(format.offset, len(head)):], []byte(format.bytes)) {
+			return format, true
+		}
+	}
+	// Every packet of a transport stream starts with G. A camcorder puts 4 bytes before it.
+	for _, size := range []int{188, 192} {
+		if at := size - 188; len(head) > at+2*size && head[at] == 'G' && head[at+size] == 'G' && head[at+2*size] == 'G' {
+			return signature{name: mpegVideo}, true
+		}
+	}
+	return signature{}, false
+}
+
+// Recognize reports whether a file that starts with these bytes looks like audio or
+// video. Give it the first 4 KiB. Open takes some rare formats that it does not know.
+func Recognize(head []byte) bool {
+	if bytes.HasPrefix(head, []byte("fLaC")) || bytes.HasPrefix(head, []byte("OggS")) || id3Size(head) > 0 || isWAV(head) {
+		return true
+	}
+	if _, ok := foreignFormat(head); ok {
+		return !isStillImage(head)
+	}
+	first, ok := parseMP3Header(head)
+	if ok && len(head) > first.size {
+		_, ok = parseMP3Header(head[first.size:])
+	}
+	return ok || findMP3(peekInto(head)) >= 0
+}
+
+// isStillImage tells the pictures that phones keep in the container of MP4.
+func isStillImage(head []byte) bool {
+	for _, brand := range []string{"ftypheic", "ftypheix", "ftypmif1", "ftypavif"} {
+		if bytes.HasPrefix(head[min(4, len(head)):], []byte(brand)) {
+			return true
+		}
+	}
+	return false
+}
+
+// notBuiltInError is the error for a format that is left to ffmpeg.
+type notBuiltInError struct{ what string }
+
+func (e *notBuiltInError) Error() string { return e.what + " is not built in" }
+
+const unknownFormat = "not audio or video in a known format (headerless PCM must be declared as raw)"
+
+func openDecoder(ctx context.Context, in *input, options Options, warn *warner) (decoder, error) {
+	var opened decoder
+	var err error
+	if options.Raw != "" {
+		opened = openRaw(in, options, warn)
+	} else {
+		opened, err = openBuiltIn(in, warn)
+	}
+	if foreign, ok := errors.AsType[*notBuiltInError](err); ok {
+		return openFFmpeg(ctx, in, foreign.what, options.Track, warn)
+	}
+	if err == nil && options.Track > 1 {
+		return nil, noSuchTrack(options.Track, 1)
+	}
+	return opened, err
+}
+
+func noSuchTrack(track, tracks int) error {
+	return fmt.Errorf("there is no audio track %d: the input has %d", track, tracks)
+}
+
+func openBuiltIn(in *input, warn *warner) (decoder, error) {
+	if len(in.peek(1)) == 0 {
+		return nil, errors.New("the input is empty")
+	}
+	if err := skipID3(in); err != nil {
+		return nil, fmt.Errorf("ID3 tag: %w", err)
+	}
+	switch {
+	case isWAV(in.peek(riffHeaderBytes)):
+		return openWAV(in, warn)
+	case in.hasPrefix("fLaC"):
+		return openFLAC(in, warn)
+	case in.hasPrefix("OggS"):
+		return openOgg(in, warn)
+	}
+	if format, ok := foreignFormat(in.peek(sniffBytes)); ok {
+		return nil, &notBuiltInError{format.name}
+	}
+	if offset := findMP3(in.peek); offset >= 0 {
+		return openMP3(in, offset, warn)
+	}
+	kind, _, _ := strings.Cut(http.DetectContentType(in.peek(sniffBytes)), ";")
+	if kind != "application/octet-stream" && !strings.HasPrefix(kind, "audio/") && !strings.HasPrefix(kind, "video/") {
+		return nil, fmt.Errorf("not audio or video: it looks like %s", kind)
+	}
+	return nil, &notBuiltInError{}
+}
+
+// skipID3 passes the tags at the start, and the zeros that some taggers leave after them.
+func skipID3(in *input) error {
+	for {
+		size := id3Size(in.peek(id3HeaderBytes))
+		if size == 0 {
+			return nil
+		}
+		for size > 0 {
+			if err := in.skipHeader(size); err != nil {
+				return err
+			}
+			data := in.available(1)
+			size = int64(len(data) - len(bytes.TrimLeft(data, "\x00")))
+		}
+	}
+}

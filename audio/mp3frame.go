@@ -1,0 +1,155 @@
+package audio
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+
+	"github.com/hajimehoshi/go-mp3"
+)
+
+const (
+	mp3HeaderBytes   = 4
+	mp3MaxFrameBytes = 1441
+	mp3ReservoirSize = 511
+	// mp3DecoderDelay is how many frames late any decoder's output is.
+	mp3DecoderDelay = 529
+)
+
+// mp3Header is what the four bytes before an MPEG layer III frame say.
+type mp3Header struct {
+	shape  layout
+	frames int
+	size   int // in bytes, with the header
+	// The side information lies between these offsets. The main data follows.
+	sideStart, sideEnd int
+}
+
+var (
+	mpeg1Rates    = [3]int{44100, 48000, 32000}
+	mpeg1Kilobits = [15]int{0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320}
+	mpeg2Kilobits = [15]int{0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160}
+)
+
+func parseMP3Header(data []byte) (h mp3Header, ok bool) {
+	if len(data) < mp3HeaderBytes || data[0] != 0xff || data[1]&0xe6 != 0xe2 {
+		return h, false
+	}
+	version, bitrate, rate := data[1]>>3&3, data[2]>>4, data[2]>>2&3
+	if version == 1 || bitrate == 0 || bitrate == 15 || rate == 3 {
+		return h, false
+	}
+	h.shape = layout{mpeg1Rates[rate] / [4]int{4, 0, 2, 1}[version], 2}
+	if data[3]>>6 == 3 {
+		h.shape.channels = 1
+	}
+	kilobits, sideBytes := mpeg2Kilobits[bitrate], 1+8*h.shape.channels
+	if h.frames = 576; h.isMPEG1() {
+		h.frames, kilobits, sideBytes = 1152, mpeg1Kilobits[bitrate], 2+15*h.shape.channels
+	}
+	h.size = h.frames*kilobits*125/h.shape.rate + int(data[2]>>1&1)
+	h.sideStart = mp3HeaderBytes + 2*int(^data[1]&1) // a checksum may come between
+	h.sideEnd = h.sideStart + sideBytes
+	return h, true
+}
+
+func (h mp3Header) isMPEG1() bool { return h.shape.rate >= 32000 }
+
+// borrowed is how many bytes of a frame's main data lie in the frames before it.
+func (h mp3Header) borrowed(frame []byte) int {
+	if h.isMPEG1() {
+		return int(binary.BigEndian.Uint16(frame[h.sideStart:]) >> 7)
+	}
+	return int(frame[h.sideStart])
+}
+
+// silence makes a frame decode to nothing, while it still passes on its own main data
+// and up to the given number of bytes before that.
+func (h mp3Header) silence(frame []byte, borrowed int) {
+	clear(frame[h.sideStart:h.sideEnd])
+	if h.isMPEG1() {
+		binary.BigEndian.PutUint16(frame[h.sideStart:], uint16(borrowed<<7))
+	} else {
+		frame[h.sideStart] = byte(borrowed)
+	}
+}
+
+// mp3Summary is the content of a Xing, Info or VBRI frame, which holds no sound.
+type mp3Summary struct {
+	packets int64 // 0 if not given
+	// head and tail are how many decoded frames are not the recording's.
+	head, tail int
+}
+
+func (h mp3Header) parseSummary(frame []byte) (summary mp3Summary, ok bool) {
+	if len(frame) >= 54 && string(frame[36:40]) == "VBRI" {
+		return mp3Summary{packets: int64(binary.BigEndian.Uint32(frame[50:]))}, true
+	}
+	// Encoders ignore the checksum in placing the tag.
+	tag := frame[h.sideEnd-h.sideStart+mp3HeaderBytes:]
+	if len(tag) < 12 || string(tag[:4]) != "Xing" && string(tag[:4]) != "Info" {
+		return summary, false
+	}
+	flags, at := tag[7], 8
+	if flags&1 != 0 {
+		summary.packets = int64(binary.BigEndian.Uint32(tag[at:]))
+	}
+	for bit, size := range []int{4, 4, 100, 4} {
+		at += size * int(flags>>bit&1)
+	}
+	if lame := tag[min(at, len(tag)):]; len(lame) >= 24 && (string(lame[:4]) == "LAME" || string(lame[:3]) == "Lav") {
+		both := int(binary.BigEndian.Uint32(lame[20:]))
+		summary.head, summary.tail = both>>12&0xfff+mp3DecoderDelay, max(both&0xfff-mp3DecoderDelay, 0)
+	}
+	return summary, true
+}
+
+// mp3LeadIn is the two frames whose sound reaches into the next, and those that they
+// may borrow from. With them, the next frame decodes exactly as it would in sequence.
+func mp3LeadIn(history []packet) []packet {
+	first := max(len(history)-2, 0)
+	for lent := 0; first > 0 && lent < mp3ReservoirSize; {
+		first--
+		if header, ok := parseMP3Header(history[first].data); ok {
+			lent += header.size - header.sideEnd
+		}
+	}
+	return history[first:]
+}
+
+// mp3Codec hands go-mp3 one whole frame at a time, and never one that borrows bytes
+// which it has not seen.
+type mp3Codec struct {
+	feed      bytes.Buffer
+	decoder   *mp3.Decoder
+	reservoir int
+	stereo    [1152 * 2 * 2]byte
+}
+
+func newMP3Codec() codec { return new(mp3Codec).decode }
+
+func (c *mp3Codec) decode(dst []float32, frame []byte) (err error) {
+	header, _ := parseMP3Header(frame)
+	if header.borrowed(frame) > c.reservoir {
+		header.silence(frame, c.reservoir)
+	}
+	c.reservoir = header.borrowed(frame) + header.size - header.sideEnd
+	frame[3] &^= 3 // go-mp3 takes one value of the unused emphasis field for lost sync
+	c.feed.Write(frame)
+	if c.decoder == nil {
+		if c.decoder, err = mp3.NewDecoder(&c.feed); err != nil {
+			return err
+		}
+	}
+	stereo := c.stereo[:header.frames*4]
+	if _, err := io.ReadFull(c.decoder, stereo); err != nil {
+		return err
+	}
+	if header.shape.channels == 1 {
+		for i := range dst {
+			stereo[2*i], stereo[2*i+1] = stereo[4*i], stereo[4*i+1]
+		}
+	}
+	decodeInt16(dst, stereo)
+	return nil
+}

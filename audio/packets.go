@@ -1,0 +1,238 @@
+package audio
+
+import (
+	"bytes"
+	"fmt"
+	"runtime"
+	"time"
+)
+
+// A run of packets ends at whichever of these it reaches first.
+const (
+	runSeconds = 5
+	runSamples = 1 << 19
+)
+
+const (
+	maxRunsAhead = 32
+	// maxGapSeconds is the longest jump in a stream's own times that is believed.
+	maxGapSeconds = 3600
+)
+
+// packet is a piece of compressed audio whose length is known without decoding it.
+type packet struct {
+	stream *stream
+	data   []byte // nil for silence
+	frames int
+	// head and tail are how many of the frames are the encoder's padding.
+	head, tail int
+
+	// damage says what is wrong at this place, if anything.
+	damage string
+}
+
+func (p *packet) kept() int { return max(p.frames-p.head-p.tail, 0) }
+
+// stream is what packets share that one codec can decode in sequence.
+type stream struct {
+	shape    layout
+	newCodec func() codec
+	// leadIn returns the end of history that a new codec needs to carry on from it.
+	leadIn func(history []packet) []packet
+}
+
+// codec decodes one packet after another, filling dst. It may panic on damage.
+type codec func(dst []float32, data []byte) error
+
+// splitter cuts a container into packets.
+type splitter interface {
+	// split returns some packets, which may be none, or else an error.
+	split() ([]packet, error)
+}
+
+// gap returns silence that stands in for lost frames, with the reason.
+func gap(in *stream, frames int64, damage string) []packet {
+	packets := []packet{{stream: in, damage: damage}}
+	for ; frames > 0; frames -= int64(in.shape.rate) {
+		packets = append(packets, packet{stream: in, frames: int(min(frames, int64(in.shape.rate)))})
+	}
+	return packets
+}
+
+// packetDecoder decodes MP3, FLAC and Opus. One core decodes these far slower than a
+// GPU transcribes them, so the packets are cut into runs that each have a codec of
+// their own. A file's runs are decoded side by side. A pipe's packets are decoded as
+// they come, in the same runs, and so to the same samples.
+type packetDecoder struct {
+	splitter splitter
+	warn     *warner
+	shape    layout
+	expected time.Duration // negative if unknown
+	parallel bool
+
+	unread []packet
+	err    error // the splitter's, which follows unread
+	run    *run  // that of the packet last taken
+	// Packets that end before skipTo are not decoded.
+	taken, skipTo, given time.Duration
+
+	ahead []chan []decoded
+	ready []decoded
+}
+
+type decoded struct {
+	shape   layout
+	frames  int
+	samples []float32 // nil for silence
+	damage  string
+}
+
+func newPacketDecoder(in *input, from splitter, shape layout, expected time.Duration, warn *warner) *packetDecoder {
+	in.commit()
+	return &packetDecoder{splitter: from, warn: warn, shape: shape, expected: expected, parallel: in.seeker != nil}
+}
+
+func (d *packetDecoder) layout() layout                  { return d.shape }
+func (d *packetDecoder) duration() (time.Duration, bool) { return d.expected, d.expected >= 0 }
+
+// skip gives silence in place of the runs that end before the given time.
+func (d *packetDecoder) skip(seconds int64) int64 {
+	d.skipTo = time.Duration(seconds) * time.Second
+	return 0
+}
+
+func (d *packetDecoder) next() ([]float32, error) {
+	if len(d.ready) == 0 {
+		if d.parallel {
+			d.ready = d.nextRun()
+		} else if d.fill() {
+			p, _ := d.take()
+			d.ready = []decoded{d.run.decode(p)}
+		}
+		if len(d.ready) == 0 {
+			return nil, d.err
+		}
+	}
+	piece := d.ready[0]
+	d.ready, d.shape = d.ready[1:], piece.shape
+	if piece.damage != "" {
+		d.warn.warnf("at %v, %s", clock(d.given), piece.damage)
+	}
+	d.given += piece.shape.duration(int64(piece.frames))
+	if piece.samples == nil {
+		return make([]float32, piece.frames*piece.shape.channels), nil
+	}
+	return piece.samples, nil
+}
+
+// fill reports whether there is another packet.
+func (d *packetDecoder) fill() bool {
+	for len(d.unread) == 0 && d.err == nil {
+		d.unread, d.err = d.splitter.split()
+	}
+	return len(d.unread) > 0
+}
+
+// take adds the next packet to its run, and reports whether that is now full.
+func (d *packetDecoder) take() (p packet, full bool) {
+	p, d.unread = d.unread[0], d.unread[1:]
+	if d.run == nil || d.run.full() {
+		d.run = d.run.following()
+	}
+	d.run.add(p)
+	d.taken += p.stream.shape.duration(int64(p.kept()))
+	return p, d.run.full()
+}
+
+// nextRun keeps every core supplied with a run, and waits for the oldest.
+func (d *packetDecoder) nextRun() []decoded {
+	for len(d.ahead) <= min(runtime.GOMAXPROCS(0), maxRunsAhead) && d.fill() {
+		for full := false; !full && d.fill(); {
+			_, full = d.take()
+		}
+		result := make(chan []decoded, 1)
+		d.ahead = append(d.ahead, result)
+		go func(r *run, skipped bool) { result <- r.decodeAll(skipped) }(d.run, d.taken < d.skipTo)
+	}
+	if len(d.ahead) == 0 {
+		return nil
+	}
+	oldest := d.ahead[0]
+	d.ahead = d.ahead[1:]
+	return <-oldest
+}
+
+// run is consecutive packets, after those of the run before that lead into them.
+type run struct {
+	leadIn, packets []packet
+	samples         int
+	length          time.Duration
+
+	stream *stream
+	codec  codec
+}
+
+func (r *run) add(p packet) {
+	r.packets = append(r.packets, p)
+	// Empty packets count too, so that a run of them ends.
+	r.samples += max(p.frames*p.stream.shape.channels, len(p.data), 64)
+	r.length += p.stream.shape.duration(int64(p.frames))
+}
+
+func (r *run) full() bool { return r.samples >= runSamples || r.length >= runSeconds*time.Second }
+
+// following starts the run after r, which may be nil.
+func (r *run) following() *run {
+	if r == nil {
+		return &run{}
+	}
+	return &run{leadIn: r.packets[len(r.packets)-1].stream.leadIn(r.packets)}
+}
+
+func (r *run) decodeAll(skipped bool) []decoded {
+	pieces := make([]decoded, len(r.packets))
+	for i, p := range r.packets {
+		if skipped {
+			p.data, p.damage, r.leadIn = nil, "", nil
+		}
+		pieces[i] = r.decode(p)
+	}
+	return pieces
+}
+
+func (r *run) decode(p packet) decoded {
+	for _, earlier := range r.leadIn {
+		_, _ = r.decodeWhole(earlier) // its own run reports its damage
+	}
+	r.leadIn = nil
+	piece := decoded{shape: p.stream.shape, frames: p.kept(), damage: p.damage}
+	if samples, err := r.decodeWhole(p); err != nil {
+		piece.damage = "a damaged frame is replaced by silence"
+	} else if samples != nil && piece.frames > 0 {
+		piece.samples = samples[p.head*piece.shape.channels:][:piece.frames*piece.shape.channels]
+	}
+	return piece
+}
+
+func (r *run) decodeWhole(p packet) (samples []float32, err error) {
+	if p.data == nil {
+		return nil, nil
+	}
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("the codec failed: %v", fault)
+		}
+		if err != nil {
+			r.stream = nil
+		}
+	}()
+	if p.stream != r.stream {
+		r.stream, r.codec = p.stream, p.stream.newCodec()
+	}
+	samples = make([]float32, p.frames*p.stream.shape.channels)
+	return samples, r.codec(samples, bytes.Clone(p.data))
+}
+
+const cutOff = "the file is cut off, before the end that its header gives"
+
+func unreadableEnd(bytes int64) string { return fmt.Sprintf("the last %d bytes are not audio", bytes) }
