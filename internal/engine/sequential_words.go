@@ -1,0 +1,214 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/whisper/whisper/transcript"
+)
+
+// This file has the reference's word times, with its rules of thumb as they are.
+
+// addWords times the segments' words by a second pass over their text.
+func (s *sequential) addWords(ctx context.Context, w *window, at span, segments []transcript.Segment) error {
+	var text []int32
+	counts := make([]int, len(segments))
+	for i, segment := range segments {
+		for _, id := range segment.Tokens {
+			if int32(id) < s.special.End {
+				text = append(text, int32(id))
+				counts[i]++
+			}
+		}
+	}
+	if len(text) == 0 || at.frames < 2 {
+		return nil
+	}
+	words, err := s.alignText(ctx, w, text)
+	if err != nil {
+		return err
+	}
+	typical := typicalLength(words)
+	capSentenceEnds(words, 2*typical)
+	words = s.joinPunctuation(words)
+
+	lastSpeech := s.LastSpeech
+	for i := range segments {
+		segment := &segments[i]
+		for taken := 0; len(words) > 0 && taken < counts[i]; words = words[1:] {
+			timed := words[0].Word
+			timed.Start, timed.End = hundredths(at.start()+timed.Start), hundredths(at.start()+timed.End)
+			segment.Words = append(segment.Words, timed)
+			taken += len(words[0].tokens)
+		}
+		if len(segment.Words) > 0 {
+			capAfterPause(segment.Words, lastSpeech, typical)
+			reconcileEdges(segment, typical)
+			lastSpeech = segment.End
+		}
+	}
+	return nil
+}
+
+func (s *sequential) alignText(ctx context.Context, w *window, text []int32) ([]word, error) {
+	p := s.newPlan(nil, s.Language, false)
+	p.Tokens = append(append(p.Tokens, text...), s.special.End)
+	p.Limit, p.rateFrom = len(p.Tokens), p.Begin
+	p.KeepScores, p.frames = true, w.clip.Frames/2
+	pass := &single{plan: p}
+	if err := s.queue.run(ctx, &task{window: w, search: pass, last: true}); err != nil {
+		return nil, err
+	}
+	scores := pass.result.attention
+	defer scores.recycle()
+	scores.normalize()
+	entries := warp(scores.standardized().slice(p.Begin-1, scores.rows-1))
+	words := s.splitWords(text, pass.result.logProbs, s.Language)
+	for i, w := range words {
+		words[i].Start, words[i].End = float64(entries[0])*positionSeconds, float64(entries[len(w.tokens)])*positionSeconds
+		entries = entries[len(w.tokens):]
+	}
+	return words, nil
+}
+
+// typicalLength is the median length of the words that have any, up to 0.7 s.
+func typicalLength(words []word) float64 {
+	var lengths []float64
+	for _, w := range words {
+		if w.length() != 0 {
+			lengths = append(lengths, w.length())
+		}
+	}
+	return min(median(lengths), 0.7)
+}
+
+func capSentenceEnds(words []word, longest float64) {
+	const marks = ".。!！?？"
+	for i := 1; i < len(words); i++ {
+		switch w := &words[i]; {
+		case w.length() <= longest:
+		case strings.Contains(marks, w.Text):
+			w.End = w.Start + longest
+		case strings.Contains(marks, words[i-1].Text):
+			w.Start = w.End - longest
+		}
+	}
+}
+
+// capAfterPause shortens the first two words after a pause, which tend to swallow it.
+func capAfterPause(words []transcript.Word, lastSpeech, typical float64) {
+	first, longest := &words[0], 2*typical
+	tooLong := first.End-first.Start > longest || len(words) > 1 && words[1].End-first.Start > 2*longest
+	if first.End-lastSpeech <= 4*typical || !tooLong {
+		return
+	}
+	if len(words) > 1 && words[1].End-words[1].Start > longest {
+		first.End = max(words[1].End/2, words[1].End-longest)
+		words[1].Start = first.End
+	}
+	first.Start = max(0, first.End-longest)
+}
+
+// reconcileEdges gives a segment its words' edges, unless they lie far outside it.
+func reconcileEdges(segment *transcript.Segment, typical float64) {
+	first, last := &segment.Words[0], &segment.Words[len(segment.Words)-1]
+	if segment.Start < first.End && segment.Start-0.5 > first.Start {
+		first.Start = max(0, min(first.End-typical, segment.Start))
+	} else {
+		segment.Start = first.Start
+	}
+	if segment.End > last.Start && segment.End+0.5 < last.End {
+		last.End = max(last.Start+typical, segment.End)
+	} else {
+		segment.End = last.End
+	}
+}
+
+// seekByWords moves seek to the last word's end, or past a likely hallucination, and
+// returns the segments that stay. skipped says that the window is to be decoded again.
+func (s *sequential) seekByWords(segments []transcript.Segment, at span, closed bool) (kept []transcript.Segment, skipped bool) {
+	silence := s.HallucinationSilence
+	if end := lastWordEnd(segments); !closed && end > at.start() {
+		s.seek = toFrames(end)
+		if silence > 0 && at.start()+seconds(windowSamples)-end <= silence {
+			s.seek = at.end()
+		}
+	}
+	if silence > 0 {
+		if first := nextWithWords(segments); anomalous(first) && first.Start-at.start() > silence {
+			s.seek = at.seek + toFrames(first.Start-at.start())
+			return nil, true
+		}
+		segments = s.dropHallucination(segments, at)
+	}
+	if len(segments) > 0 {
+		s.LastSpeech = lastWordEnd(segments)
+	}
+	return segments, false
+}
+
+// dropHallucination cuts the segments at the first odd one that has silence or another on each side.
+func (s *sequential) dropHallucination(segments []transcript.Segment, at span) []transcript.Segment {
+	silence, lastEnd := s.HallucinationSilence, s.LastSpeech
+	for i, segment := range segments {
+		if len(segment.Words) == 0 {
+			continue
+		}
+		next, nextStart := nextWithWords(segments[i+1:]), float64(at.end())/framesPerSecond
+		if next != nil {
+			nextStart = next.Words[0].Start
+		}
+		before := segment.Start-lastEnd > silence || segment.Start < silence || segment.Start-at.start() < 2
+		after := nextStart-segment.End > silence || anomalous(next) || at.start()+seconds(windowSamples)-segment.End < 2
+		if anomalous(&segment) && before && after {
+			s.seek = toFrames(max(at.start()+1, segment.Start))
+			if float64(s.audio.frames())/framesPerSecond-segment.End < silence {
+				s.seek = s.audio.frames()
+			}
+			return segments[:i]
+		}
+		lastEnd = segment.End
+	}
+	return segments
+}
+
+// lastWordEnd is the end of the last word or else of the last segment, or 0.
+func lastWordEnd(segments []transcript.Segment) float64 {
+	for _, segment := range slices.Backward(segments) {
+		if n := len(segment.Words); n > 0 {
+			return segment.Words[n-1].End
+		}
+	}
+	if len(segments) == 0 {
+		return 0
+	}
+	return segments[len(segments)-1].End
+}
+
+func nextWithWords(segments []transcript.Segment) *transcript.Segment {
+	if i := slices.IndexFunc(segments, func(s transcript.Segment) bool { return len(s.Words) > 0 }); i >= 0 {
+		return &segments[i]
+	}
+	return nil
+}
+
+// anomalous reports whether a segment's first words are unlikely, very short or very long.
+func anomalous(segment *transcript.Segment) bool {
+	if segment == nil || len(segment.Words) == 0 {
+		return false
+	}
+	var score, count float64
+	for _, w := range segment.Words {
+		if strings.Contains(openingMarks+closingMarks, w.Text) || count == 8 {
+			continue
+		}
+		count++
+		if w.Probability < 0.15 {
+			score++
+		}
+		length := w.End - w.Start
+		score += 15*max(0.133-length, 0) + max(length-2, 0)
+	}
+	return score >= 3 || score+0.01 >= count
+}

@@ -1,0 +1,155 @@
+// Package speech measures 16 kHz audio without a model: where it pauses, where it
+// rises above its background, and where it sounds like a voice.
+package speech
+
+import (
+	"math"
+	"slices"
+)
+
+// Step is the number of samples in a step, the package's unit of time: 20 ms, which is
+// also one position of Whisper's encoder.
+const Step = 320
+
+// StepsPerSecond is how many steps make a second.
+const StepsPerSecond = 50
+
+// Levels, in dB of full scale.
+const (
+	// silence is below the least sound that 16-bit samples hold.
+	silence = -100
+	// greatestRange keeps digital silence from setting the background of what lies between it.
+	greatestRange = 70
+	// leastRange is what speech adds to steady noise that is somewhat louder than itself.
+	leastRange = 2.5
+)
+
+// Profile is the course of a clip's loudness.
+type Profile struct {
+	samples []float32
+	// levels are in dB, over the 100 ms around each step.
+	levels           []float64
+	background, loud float64
+	pitches          []float32
+}
+
+// Analyze measures a clip of up to about 30 s, whose background it takes to be even.
+// The profile refers to the samples.
+func Analyze(samples []float32) *Profile {
+	p := &Profile{samples: samples, levels: levels(powers(samples), 2), background: silence, loud: silence}
+	if n := len(p.levels); n > 0 {
+		sorted := slices.Sorted(slices.Values(p.levels))
+		p.loud = sorted[n-1-min(n/20, StepsPerSecond/5)]
+		p.background = max(sorted[n/10], p.loud-greatestRange)
+	}
+	return p
+}
+
+// Steps returns the clip's length.
+func (p *Profile) Steps() int { return len(p.levels) }
+
+// Loud returns the level of the clip's loud parts, in dB of full scale.
+func (p *Profile) Loud() float64 { return p.loud }
+
+// Steady reports whether the clip is silence, hum or hiss: too even to hold speech.
+// A clip that could be one drawn-out vowel is steady only if it is silent.
+func (p *Profile) Steady() bool {
+	return p.loud <= silence || p.Steps() > StepsPerSecond && slices.Max(p.levels)-p.background < leastRange
+}
+
+// Quiet reports whether a step is in the lowest fifth of the clip's range.
+func (p *Profile) Quiet(step int) bool {
+	return p.levels[step] < p.background+0.2*(p.loud-p.background)
+}
+
+// Quietest returns the step from first to last, inclusive, that has the lowest level.
+func (p *Profile) Quietest(first, last int) int {
+	within := p.levels[first : last+1]
+	return first + slices.Index(within, slices.Min(within))
+}
+
+// Sound returns the steps from the first that is not quiet up to the end of the last,
+// and how many of them are not.
+func (p *Profile) Sound() (first, end, count int) {
+	for step := range p.levels {
+		if !p.Quiet(step) {
+			if count == 0 {
+				first = step
+			}
+			end = step + 1
+			count++
+		}
+	}
+	return first, end, count
+}
+
+// Pause returns the best place to cut the samples, at or after from: the middle of the
+// quietest 0.4 s. An earlier pause must be quieter, by 1 dB for each 2 s, to be chosen.
+func Pause(samples []float32, from int) int {
+	const reach, handicap = StepsPerSecond / 5, 0.5 / StepsPerSecond
+	first := max(from/Step-reach, 0)
+	around := levels(powers(samples[first*Step:]), reach)
+	best, lowest := len(samples), math.Inf(1)
+	for i := from/Step - first; i < len(around)-reach; i++ {
+		if score := around[i] - handicap*float64(i); score < lowest {
+			best, lowest = (first+i)*Step, score
+		}
+	}
+	return best
+}
+
+// powers returns each step's mean square, without the rumble below 150 Hz.
+func powers(samples []float32) []float64 {
+	out := make([]float64, len(samples)/Step)
+	if len(out) == 0 {
+		return nil
+	}
+	filter := newBiquad(150, true)
+	offset := float64(samples[0]) // A constant offset must not ring the filter.
+	for i := range out {
+		var sum float64
+		for _, sample := range samples[i*Step:][:Step] {
+			y := filter.next(float64(sample) - offset)
+			sum += y * y
+		}
+		out[i] = sum / Step
+	}
+	return out
+}
+
+// levels returns the mean power within reach of each step, in dB.
+func levels(powers []float64, reach int) []float64 {
+	out := make([]float64, len(powers))
+	for i := range out {
+		around := powers[max(i-reach, 0):min(i+reach+1, len(powers))]
+		var sum float64
+		for _, power := range around {
+			sum += power
+		}
+		out[i] = silence
+		if level := 10 * math.Log10(sum/float64(len(around))); level > silence {
+			out[i] = level
+		}
+	}
+	return out
+}
+
+// biquad is a second-order Butterworth filter.
+type biquad struct{ b0, b1, a1, a2, z1, z2 float64 }
+
+func newBiquad(hertz float64, highPass bool) biquad {
+	k := math.Tan(math.Pi * hertz / (Step * StepsPerSecond))
+	scale := 1 / (1 + math.Sqrt2*k + k*k)
+	f := biquad{b0: k * k * scale, b1: 2 * k * k * scale, a1: 2 * (k*k - 1) * scale, a2: (1 - math.Sqrt2*k + k*k) * scale}
+	if highPass {
+		f.b0, f.b1 = scale, -2*scale
+	}
+	return f
+}
+
+func (f *biquad) next(x float64) float64 {
+	const bias = 1e-20 // keeps the state out of the slow subnormal range on digital silence
+	y := f.b0*x + f.z1 + bias
+	f.z1, f.z2 = f.b1*x-f.a1*y+f.z2, f.b0*x-f.a2*y
+	return y
+}

@@ -1,0 +1,98 @@
+package speech
+
+import "math"
+
+// The pitch tracker works at a quarter of the sample rate, on periods of 2 to 15 ms: 500 to 67 Hz.
+const (
+	decimation              = 4
+	shortPeriod, longPeriod = 8, 60
+	// periodic is the autocorrelation above which a step has a pitch.
+	periodic = 0.6
+)
+
+// Voice sums up the pitch in a stretch of steps.
+type Voice struct {
+	// Pitched counts the steps that rise above the background and have a steady or slowly
+	// moving pitch in the range of a voice.
+	Pitched int
+	// Gliding counts those of them whose pitch moves, as it does in speech. Most
+	// instruments and machines hold theirs.
+	Gliding int
+}
+
+// Voice measures the steps from first up to end. The first call tracks the whole clip's pitch.
+func (p *Profile) Voice(first, end int) Voice {
+	if p.pitches == nil {
+		p.pitches = trackPitch(p.samples, p.Quiet)
+	}
+	var v Voice
+	for step := max(first, 1); step < min(end, len(p.pitches)-1); step++ {
+		before, now, after := float64(p.pitches[step-1]), float64(p.pitches[step]), float64(p.pitches[step+1])
+		if now == 0 || math.Abs(now-before) > 0.12*now || math.Abs(after-now) > 0.12*now {
+			continue
+		}
+		v.Pitched++
+		if math.Abs(after-before) > 0.015*now {
+			v.Gliding++
+		}
+	}
+	return v
+}
+
+// trackPitch returns each step's period in decimated samples, or 0 if it has none or is skipped.
+func trackPitch(samples []float32, skip func(step int) bool) []float32 {
+	const hop = Step / decimation
+	low, high := newBiquad(900, false), newBiquad(120, true)
+	signal := make([]float32, len(samples)/decimation)
+	for i := range signal {
+		var y float64
+		for _, sample := range samples[i*decimation:][:decimation] {
+			y = high.next(low.next(float64(sample)))
+		}
+		signal[i] = float32(y)
+	}
+	periods := make([]float32, len(samples)/Step)
+	for step := range periods {
+		const length = 3 * hop / 2
+		if start := step*hop - hop/2; start >= 0 && start+length+longPeriod+1 < len(signal) && !skip(step) {
+			periods[step] = period(signal[start:], length)
+		}
+	}
+	return periods
+}
+
+// period returns the shortest lag at which the signal's first samples nearly best repeat, or 0.
+func period(signal []float32, length int) float32 {
+	var match [longPeriod + 2]float32
+	head := signal[:length]
+	own := dot(head, head)
+	energy, best := own, float32(0)
+	for lag := 1; lag < len(match); lag++ {
+		energy += signal[lag+length-1]*signal[lag+length-1] - signal[lag-1]*signal[lag-1]
+		if scale := math.Sqrt(float64(own) * float64(energy)); scale > 0 {
+			match[lag] = dot(head, signal[lag:]) / float32(scale)
+		}
+		if lag >= shortPeriod {
+			best = max(best, match[lag])
+		}
+	}
+	for lag := 2; lag <= longPeriod; lag++ {
+		before, peak, after := match[lag-1], match[lag], match[lag+1]
+		if peak > before && peak >= after && peak > max(periodic, 0.88*best) {
+			if lag < shortPeriod { // A whistle or a bird.
+				return 0
+			}
+			return float32(lag) + (after-before)/(2*(2*peak-before-after))
+		}
+	}
+	return 0
+}
+
+// dot multiplies a, whose length is a multiple of 4, by the start of b.
+func dot(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for b = b[:len(a)]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+	}
+	return s0 + s1 + s2 + s3
+}
