@@ -4,7 +4,10 @@ package hub
 
 import (
 	"cmp"
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -57,12 +60,65 @@ func (c Cache) Folder(repository string) string {
 	return filepath.Join(string(c), folderPrefix+strings.ReplaceAll(repository, "/", "--"))
 }
 
-// Snapshot returns the folder with the cached files of a repository's main branch.
-func (c Cache) Snapshot(repository string) (dir string, ok bool) {
+// snapshot returns the folder with the cached files of a repository's main branch.
+func (c Cache) snapshot(repository string) (dir string, ok bool) {
 	ref, err := os.ReadFile(filepath.Join(c.Folder(repository), "refs", "main"))
 	commit := strings.TrimSpace(string(ref))
 	if err != nil || !commitPattern.MatchString(commit) {
 		return "", false
 	}
 	return filepath.Join(c.Folder(repository), "snapshots", commit), true
+}
+
+// Repositories lists, in order, the repositories that have a folder in the cache.
+func (c Cache) Repositories() ([]string, error) {
+	entries, err := os.ReadDir(string(c))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var ids []string
+	for _, entry := range entries {
+		name, ok := strings.CutPrefix(entry.Name(), folderPrefix)
+		if id := strings.ReplaceAll(name, "--", "/"); ok && IsRepository(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
+}
+
+// setMain records the commit of a repository's main branch.
+func (c Cache) setMain(repository, commit string) error {
+	if dir, ok := c.snapshot(repository); ok && filepath.Base(dir) == commit {
+		return nil
+	}
+	return replace(filepath.Join(c.Folder(repository), "refs", "main"), func(temporary string) error {
+		return os.WriteFile(temporary, []byte(commit), 0o666)
+	})
+}
+
+// link makes a blob appear in a snapshot. Where the system allows no symbolic
+// links it moves the blob there, as the hub's own client does.
+func link(blob, path string) error {
+	return replace(path, func(temporary string) error {
+		if os.Symlink(filepath.Join("..", "..", "blobs", filepath.Base(blob)), temporary) == nil {
+			return nil
+		}
+		return os.Rename(blob, temporary)
+	})
+}
+
+// replace has create make an entry under a temporary name, and moves it to path.
+func replace(path string, create func(temporary string) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	temporary := path + "." + rand.Text()
+	err := create(temporary)
+	if err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+	}
+	return err
 }

@@ -76,13 +76,20 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Model returns the folder of openai/whisper-SIZE.
+// Model returns the folder of openai/whisper-SIZE, which it downloads if need be.
 func Model(t testing.TB, size string) string {
 	t.Helper()
-	cache, err := hub.DefaultCache()
-	dir, ok := cache.Snapshot("openai/whisper-" + size)
-	if err != nil || !ok {
-		Skip(t, "needs the %s model", size)
+	repository := "openai/whisper-" + size
+	client, err := hub.NewClient()
+	if err != nil {
+		Skip(t, "needs %s: %v", repository, err)
 	}
-	return dir
+	if files, err := client.Cache.Find(repository); err == nil {
+		return filepath.Dir(files.Config)
+	}
+	files, err := client.Pull(t.Context(), repository)
+	if err != nil {
+		Skip(t, "needs %s, which cannot be downloaded: %v", repository, err)
+	}
+	return filepath.Dir(files.Config)
 }

@@ -1,0 +1,137 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Client downloads into a cache.
+type Client struct {
+	Cache           Cache
+	Endpoint, Token string
+	Offline         bool
+	// Patience is how long the server may be silent.
+	Patience time.Duration
+	// Pause is the wait before a broken transfer is tried again. It grows with each try.
+	Pause time.Duration
+	// Progress, if not nil, is told how many bytes of a file have arrived.
+	Progress func(file string, done, total int64)
+}
+
+// NewClient returns a client that is set up by the hub's environment variables.
+func NewClient() (*Client, error) {
+	cache, err := DefaultCache()
+	seconds, _ := strconv.Atoi(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"))
+	return &Client{
+		Cache:    cache,
+		Endpoint: strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
+		Token:    strings.TrimSpace(os.Getenv("HF_TOKEN")),
+		Offline:  slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(os.Getenv("HF_HUB_OFFLINE"))),
+		Patience: time.Duration(max(seconds, 30)) * time.Second,
+		Pause:    500 * time.Millisecond,
+	}, err
+}
+
+// remoteFile is a file at one commit of a repository.
+type remoteFile struct {
+	repository, commit, name string
+	sum                      checksum
+	size                     int64
+}
+
+// describe asks for a file's hash with HEAD, since a ranged GET may not carry it.
+func (c *Client) describe(ctx context.Context, repository, revision, name string) (remoteFile, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Patience, errSilent)
+	defer cancel()
+	response, err := c.request(ctx, http.MethodHead, remoteFile{repository: repository, commit: revision, name: name}, 0)
+	if err != nil {
+		return remoteFile{}, err
+	}
+	defer response.Body.Close() //nolint:errcheck // it is empty
+	tag := cmp.Or(earliestHeader(response, "X-Linked-Etag"), response.Header.Get("ETag"))
+	file := remoteFile{
+		repository: repository, name: name, commit: earliestHeader(response, "X-Repo-Commit"),
+		sum: checksum(strings.Trim(strings.TrimPrefix(tag, "W/"), `"`)),
+	}
+	file.size, err = strconv.ParseInt(cmp.Or(response.Header.Get("X-Linked-Size"), response.Header.Get("Content-Length")), 10, 64)
+	if err != nil || file.size < 0 || !file.sum.valid() || !commitPattern.MatchString(file.commit) {
+		return remoteFile{}, fmt.Errorf("%s did not give the commit, size and checksum of %s, as the hub does", response.Request.URL.Host, name)
+	}
+	return file, nil
+}
+
+// earliestHeader returns a header from the first answer in a chain of redirects that has it.
+func earliestHeader(response *http.Response, name string) (value string) {
+	for ; response != nil; response = response.Request.Response {
+		value = cmp.Or(response.Header.Get(name), value)
+	}
+	return value
+}
+
+var errSilent = errors.New("the server does not answer")
+
+// transientError is a failure that another try may get past.
+type transientError struct{ error }
+
+func (e transientError) Unwrap() error { return e.error }
+
+// request asks for a file from an offset on, and turns a refusal into an error.
+func (c *Client) request(ctx context.Context, method string, file remoteFile, offset int64) (*http.Response, error) {
+	address := strings.Join([]string{c.Endpoint, file.repository, "resolve", file.commit, file.name}, "/")
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil || request.URL.Host == "" {
+		return nil, errors.New("HF_ENDPOINT is not a URL")
+	}
+	request.Header.Set("Accept-Encoding", "identity")
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	if offset > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
+	}
+	response, err := (&http.Client{CheckRedirect: checkRedirect}).Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		// The URL is left out, since one that was redirected to holds a signature.
+		return nil, transientError{fmt.Errorf("cannot reach %s: %w", request.URL.Host, failure.Err)}
+	}
+	if err != nil || response.StatusCode < http.StatusBadRequest {
+		return response, err
+	}
+	_ = response.Body.Close()
+	return nil, refusal(request.URL.Host, response)
+}
+
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	switch {
+	case next.Method == http.MethodHead && next.Response.Header.Get("X-Linked-Size") != "":
+		return http.ErrUseLastResponse
+	case len(via) >= 10:
+		return errors.New("too many redirects")
+	case next.URL.Host != via[0].URL.Host || next.URL.Scheme != via[0].URL.Scheme:
+		next.Header.Del("Authorization")
+	}
+	return nil
+}
+
+func refusal(host string, response *http.Response) error {
+	err := fmt.Errorf("%s answered %d %s", host, response.StatusCode, http.StatusText(response.StatusCode))
+	switch status := response.StatusCode; {
+	case status == http.StatusNotFound:
+		return fmt.Errorf("%w: %w", err, fs.ErrNotExist)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return fmt.Errorf("%w: there is no such repository, or it needs a token in HF_TOKEN", err)
+	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
+		return transientError{err}
+	}
+	return err
+}
