@@ -1,0 +1,173 @@
+// Package models gets Whisper's weights: from Hugging Face, from a folder that
+// transformers saved, or from a whisper.cpp .bin file.
+//
+// Downloads go to Hugging Face's own cache, and follow HF_HOME, HF_HUB_CACHE,
+// HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE. Imported models and packed weights go
+// to WHISPER_HOME, which is the folder "whisper" in HF_HOME unless it is set.
+package models
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"os"
+
+	"github.com/edsrzf/mmap-go"
+
+	"github.com/whisper/whisper/model"
+	"github.com/whisper/whisper/tokenizer"
+)
+
+// Options say how to tell the user what is happening. Either function may be nil.
+type Options struct {
+	// Progress is called as a download advances.
+	Progress func(Progress)
+	// Warn is told of trouble that does not stop the work.
+	Warn func(string)
+}
+
+// Progress is the state of the download of one of a model's files.
+type Progress struct {
+	Model, File string
+	// Done and Total count bytes. Done starts above 0 when a download is resumed.
+	Done, Total int64
+}
+
+// Checkpoint is a model whose files are mapped into memory, with its shapes checked.
+type Checkpoint struct {
+	// Name is the model's name in the catalog, or else the name that it was opened by.
+	Name string
+	// Path is the folder or the file that it was read from.
+	Path string
+	// Fingerprint changes when the files of the weights do.
+	Fingerprint string
+	Shape       model.Shape
+	// Tensors are valid until ReleaseTensors or Close.
+	Tensors        model.Tensors
+	Tokenizer      *tokenizer.Tokenizer
+	AlignmentHeads []model.Head
+	// Translates is false for the English-only models and for turbo.
+	Translates bool
+
+	source   string // what Remove deletes, by which packs are filed
+	files    []string
+	identity hash.Hash
+	mappings []mmap.MMap
+	packs    []*Pack
+	warn     func(string)
+}
+
+// Open returns a model, which it first downloads if need be. The name is that of
+// an imported model or of one in the Catalog, a path, or a Hugging Face id, in
+// that order. A model that is in the cache is opened without the network.
+func Open(ctx context.Context, name string, options Options) (*Checkpoint, error) {
+	at, err := locate(name)
+	if err != nil {
+		return nil, err
+	}
+	if at.repository == "" {
+		return open(at, options, func(c *Checkpoint) error { return c.readPath(at.path) })
+	}
+	return openRepository(ctx, at, options, false)
+}
+
+// open has read fill in a checkpoint's Path, Shape, Tensors and Tokenizer, and
+// any AlignmentHeads that its files declare. It adds the rest.
+func open(at location, options Options, read func(*Checkpoint) error) (*Checkpoint, error) {
+	c := &Checkpoint{Name: at.name, source: at.path, identity: sha256.New(), warn: options.Warn}
+	if err := read(c); err != nil {
+		return nil, errors.Join(fmt.Errorf("model %s: %w", at.name, err), c.Close())
+	}
+	c.Fingerprint = shortHash(c.identity.Sum(nil))
+	c.AlignmentHeads = alignmentHeads(c.AlignmentHeads, c.Shape, c.Name)
+	entry, known := relative(c.Shape, c.Name)
+	c.Translates = c.Tokenizer.Multilingual() && (!known || entry.Translates)
+	return c, nil
+}
+
+// checkShape reads the shape off the tensors, and checks it against the number of
+// heads that the checkpoint declares, since tensors do not show that.
+func checkShape(tensors model.Tensors, encoderHeads, decoderHeads int) (model.Shape, error) {
+	shape, err := model.ShapeOf(tensors)
+	switch {
+	case err != nil:
+	case encoderHeads != shape.Heads() || decoderHeads != shape.Heads():
+		err = fmt.Errorf("it has %d encoder and %d decoder heads, where a Whisper model %d wide has %d",
+			encoderHeads, decoderHeads, shape.Width, shape.Heads())
+	case shape.AudioPositions != audioPositions || shape.TextPositions != textPositions:
+		err = fmt.Errorf("it has %d audio and %d text positions, where Whisper has %d and %d",
+			shape.AudioPositions, shape.TextPositions, audioPositions, textPositions)
+	}
+	return shape, err
+}
+
+// mapWeights maps a file for as long as the tensors live, and adds it to the fingerprint.
+func (c *Checkpoint) mapWeights(path string) ([]byte, error) {
+	data, info, err := mapFile(path)
+	if err != nil {
+		return nil, err
+	}
+	c.mappings = append(c.mappings, data)
+	fmt.Fprintln(c.identity, info.Size(), info.ModTime().UnixNano())
+	// Samples tell apart files that an archive or a copy gave the same time.
+	const samples, sampleSize = 16, 256
+	for i := range samples {
+		rest := data[len(data)/samples*i:]
+		c.identity.Write(rest[:min(len(rest), sampleSize)])
+	}
+	return data, nil
+}
+
+func mapFile(path string) (mmap.MMap, os.FileInfo, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case !info.Mode().IsRegular():
+		return nil, nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() == 0:
+		return nil, nil, fmt.Errorf("%s is empty", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	data, err := mmap.Map(file, mmap.RDONLY, 0)
+	if err != nil {
+		return nil, nil, fmt.Errorf("map %s: %w", path, err)
+	}
+	return data, info, nil
+}
+
+// ReleaseTensors unmaps the weights, for use once they are on a device. The rest
+// of the checkpoint stays valid, and so do its packs.
+func (c *Checkpoint) ReleaseTensors() error {
+	err := unmapAll(c.mappings)
+	c.Tensors, c.mappings = nil, nil
+	return err
+}
+
+// Close unmaps the weights and the packs. A device that uses a pack must be closed first.
+func (c *Checkpoint) Close() error {
+	err := c.ReleaseTensors()
+	for _, pack := range c.packs {
+		err = errors.Join(err, unmapAll(pack.mappings))
+	}
+	c.packs = nil
+	return err
+}
+
+func unmapAll(mappings []mmap.MMap) (err error) {
+	for _, mapping := range mappings {
+		err = errors.Join(err, mapping.Unmap())
+	}
+	return err
+}
+
+func shortHash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return fmt.Sprintf("%x", sum[:8])
+}

@@ -1,0 +1,80 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/whisper/whisper/internal/hub"
+)
+
+// Pull downloads a model from Hugging Face, or brings it up to date. It verifies
+// every file that the cache already has, replaces a damaged one, and returns the
+// model's folder.
+func Pull(ctx context.Context, name string, options Options) (string, error) {
+	at, err := locate(name)
+	if err != nil {
+		return "", err
+	}
+	if at.repository == "" {
+		return "", fmt.Errorf("%w %q: it names %s, not a model on Hugging Face", ErrUnknown, name, at.path)
+	}
+	c, err := openRepository(ctx, at, options, true)
+	if err != nil {
+		return "", err
+	}
+	return c.Path, c.Close()
+}
+
+func openRepository(ctx context.Context, at location, options Options, refresh bool) (*Checkpoint, error) {
+	client, err := hub.NewClient()
+	if err != nil {
+		return nil, err
+	}
+	if options.Progress != nil {
+		client.Progress = func(file string, done, total int64) {
+			options.Progress(Progress{Model: at.name, File: file, Done: done, Total: total})
+		}
+	}
+	files, err := client.Cache.Find(at.repository)
+	pull := refresh || err != nil
+	if pull {
+		if files, err = client.Pull(ctx, at.repository); err != nil {
+			return nil, downloadError(at, err)
+		}
+	}
+	return open(at, options, func(c *Checkpoint) error {
+		for _, path := range files.All() {
+			if err := hub.Check(path); err != nil {
+				return mendable(at, err)
+			}
+		}
+		if entry, ok := Lookup(at.name); ok {
+			c.AlignmentHeads = entry.AlignmentHeads
+		}
+		err := c.readFolder(files)
+		if err != nil && !pull {
+			return mendable(at, fmt.Errorf("%s: %w", filepath.Dir(files.Config), err))
+		}
+		return err
+	})
+}
+
+func mendable(at location, err error) error {
+	return fmt.Errorf("%w; to mend the cache, run \"whisper models pull %s\"", err, at.name)
+}
+
+func downloadError(at location, err error) error {
+	if missing, ok := errors.AsType[*hub.MissingError](err); ok {
+		_, listed := Lookup(at.name)
+		if slices.Contains(missing.Names, hub.ConfigFile) && !listed {
+			return fmt.Errorf("%w %q: there is no such folder, and no such checkpoint on Hugging Face", ErrUnknown, at.name)
+		}
+		if slices.Contains(missing.Names, hub.WeightsFile) {
+			err = fmt.Errorf("%w (PyTorch and CTranslate2 checkpoints are not read)", err)
+		}
+	}
+	return fmt.Errorf("cannot download model %s: %w", at.name, err)
+}

@@ -1,0 +1,104 @@
+package models
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/whisper/whisper/internal/hub"
+	"github.com/whisper/whisper/internal/quant"
+)
+
+func wantLocal(t *testing.T, want ...string) {
+	t.Helper()
+	var names []string
+	for _, local := range must(List()) {
+		names = append(names, local.Name)
+	}
+	if !slices.Equal(names, want) {
+		t.Errorf("the models are %q, want %q", names, want)
+	}
+}
+
+func TestDownloadedModel(t *testing.T) {
+	name := startHub(t).Repository
+	var last Progress
+	c := must(Open(t.Context(), name, Options{Progress: func(p Progress) { last = p }}))
+	size := int64(len(smallWeights()))
+	if want := (Progress{name, hub.WeightsFile, size, size}); last != want || c.Close() != nil {
+		t.Errorf("the download ended at %v, want %v", last, want)
+	}
+	wantLocal(t, name)
+
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	if err := mustOpen(t, name).Close(); err != nil {
+		t.Fatal(err)
+	}
+	refused(t, "base", "HF_HUB_OFFLINE")
+	flipped := slices.Clone(smallWeights())
+	flipped[size/2] ^= 1
+	write(t, filepath.Join(c.Path, hub.WeightsFile), flipped)
+	refused(t, name, `run "whisper models pull example/speech"`)
+
+	t.Setenv("HF_HUB_OFFLINE", "0")
+	must(Pull(t.Context(), name, Options{}))
+	if c = mustOpen(t, name); !reflect.DeepEqual(c.Tensors, smallTensors()) || c.Close() != nil {
+		t.Error("the weights were not mended")
+	}
+	must(Remove(name))
+	wantLocal(t)
+	_, err := Remove(name)
+	wantError(t, err, "has not been downloaded")
+}
+
+func TestUnknownNames(t *testing.T) {
+	startHub(t)
+	for name, want := range map[string]error{
+		"huge": ErrUnknown, "": ErrUnknown, "example/absent": ErrUnknown,
+		"absent.bin": fs.ErrNotExist, "./absent": fs.ErrNotExist, "models/absent.bin": fs.ErrNotExist,
+	} {
+		if _, err := Open(t.Context(), name, Options{}); !errors.Is(err, want) {
+			t.Errorf("%q gives %v, want %v", name, err, want)
+		}
+	}
+}
+
+func TestImport(t *testing.T) {
+	startHub(t)
+	folder := writeFolder(t, smallFiles())
+	file := write(t, filepath.Join(t.TempDir(), "ggml-mine.bin"), toGGML(t, mustOpen(t, folder), quant.F16))
+	must(Import(t.Context(), folder, ImportOptions{Name: "tuned"}))
+	must(Import(t.Context(), file, ImportOptions{}))
+	for name, cause := range map[string]string{"mine": "already", "../out": "cannot name", "base": "shape of base"} {
+		_, err := Import(t.Context(), file, ImportOptions{Name: name})
+		wantError(t, err, cause)
+	}
+	wantLocal(t, "mine", "tuned")
+	if err := os.Remove(file); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"mine", "tuned"} {
+		if c := mustOpen(t, name); c.Shape != smallShape || c.Close() != nil {
+			t.Errorf("%s has the shape %+v", name, c.Shape)
+		}
+		must(Remove(name))
+	}
+	wantLocal(t)
+}
+
+func TestRemoveLeavesWhatIsNotOurs(t *testing.T) {
+	server := startHub(t)
+	server.Files[hub.ConfigFile] = []byte(`{"model_type":"bert"}`)
+	refused(t, server.Repository, "not a Whisper model")
+	dir := writeFolder(t, smallFiles())
+	t.Chdir(dir)
+	for _, name := range []string{server.Repository, dir, "."} {
+		if path, err := Remove(name); err == nil {
+			t.Errorf("%s was removed", path)
+		}
+	}
+}
