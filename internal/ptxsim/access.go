@@ -1,0 +1,179 @@
+package ptxsim
+
+import (
+	"encoding/binary"
+	"strconv"
+	"strings"
+)
+
+// address is a decoded [register+offset].
+type address struct {
+	base   int
+	offset uint64
+}
+
+func (d *decoder) address(i int) address {
+	if !d.operand(i).address {
+		failf("operand %d is not an address", i)
+	}
+	return address{d.scalar(i), uint64(d.operand(i).offset)}
+}
+
+// aligned returns a lane's address, which must be a multiple of size.
+func (a address) aligned(w *warp, lane, size int) uint64 {
+	at := w.registers[a.base][lane] + a.offset
+	checkAlignment(at, size)
+	return at
+}
+
+// space is global or shared memory, as a warp sees it.
+type space bool
+
+const (
+	globalSpace space = false
+	sharedSpace space = true
+)
+
+func (d *decoder) space() space {
+	if !d.has("global", "shared") {
+		failf("generic addresses are not known")
+	}
+	return space(d.has("shared"))
+}
+
+// storeSpace is space for an instruction that stores that many bytes at a time.
+func (d *decoder) storeSpace(size int) space {
+	if d.space() == sharedSpace {
+		d.program.granule = min(d.program.granule, size)
+	}
+	return d.space()
+}
+
+func (s space) read(w *warp, at uint64, size int, v visit) []byte {
+	if s == globalSpace {
+		return w.global.read(at, size)
+	}
+	return w.readShared(at, size, v)
+}
+
+func (s space) write(w *warp, at uint64, data []byte, v visit) {
+	if s == globalSpace {
+		w.global.write(at, data)
+	} else {
+		w.writeShared(at, data, v)
+	}
+}
+
+// element returns the i-th little-endian integer of a size.
+func element(data []byte, i, size int) uint64 {
+	switch size {
+	case 1:
+		return uint64(data[i])
+	case 2:
+		return uint64(binary.LittleEndian.Uint16(data[2*i:]))
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(data[4*i:]))
+	}
+	return binary.LittleEndian.Uint64(data[8*i:])
+}
+
+// data returns the places of the elements that a load or a store moves.
+func (d *decoder) data(i int) []int {
+	switch {
+	case d.has("v2"):
+		return d.vector(i, 2)
+	case d.has("v4"):
+		return d.vector(i, 4)
+	}
+	return d.vector(i, 1)
+}
+
+func (d *decoder) load() action {
+	k, destinations := d.kind(0), d.data(0)
+	size, width := k.bits/8, d.width(d.operand(0).names[0])
+	total := size * len(destinations)
+	var fetch func(w *warp, lane int) []byte
+	if d.has("param") {
+		offset := d.parameter(total)
+		fetch = func(w *warp, _ int) []byte { return w.launch.Parameters[offset:] }
+	} else {
+		from, source := d.space(), d.address(1)
+		fetch = func(w *warp, lane int) []byte {
+			return from.read(w, source.aligned(w, lane, total), total, w.visit(lane))
+		}
+	}
+	return func(w *warp, mask uint32) {
+		for lane := range each(mask) {
+			data := fetch(w, lane)
+			for i, destination := range destinations {
+				w.registers[destination][lane] = k.extend(element(data, i, size)) & width
+			}
+		}
+	}
+}
+
+// parameter returns where the bytes that an ld.param names are in a launch's parameters.
+func (d *decoder) parameter(size int) int {
+	o, offsets := d.operand(1), d.program.parameters
+	i, err := strconv.Atoi(strings.TrimPrefix(o.names[0], "p"))
+	if err != nil || i < 0 || i+1 >= len(offsets) || o.offset < 0 || offsets[i]+int(o.offset)+size > offsets[i+1] {
+		failf("unknown parameter")
+	}
+	return offsets[i] + int(o.offset)
+}
+
+func (d *decoder) store() action {
+	destination, sources, size := d.address(0), d.data(1), d.kind(0).bits/8
+	total := size * len(sources)
+	to := d.storeSpace(total)
+	return func(w *warp, mask uint32) {
+		var data [40]byte
+		for lane := range each(mask) {
+			for i, source := range sources {
+				binary.LittleEndian.PutUint64(data[i*size:], w.registers[source][lane])
+			}
+			to.write(w, destination.aligned(w, lane, total), data[:total], w.visit(lane))
+		}
+	}
+}
+
+func (d *decoder) atomicOperation(k kind) operation {
+	switch {
+	case d.space() != globalSpace:
+		failf("atomics in shared memory are not known")
+	case d.has("inc"):
+		return func(old, limit, _ uint64) uint64 {
+			if k.less(old, limit) {
+				return old + 1
+			}
+			return 0
+		}
+	case d.has("max"):
+		return integerOperation("max", k)
+	case !d.has("add"):
+		failf("unknown atomic")
+	case k == kinds["f32"]:
+		return func(old, v, _ uint64) uint64 { return singleBits(single(old) + single(v)) }
+	}
+	return integerOperation("add", k)
+}
+
+// atomic is atom, and red, which has no result.
+func (d *decoder) atomic() action {
+	k, first := d.kind(0), len(d.operands)-2
+	update, size := d.atomicOperation(k), k.bits/8
+	target, source, result := d.address(first), d.scalar(first+1), d.place("_")
+	if d.name == "atom" {
+		result = d.scalar(0)
+	}
+	return func(w *warp, mask uint32) {
+		var data [8]byte
+		for lane := range each(mask) {
+			at := target.aligned(w, lane, size)
+			old := element(w.global.read(at, size), 0, size)
+			binary.LittleEndian.PutUint64(data[:], update(old, w.registers[source][lane], 0))
+			w.global.write(at, data[:size])
+			w.registers[result][lane] = old
+		}
+	}
+}

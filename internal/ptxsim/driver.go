@@ -1,0 +1,176 @@
+// Package ptxsim is a stand-in for the NVIDIA driver, for tests. It runs the PTX
+// that the project emits, block by block and a warp at a time, and fails where a
+// card would give undefined results:
+//
+//   - an access that is out of bounds or misaligned;
+//   - a read of global or shared memory that nothing has written;
+//   - a race in shared memory, or a use of a cp.async's destination before its wait;
+//   - a barrier or a warp-wide instruction that not all of its threads reach.
+//
+// As on a card, a fault is reported by the next wait and spoils the context. Work
+// runs as late as it may, so a host that does not wait for it sees stale memory.
+// Only the instructions that the portable kernels use are known.
+package ptxsim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/whisper/whisper/internal/driver"
+)
+
+// Options describe the simulated driver and its one card.
+type Options struct {
+	// Capability is 10*major + minor. The default is 80.
+	Capability int
+	// Multiprocessors defaults to 4.
+	Multiprocessors int
+	// Memory defaults to 1 GiB.
+	Memory int64
+	// Version defaults to 12040, which is CUDA 12.4.
+	Version int
+}
+
+type simulator struct {
+	card    driver.Card
+	version int
+}
+
+// New returns a driver with one card, which has the least shared memory of its generation.
+func New(options Options) driver.Driver {
+	card := driver.Card{
+		Name:            "PTX simulator",
+		Capability:      cmp.Or(options.Capability, 80),
+		Multiprocessors: cmp.Or(options.Multiprocessors, 4),
+		Memory:          cmp.Or(options.Memory, 1<<30),
+		SharedMemory:    99 << 10,
+	}
+	if card.Capability < 80 {
+		card.SharedMemory = 64 << 10
+	}
+	return simulator{card, cmp.Or(options.Version, 12040)}
+}
+
+func (s simulator) Version() int { return s.version }
+
+func (s simulator) Cards() ([]driver.Card, error) { return []driver.Card{s.card}, nil }
+
+func (s simulator) Open(ordinal int) (driver.Context, error) {
+	if ordinal != 0 {
+		return nil, fmt.Errorf("GPU %d: invalid device ordinal", ordinal)
+	}
+	return &context{card: s.card, memory: memory{free: s.card.Memory}, objects: map[uintptr]any{}}, nil
+}
+
+// context is the state of the card. One lock covers it.
+type context struct {
+	card driver.Card
+
+	lock    sync.Mutex
+	err     error // the first fault
+	memory  memory
+	streams []*stream
+	objects map[uintptr]any // streams, events, graphs and programs, by handle
+	handles uintptr         // how many have been given out
+	// launches counts the kernels that have run.
+	launches int
+}
+
+// fault is what the simulator panics with, up to the nearest catch.
+type fault string
+
+func (f fault) Error() string { return string(f) }
+
+func failf(format string, arguments ...any) { panic(fault(fmt.Sprintf(format, arguments...))) }
+
+// catch returns the fault that f ends in, if any.
+func catch(f func()) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case fault:
+			err = r
+		default:
+			panic(r)
+		}
+	}()
+	f()
+	return nil
+}
+
+// do makes one call of the API. A fault of the call itself leaves the context usable.
+func (c *context) do(call func()) error {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if c.err != nil {
+		return c.err
+	}
+	err := catch(call)
+	return cmp.Or(c.err, err)
+}
+
+func (c *context) add(object any) uintptr {
+	c.handles++
+	c.objects[c.handles] = object
+	return c.handles
+}
+
+func find[T any, Handle ~uintptr](c *context, handle Handle) *T {
+	object, ok := c.objects[uintptr(handle)].(*T)
+	if !ok {
+		failf("%d is not a valid %T", handle, handle)
+	}
+	return object
+}
+
+func (c *context) Compile(ptx, entry string, shared int) (function driver.Function, err error) {
+	p, err := compile(ptx, entry)
+	if err != nil {
+		return 0, fmt.Errorf("compiling %s: %w", entry, err)
+	}
+	p.sharedLimit = shared
+	err = c.do(func() {
+		if p.target > c.card.Capability {
+			failf("%s is for sm_%d, and the card is sm_%d", entry, p.target, c.card.Capability)
+		}
+		if shared > c.card.SharedMemory {
+			failf("%s takes %d bytes of shared memory, and the card has %d", entry, shared, c.card.SharedMemory)
+		}
+		function = driver.Function(c.add(p))
+	})
+	return function, err
+}
+
+func (c *context) Launch(s driver.Stream, l driver.Launch) error {
+	l.Parameters = append([]byte(nil), l.Parameters...)
+	return c.do(func() {
+		p := find[program](c, l.Function)
+		p.checkLaunch(l)
+		if l.Early && c.card.Capability < 90 {
+			failf("%s: an early launch needs capability 90", p.name)
+		}
+		find[stream](c, s).push(func() {
+			c.launches++
+			p.run(l, &c.memory, c.launches%2 == 0)
+		})
+	})
+}
+
+func (c *context) EncodeTensorMap(driver.TensorMap) ([128]byte, error) {
+	return [128]byte{}, fmt.Errorf("tensor maps on the simulator: %w", errors.ErrUnsupported)
+}
+
+var errClosed = errors.New("the GPU context is closed")
+
+func (c *context) Close() error {
+	err := c.do(c.drain)
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.err, c.memory, c.streams, c.objects = errClosed, memory{}, nil, nil
+	if errors.Is(err, errClosed) {
+		return nil
+	}
+	return err
+}
