@@ -83,8 +83,8 @@ func decodeInt16(dst []float32, data []byte) {
 func decodeWideIntegers(dst []float32, data []byte, width, unusedHighBits int) {
 	top := width - unusedHighBits/8 - 3
 	for i := range dst {
-		sample := data[i*width+top:][:3]
-		dst[i] = float32(int32(sample[0])<<8|int32(sample[1])<<16|int32(sample[2])<<24) / (1 << 31)
+		at := i*width + top
+		dst[i] = float32(int32(int8(data[at+2]))<<16|int32(data[at+1])<<8|int32(data[at])) / (1 << 23)
 	}
 }
 

@@ -30,7 +30,7 @@ func LogMel(dst, samples []float32, bands int) (peak float32) {
 			for lane, power := range powers[:min(lanes, frames-first)] {
 				value := float32(silentPower)
 				if power > 1e-10 {
-					value = float32(math.Log(float64(power)) * math.Log10E)
+					value = log10(power)
 				}
 				dst[(first+lane)*bands+band] = value
 				if value > peak {
@@ -40,6 +40,18 @@ func LogMel(dst, samples []float32, bands int) (peak float32) {
 		}
 	}
 	return peak
+}
+
+// log10 is exact to a float32's last bits for normal positive numbers, at a fraction
+// of math.Log's cost. It splits x into 2^e·m with m near 1, and sums the series
+// ln m = 2·artanh((m-1)/(m+1)).
+func log10(x float32) float32 {
+	const rootHalf = 0x3f3504f3
+	exponent := int32(math.Float32bits(x)-rootHalf) >> 23
+	m := math.Float32frombits(math.Float32bits(x) - uint32(exponent<<23))
+	s := (m - 1) / (m + 1)
+	square := s * s
+	return float32(exponent)*(math.Ln2*math.Log10E) + 2*math.Log10E*s*(1+square*(1.0/3+square*(1.0/5+square*(1.0/7))))
 }
 
 // NormalizeMel turns LogMel's values into the network's input, in place: it raises

@@ -83,6 +83,13 @@ func (m *mixer) mixSpan(frames []float32) {
 }
 
 func (m *mixer) weigh(mono, frames []float32) {
+	if m.channels == 2 {
+		left, right := m.gains[0], m.gains[1]
+		for i := range mono {
+			mono[i] = left*frames[2*i] + right*frames[2*i+1]
+		}
+		return
+	}
 	clear(mono)
 	for channel, gain := range m.gains {
 		for i := range mono {

@@ -82,8 +82,7 @@ type packetDecoder struct {
 
 type decoded struct {
 	shape   layout
-	frames  int
-	samples []float32 // nil for silence
+	samples []float32
 	damage  string
 }
 
@@ -118,10 +117,7 @@ func (d *packetDecoder) next() ([]float32, error) {
 	if piece.damage != "" {
 		d.warn.warnf("at %v, %s", clock(d.given), piece.damage)
 	}
-	d.given += piece.shape.duration(int64(piece.frames))
-	if piece.samples == nil {
-		return make([]float32, piece.frames*piece.shape.channels), nil
-	}
+	d.given += piece.shape.duration(int64(len(piece.samples) / piece.shape.channels))
 	return piece.samples, nil
 }
 
@@ -189,13 +185,18 @@ func (r *run) following() *run {
 	return &run{leadIn: r.packets[len(r.packets)-1].stream.leadIn(r.packets)}
 }
 
-func (r *run) decodeAll(skipped bool) []decoded {
-	pieces := make([]decoded, len(r.packets))
-	for i, p := range r.packets {
+// decodeAll joins what it can, so that the resampler has enough to share out.
+func (r *run) decodeAll(skipped bool) (pieces []decoded) {
+	for _, p := range r.packets {
 		if skipped {
 			p.data, p.damage, r.leadIn = nil, "", nil
 		}
-		pieces[i] = r.decode(p)
+		piece, last := r.decode(p), len(pieces)-1
+		if last >= 0 && piece.shape == pieces[last].shape && piece.damage == "" {
+			pieces[last].samples = append(pieces[last].samples, piece.samples...)
+		} else {
+			pieces = append(pieces, piece)
+		}
 	}
 	return pieces
 }
@@ -205,18 +206,20 @@ func (r *run) decode(p packet) decoded {
 		_, _ = r.decodeWhole(earlier) // its own run reports its damage
 	}
 	r.leadIn = nil
-	piece := decoded{shape: p.stream.shape, frames: p.kept(), damage: p.damage}
-	if samples, err := r.decodeWhole(p); err != nil {
+	piece := decoded{shape: p.stream.shape, damage: p.damage}
+	samples, err := r.decodeWhole(p)
+	if err != nil {
+		clear(samples)
 		piece.damage = "a damaged frame is replaced by silence"
-	} else if samples != nil && piece.frames > 0 {
-		piece.samples = samples[p.head*piece.shape.channels:][:piece.frames*piece.shape.channels]
 	}
+	piece.samples = samples[p.head*piece.shape.channels:][:p.kept()*piece.shape.channels]
 	return piece
 }
 
 func (r *run) decodeWhole(p packet) (samples []float32, err error) {
+	samples = make([]float32, p.frames*p.stream.shape.channels)
 	if p.data == nil {
-		return nil, nil
+		return samples, nil
 	}
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -229,7 +232,6 @@ func (r *run) decodeWhole(p packet) (samples []float32, err error) {
 	if p.stream != r.stream {
 		r.stream, r.codec = p.stream, p.stream.newCodec()
 	}
-	samples = make([]float32, p.frames*p.stream.shape.channels)
 	return samples, r.codec(samples, bytes.Clone(p.data))
 }
 

@@ -2,6 +2,8 @@ package audio
 
 import (
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/whisper/whisper/audio/internal/vector"
 )
@@ -18,6 +20,9 @@ const (
 	// maxPhases bounds the table. It is exact for every usual rate (11,025 Hz needs the
 	// most); the others interpolate between two phases.
 	maxPhases = 640
+
+	// samplesPerWorker is the least output that is worth a goroutine.
+	samplesPerWorker = 2048
 )
 
 // resampler converts mono samples to 16 kHz with a polyphase filter. It adds no delay
@@ -66,19 +71,34 @@ func (r *resampler) resample(samples []float32, last bool) []float32 {
 	if last {
 		r.held = append(r.held, make([]float32, r.taps/2)...)
 	}
-	out, at, fraction := r.out[:0], 0, r.fraction
+	count := max((len(r.held)-r.taps+1)*r.up-r.fraction+r.down-1, 0) / r.down
+	r.out = slices.Grow(r.out[:0], count)[:count]
+	var workers sync.WaitGroup
+	first := 0
+	for ; count-first >= 2*samplesPerWorker; first += samplesPerWorker {
+		out, position := r.out[first:][:samplesPerWorker], r.fraction+first*r.down
+		workers.Go(func() { r.fill(out, position) })
+	}
+	r.fill(r.out[first:], r.fraction+first*r.down)
+	workers.Wait()
+
+	next := r.fraction + count*r.down
+	r.held, r.fraction = append(r.held[:0], r.held[next/r.up:]...), next%r.up
+	return r.out
+}
+
+// fill makes the outputs from a position in held, counted in 1/up of a sample.
+func (r *resampler) fill(out []float32, position int) {
+	at, fraction := position/r.up, position%r.up
 	whole, part := r.down/r.up, r.down%r.up
-	for at+r.taps <= len(r.held) {
-		out = append(out, r.filter(r.held[at:], fraction))
+	for i := range out {
+		out[i] = r.filter(r.held[at:], fraction)
 		at += whole
 		if fraction += part; fraction >= r.up {
 			fraction -= r.up
 			at++
 		}
 	}
-	r.held = append(r.held[:0], r.held[at:]...)
-	r.out, r.fraction = out, fraction
-	return out
 }
 
 func (r *resampler) filter(samples []float32, fraction int) float32 {
