@@ -1,0 +1,75 @@
+//go:build transformers
+
+package model_test
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/whisper/whisper/internal/backend"
+	"github.com/whisper/whisper/internal/backend/cpu"
+)
+
+// TestMatchesTransformers compares with what tools/random_checkpoints.py saved in
+// the folder WHISPER_TEST_CHECKPOINTS. docs/models.md lists its other settings.
+func TestMatchesTransformers(t *testing.T) {
+	folder := os.Getenv("WHISPER_TEST_CHECKPOINTS")
+	paths, err := filepath.Glob(filepath.Join(folder, "*", "expected.safetensors"))
+	if check(t, err); len(paths) == 0 {
+		t.Fatalf("WHISPER_TEST_CHECKPOINTS is %q, which holds no checkpoints", folder)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) { matchTransformers(t, path) })
+	}
+}
+
+func matchTransformers(t *testing.T, path string) {
+	device, tolerance := chosenDevice(t)
+	r := newRunner(t, device, filepath.Dir(path))
+	results := readResults(t, path)
+
+	var output backend.Buffer
+	r.Observe(func(name string, _ int, buffer backend.Buffer) {
+		if name == "encoder.out" {
+			output = buffer
+		}
+	})
+	// transformers reflects the end of a full window too.
+	samples := result[float32](t, results, "samples")
+	end := slices.Clone(samples[len(samples)-1-backend.FrameSize/2 : len(samples)-1])
+	slices.Reverse(end)
+	r.encode(append(samples, end...))
+	want := result[float32](t, results, "encoder.out")
+	compare(t, "encoder.out", r.download(output, len(want)), want, tolerance)
+
+	tokens, want := result[int32](t, results, "tokens"), result[float32](t, results, "logits")
+	for _, perPass := range []int{64, 5, 1} {
+		compare(t, fmt.Sprintf("logits, %d tokens a pass", perPass), r.logits(tokens, perPass), want, tolerance)
+	}
+}
+
+// chosenDevice opens the device that the environment names, and returns the error to allow it.
+func chosenDevice(t *testing.T) (device backend.Device, tolerance float64) {
+	t.Helper()
+	precision, kernels := os.Getenv("WHISPER_TEST_PRECISION"), os.Getenv("WHISPER_TEST_KERNELS")
+	var err error
+	switch name := os.Getenv("WHISPER_TEST_DEVICE"); name {
+	case "", "cpu":
+		precision = cmp.Or(precision, "f32")
+		device, err = cpu.New(cpu.Options{Precision: cpu.Precision(precision), Level: kernels})
+	default:
+		err = fmt.Errorf("WHISPER_TEST_DEVICE is %q, not cpu or cuda", name)
+	}
+	check(t, err)
+	tolerance = map[string]float64{"f32": 1e-4, "f16": 1e-2, "int8": 1e-1}[precision]
+	if given := os.Getenv("WHISPER_TEST_TOLERANCE"); given != "" {
+		tolerance, err = strconv.ParseFloat(given, 64)
+		check(t, err)
+	}
+	return device, tolerance
+}
