@@ -46,6 +46,12 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # Examples close what they have only read in the plain way that readers know.
+      - path: ^examples/|example_test\.go$
+        source: defer .*\.Close\(\)
+        linters: [errcheck]
 
 issues:
   max-issues-per-linter: 0

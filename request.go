@@ -1,0 +1,103 @@
+package whisper
+
+import (
+	"github.com/whisper/whisper/internal/engine"
+	"github.com/whisper/whisper/tokenizer"
+)
+
+// Request says how to transcribe. The zero value gives the defaults.
+type Request struct {
+	// Languages are codes or English names. With none the language is detected,
+	// and with several it is detected among those.
+	Languages []string
+	// Multilingual lets the language change within the recording.
+	Multilingual bool
+	// Translate gives English text, whatever is spoken.
+	Translate bool
+	// Prompt is text in the style, and with the spellings, that the transcript should have.
+	Prompt string
+	// WordTimes gives each segment its words, with their times and probabilities.
+	WordTimes bool
+
+	// BeamSize is how many sequences are searched at temperature 0. The default is 1.
+	BeamSize int
+	// Patience, times BeamSize, is how many finished sequences end a search. The default is 1.
+	Patience float64
+	// LengthPenalty is the exponent, from 0 to 1, by which length counts in ranking
+	// sequences. If it is nil, they are ranked by their mean log-probability.
+	LengthPenalty *float64
+	// BestOf is how many sequences are sampled at a temperature above 0. The default is 5.
+	BestOf int
+	// Temperatures are tried in turn until a window's text passes the thresholds.
+	// The default is 0 to 1 in steps of 0.2.
+	Temperatures []float64
+	// CompressionThreshold (default 2.4) and LogProbThreshold (-1) fail text that repeats
+	// itself or is improbable. NoSpeechThreshold (0.6) marks a window as silent.
+	CompressionThreshold, LogProbThreshold, NoSpeechThreshold *float64
+	// Suppress lists tokens that are never written, where -1 stands for the symbols
+	// that are not speech. Nil is the same as -1 alone.
+	Suppress []int
+
+	// Sequential, if set, runs openai/whisper's own algorithm, one window after the
+	// other and without the guards against invented and dropped speech.
+	Sequential *Sequential
+
+	// Streaming says that the audio arrives slowly. The language is then settled on the
+	// first window that leaves no doubt, so that text is not held back for it.
+	Streaming bool
+	// Offset is added to every time, in seconds.
+	Offset float64
+	// Resume carries on after the Update that held it. The audio is given from its start
+	// again, and the model and the rest of the Request must be the same.
+	Resume *Checkpoint
+}
+
+// Sequential holds the settings that only openai/whisper's algorithm has.
+type Sequential struct {
+	// CarryPrompt puts the prompt before every window, where otherwise it scrolls away.
+	CarryPrompt bool
+	// NoHistory keeps the text of earlier windows out of the prompt.
+	NoHistory bool
+	// HallucinationSilence, in seconds, skips longer silences around suspect text. It needs WordTimes.
+	HallucinationSilence float64
+	// Clips are the starts and ends, in seconds, of the parts to transcribe. The last end may be left out.
+	Clips []float64
+	// PrependPunctuation and AppendPunctuation are the marks that join the next word and the one before.
+	PrependPunctuation, AppendPunctuation *string
+}
+
+// Checkpoint is how far a transcription has come. It is opaque, and marshals to JSON.
+type Checkpoint = engine.Checkpoint
+
+// Check returns the error, matching ErrInvalid, with which the model would refuse a request.
+func (m *Model) Check(request Request) error {
+	converted, err := request.forEngine()
+	if err != nil {
+		return err
+	}
+	return m.engine.Check(converted)
+}
+
+func (r Request) forEngine() (engine.Request, error) {
+	request := engine.Request{
+		Multilingual: r.Multilingual, Translate: r.Translate, Prompt: r.Prompt, WordTimes: r.WordTimes,
+		BeamSize: r.BeamSize, Patience: r.Patience, LengthPenalty: r.LengthPenalty,
+		BestOf: r.BestOf, Temperatures: r.Temperatures, Suppress: r.Suppress,
+		CompressionThreshold: r.CompressionThreshold, LogProbThreshold: r.LogProbThreshold,
+		NoSpeechThreshold: r.NoSpeechThreshold, Streaming: r.Streaming, Offset: r.Offset, Resume: r.Resume,
+	}
+	for _, language := range r.Languages {
+		code, err := tokenizer.ParseLanguage(language)
+		if err != nil {
+			return engine.Request{}, invalid{err}
+		}
+		request.Languages = append(request.Languages, code)
+	}
+	if s := r.Sequential; s != nil {
+		request.Sequential = true
+		request.CarryPrompt, request.NoHistory = s.CarryPrompt, s.NoHistory
+		request.HallucinationSilence, request.Clips = s.HallucinationSilence, s.Clips
+		request.PrependPunctuation, request.AppendPunctuation = s.PrependPunctuation, s.AppendPunctuation
+	}
+	return request, nil
+}
