@@ -1,0 +1,206 @@
+// Package job takes inputs to outputs: it finds the recordings in folders, keeps a model
+// busy with them, writes each transcript atomically, and carries on where a run was cut off.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/audio"
+	"github.com/whisper/whisper/transcript"
+)
+
+// Model is what a job needs of a *whisper.Model.
+type Model interface {
+	Info() whisper.Info
+	Run(context.Context, whisper.Source, whisper.Request, func(whisper.Update) error) (transcript.Info, error)
+}
+
+// Job holds what its tasks have in common.
+type Job struct {
+	// Load returns the model. It is called at most once, and only if there is work to do.
+	// Meanwhile the first recording is decoded, and it may fail and end the context.
+	Load func(context.Context) (Model, error)
+
+	// Request gets word times where a format calls for them, and its Offset from Audio.
+	Request whisper.Request
+	Audio   audio.Options
+	// Layout says how an output is written.
+	Layout func(Output) transcript.Options
+	// SplitChannels transcribes each channel as a speaker of its own. Speakers may name them.
+	SplitChannels bool
+	Speakers      []string
+
+	Stdin  io.Reader
+	Stdout io.Writer
+	// Observer is called by one goroutine at a time.
+	Observer Observer
+}
+
+// Observer follows a job.
+type Observer interface {
+	// Started is called once, when the first recording goes to the model.
+	Started(whisper.Info)
+	// Notice is a warning about one input, a failure, or an output that was kept.
+	Notice(message string)
+	// Segment is the next text of an input, also where an earlier run made it.
+	Segment(input string, segment transcript.Segment)
+	Progress(Progress)
+}
+
+// Progress is how far a job has come.
+type Progress struct {
+	// Done, Skipped and Failed count the tasks that have ended.
+	Done, Skipped, Failed int
+	// Seconds is how much audio this run has transcribed.
+	Seconds float64
+	// Share is the part of the work that is done, from 0 to 1, or negative while its size is unknown.
+	Share float64
+}
+
+// run is one call of Job.Run.
+type run struct {
+	*Job
+	*meter
+	model  Model
+	loaded chan struct{} // closed when model is set, which a failed load never does
+}
+
+// Run carries out the tasks. One that fails is reported and counted, and the rest go on.
+// The error is the model's, if it did not load, or else the context's.
+func (j *Job) Run(ctx context.Context, tasks []Task) (Progress, error) {
+	r := &run{Job: j, meter: &meter{observer: j.Observer}, loaded: make(chan struct{})}
+	tasks = r.pending(tasks)
+	if len(tasks) == 0 {
+		return r.progress, nil
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	var loading sync.WaitGroup
+	loading.Go(func() {
+		var err error
+		if r.model, err = j.Load(ctx); err != nil {
+			cancel(err)
+			return
+		}
+		close(r.loaded)
+	})
+	r.dispatch(ctx, tasks)
+	var err error
+	if r.ended < len(tasks) {
+		err = context.Cause(ctx)
+	}
+	cancel(nil)
+	loading.Wait()
+	return r.progress, err
+}
+
+// pending settles the tasks that need no model, and returns the others.
+func (r *run) pending(tasks []Task) (pending []Task) {
+	for _, task := range tasks {
+		if task.err != nil {
+			r.notice(describe(task.Input, task.err))
+			r.progress.Failed++
+			continue
+		}
+		missing := r.missingOutputs(task)
+		if len(missing) == 0 {
+			clearWorkspace(task)
+			r.progress.Skipped++
+			continue
+		}
+		task.missing = missing
+		r.totalBytes += task.size
+		pending = append(pending, task)
+	}
+	return pending
+}
+
+func (r *run) missingOutputs(task Task) (missing []Output) {
+	for _, output := range task.Outputs {
+		if task.keeps(output) {
+			r.notice(keptNotice(output))
+		} else {
+			missing = append(missing, output)
+		}
+	}
+	return missing
+}
+
+// bytesPerWindow is about what 30 s of audio take in a file.
+const bytesPerWindow = 1 << 20
+
+// dispatch runs as many tasks at once as it takes to fill two batches, so that memory
+// does not grow with their number. Long recordings get a core each to decode them.
+func (r *run) dispatch(ctx context.Context, tasks []Task) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	first := make(chan struct{})
+	running.Go(func() {
+		defer close(first)
+		r.carryOut(ctx, tasks[0])
+	})
+	if len(tasks) == 1 || !r.awaitModel(ctx) {
+		return
+	}
+	windows := int64(2 * r.model.Info().BatchSize)
+	weight := func(task Task) int64 {
+		return max(1, min(task.size/bytesPerWindow, windows/int64(max(2, runtime.GOMAXPROCS(0)))))
+	}
+	room := semaphore.NewWeighted(windows)
+	room.TryAcquire(weight(tasks[0]))
+	running.Go(func() {
+		<-first
+		room.Release(weight(tasks[0]))
+	})
+	for _, task := range tasks[1:] {
+		if room.Acquire(ctx, weight(task)) != nil {
+			return
+		}
+		running.Go(func() {
+			defer room.Release(weight(task))
+			r.carryOut(ctx, task)
+		})
+	}
+}
+
+func (r *run) awaitModel(ctx context.Context) bool {
+	select {
+	case <-r.loaded:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (r *run) carryOut(ctx context.Context, task Task) {
+	t := &transcription{run: r, Task: task}
+	err := t.transcribe(ctx)
+	if err != nil && ctx.Err() != nil {
+		return // cut off, not failed
+	}
+	if err != nil {
+		r.notice(describe(task.Input, err))
+	}
+	r.end(task.size-t.countedBytes.Load(), err)
+}
+
+// describe puts an input's name before what is said of it, once.
+func describe(input string, what any) string {
+	if err, ok := what.(error); ok {
+		if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == input {
+			what = failed.Err
+		}
+	}
+	if input == Standard {
+		input = "standard input"
+	}
+	return fmt.Sprint(input, ": ", what)
+}

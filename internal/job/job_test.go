@@ -1,0 +1,190 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/whisper/whisper/transcript"
+)
+
+var toOut = Spec{Inputs: []string{"in"}, OutputDir: "out"}
+
+func TestOneBadFileDoesNotStopTheRest(t *testing.T) {
+	inFolder(t, map[string]string{"in/a/x.wav": say(1, 2), "in/b/x.wav": say(3), "in/empty.wav": ""})
+	job, observer := newJob(new(fakeModel))
+	progress := mustRun(t, job, Spec{Inputs: []string{"in", "missing.wav"}, OutputDir: "out"})
+	expect(t, "progress", progress, Progress{Done: 2, Failed: 2, Seconds: 3, Share: 1})
+	expect(t, "outputs", listing(t, "out"), "a/x.txt: 1 2; b/x.txt: 3")
+	expect(t, "shares rise", slices.IsSorted(observer.shares), true)
+	if len(observer.notices) != 2 || !strings.HasPrefix(observer.notices[0], "missing.wav: ") || !strings.HasPrefix(observer.notices[1], "in/empty.wav: ") {
+		t.Errorf("notices: %q", observer.notices)
+	}
+}
+
+func TestEditsAreKeptUnlessOverwritten(t *testing.T) {
+	inFolder(t, map[string]string{"in/a.wav": say(1), "out/a.txt": "edited"})
+	job, observer := newJob(new(fakeModel))
+	load := job.Load
+	job.Load = func(context.Context) (Model, error) { return nil, errors.New("loaded for nothing") }
+	expect(t, "skipped", mustRun(t, job, toOut).Skipped, 1)
+	expect(t, "notice", fmt.Sprint(observer.notices), "[out/a.txt exists: skipped (--overwrite replaces it)]")
+
+	job.Load = load
+	spec := toOut
+	spec.Formats = []transcript.Format{transcript.TXT, transcript.TSV}
+	mustRun(t, job, spec)
+	expect(t, "with a new format", listing(t, "out"), "a.tsv: start end text 0 1000 1; a.txt: edited")
+
+	spec.Overwrite = true
+	mustRun(t, job, spec)
+	expect(t, "overwritten", listing(t, "out"), "a.tsv: start end text 0 1000 1; a.txt: 1")
+}
+
+func TestAnOutputThatAppearsMeanwhileIsKept(t *testing.T) {
+	inFolder(t, map[string]string{"in/a.wav": say(1)})
+	job, _ := newJob(&fakeModel{before: func(int) error { return os.WriteFile("out/a.txt", []byte("typed"), 0o666) }})
+	mustRun(t, job, toOut)
+	expect(t, "outputs", listing(t, "out"), "a.txt: typed")
+}
+
+// interrupt runs a job, and ends its context after the given number of windows.
+func interrupt(t *testing.T, spec Spec, after int) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	job, _ := newJob(&fakeModel{before: func(windows int) error {
+		if windows == after {
+			cancel()
+		}
+		return ctx.Err()
+	}})
+	if _, err := job.Run(ctx, mustPlan(t, spec)); !errors.Is(err, context.Canceled) {
+		t.Fatalf("the interrupted job returned %v", err)
+	}
+}
+
+func TestResume(t *testing.T) {
+	editJournal := func(t *testing.T, edit func(string) string) {
+		paths, _ := filepath.Glob("out/.whisper-*/*.jsonl")
+		content, err := os.ReadFile(strings.Join(paths, ""))
+		if err != nil {
+			t.Fatal(err)
+		}
+		writeFile(t, paths[0], edit(string(content)))
+	}
+	for name, test := range map[string]struct {
+		change  func(*testing.T, *Job)
+		windows int
+		want    string
+	}{
+		"as it was": {func(*testing.T, *Job) {}, 2, "1 2 3 4 5"},
+		"a torn entry": {func(t *testing.T, _ *Job) {
+			editJournal(t, func(s string) string { return s[:len(s)-1] })
+		}, 3, "1 2 3 4 5"},
+		"another version": {func(t *testing.T, _ *Job) {
+			editJournal(t, func(s string) string { return strings.Replace(s, `"version":1`, `"version":2`, 1) })
+		}, 5, "1 2 3 4 5"},
+		"another request": {func(_ *testing.T, job *Job) { job.Request.Prompt = "x" }, 5, "x1 x2 x3 x4 x5"},
+		"another end":     {func(_ *testing.T, job *Job) { job.Audio.End = 4 * time.Second }, 4, "1 2 3 4"},
+		"another input of the same size": {func(t *testing.T, _ *Job) {
+			writeFile(t, "in/a.wav", say(5, 4, 3, 2, 1))
+			if err := os.Chtimes("in/a.wav", time.Time{}, time.Now().Add(time.Minute)); err != nil {
+				t.Fatal(err)
+			}
+		}, 5, "5 4 3 2 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFolder(t, map[string]string{"in/a.wav": say(1, 2, 3, 4, 5)})
+			interrupt(t, toOut, 2)
+			interrupt(t, toOut, 0)
+			interrupt(t, toOut, 1)
+			if _, err := os.Stat("out/a.txt"); err == nil {
+				t.Error("an unfinished output was published")
+			}
+			model := new(fakeModel)
+			job, _ := newJob(model)
+			test.change(t, job)
+			mustRun(t, job, toOut)
+			expect(t, "windows", model.windows, test.windows)
+			expect(t, "outputs", listing(t, "out"), "a.txt: "+test.want)
+		})
+	}
+}
+
+func TestAFailureLeavesTheOldOutput(t *testing.T) {
+	inFolder(t, map[string]string{"a.wav": say(1), "out/a.txt": "old"})
+	job, observer := newJob(&fakeModel{before: func(int) error { return errors.New("the device failed") }})
+	expect(t, "failed", mustRun(t, job, Spec{Inputs: []string{"a.wav"}, Output: "out/a.txt"}).Failed, 1)
+	expect(t, "notice", fmt.Sprint(observer.notices), "[a.wav: the device failed]")
+	expect(t, "outputs", listing(t, "out"), "a.txt: old")
+}
+
+func TestTwoJobsDoNotWriteOneOutput(t *testing.T) {
+	inFolder(t, map[string]string{"in/a.wav": say(1)})
+	second, observer := newJob(new(fakeModel))
+	tasks := mustPlan(t, toOut)
+	first, _ := newJob(&fakeModel{before: func(int) error {
+		_, err := second.Run(t.Context(), tasks)
+		return err
+	}})
+	expect(t, "done", mustRun(t, first, toOut).Done, 1)
+	expect(t, "notice", fmt.Sprint(observer.notices), "[in/a.wav: another process is writing its transcript]")
+	expect(t, "outputs", listing(t, "out"), "a.txt: 1")
+}
+
+func TestAModelThatFailsToLoadEndsTheJob(t *testing.T) {
+	inFolder(t, map[string]string{"in/a.wav": say(1), "in/b.wav": say(2), "out/c.txt": "other"})
+	job, observer := newJob(nil)
+	refused := errors.New("no such model")
+	job.Load = func(context.Context) (Model, error) { return nil, refused }
+	_, err := job.Run(t.Context(), mustPlan(t, toOut))
+	expect(t, "error", err, refused)
+	expect(t, "notices", len(observer.notices), 0)
+	expect(t, "outputs", listing(t, "out"), "c.txt: other")
+}
+
+func TestManyFilesRunTwoBatchesAtATime(t *testing.T) {
+	files := map[string]string{}
+	for i := range 40 {
+		files[fmt.Sprintf("in/%d.wav", i)] = say(1)
+	}
+	inFolder(t, files)
+	model := new(fakeModel)
+	model.before = func(windows int) error {
+		for windows == 0 && model.count(0, 0) == 0 && model.running() < 4 {
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	}
+	job, _ := newJob(model)
+	expect(t, "done", mustRun(t, job, toOut).Done, 40)
+	expect(t, "most files at once", model.widest, 4)
+}
+
+func TestStandardInputAndOutput(t *testing.T) {
+	var out strings.Builder
+	job, _ := newJob(new(fakeModel))
+	job.Stdin, job.Stdout, job.Audio.Start = strings.NewReader(say(1, 2, 3)), &out, 2*time.Second
+	mustRun(t, job, Spec{Inputs: []string{Standard}, Formats: []transcript.Format{transcript.TSV}})
+	expect(t, "output", out.String(), "start\tend\ttext\n2000\t3000\t3\n")
+}
+
+func TestSplitChannels(t *testing.T) {
+	call := recording([]byte{1, 0, 3}, []byte{0, 2, 0})
+	inFolder(t, map[string]string{"call.wav": call})
+	for _, input := range []string{"call.wav", Standard} {
+		var out strings.Builder
+		job, _ := newJob(new(fakeModel))
+		job.SplitChannels, job.Speakers = true, []string{"Anna", "Ben"}
+		job.Stdin, job.Stdout = strings.NewReader(call), &out
+		mustRun(t, job, Spec{Inputs: []string{input}})
+		expect(t, input, out.String(), "Anna: 1\nBen: 2\nAnna: 3\n")
+	}
+}

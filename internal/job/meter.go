@@ -1,0 +1,108 @@
+package job
+
+import (
+	"sync"
+
+	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/transcript"
+)
+
+// meter adds up the progress of all tasks, and speaks to the observer for them. It weighs
+// a task by its size in bytes, which is known without opening the recording.
+type meter struct {
+	observer Observer
+
+	mutex                 sync.Mutex
+	progress              Progress
+	totalBytes, doneBytes int64
+	ended                 int // tasks that were pending, and are done or have failed
+	started               bool
+}
+
+func (m *meter) start(info whisper.Info) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if !m.started {
+		m.started = true
+		m.observer.Started(info)
+	}
+}
+
+func (m *meter) notice(message string) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.observer.Notice(message)
+}
+
+func (m *meter) segment(input string, segment transcript.Segment) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.observer.Segment(input, segment)
+}
+
+// advance counts audio that was transcribed, and the bytes that it stands for.
+func (m *meter) advance(seconds float64, bytes int64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.progress.Seconds += seconds
+	m.report(bytes)
+}
+
+// end counts a task that has ended, and those of its bytes that advance has not counted.
+func (m *meter) end(bytes int64, err error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.ended++
+	if err != nil {
+		m.progress.Failed++
+	} else {
+		m.progress.Done++
+	}
+	m.report(bytes)
+}
+
+func (m *meter) report(bytes int64) {
+	m.doneBytes += bytes
+	m.progress.Share = -1
+	if m.doneBytes > 0 {
+		m.progress.Share = float64(m.doneBytes) / float64(m.totalBytes)
+	}
+	m.observer.Progress(m.progress)
+}
+
+// skip takes bytes that an earlier run did out of the work, so that they do not pass for speed.
+func (m *meter) skip(bytes int64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.totalBytes -= bytes
+}
+
+// partMeter turns positions in a part into the seconds and the bytes that the meter counts.
+type partMeter struct {
+	task            *transcription
+	length          float64 // in seconds, or 0 if it is unknown
+	position        float64
+	bytes, reported int64
+}
+
+func (t *transcription) newPartMeter(p part) *partMeter {
+	length, _ := p.source.Duration()
+	return &partMeter{task: t, length: length.Seconds(), bytes: p.bytes}
+}
+
+func (p *partMeter) advanceTo(position float64) { p.task.advance(p.moveTo(position)) }
+
+func (p *partMeter) skipTo(position float64) {
+	_, bytes := p.moveTo(position)
+	p.task.skip(bytes)
+}
+
+func (p *partMeter) moveTo(position float64) (seconds float64, bytes int64) {
+	if p.length > 0 {
+		bytes = int64(float64(p.bytes)*min(position/p.length, 1)) - p.reported
+	}
+	seconds = position - p.position
+	p.position, p.reported = position, p.reported+bytes
+	p.task.countedBytes.Add(bytes)
+	return seconds, bytes
+}

@@ -1,0 +1,201 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/whisper/whisper/transcript"
+)
+
+// Standard is the name of standard input, and of standard output.
+const Standard = "-"
+
+// Spec names the inputs of a job, and says where their transcripts go.
+type Spec struct {
+	// Inputs are files, folders and Standard.
+	Inputs []string
+	// Formats default to the one that Output's extension names, or else to txt.
+	Formats []transcript.Format
+	// Output is the file for one input in one format, or Standard. It is replaced.
+	Output string
+	// OutputDir gets STEM.EXT for each input, in the subfolders that the input is in.
+	// With neither, one file in one format goes to Standard, and more go beside the inputs.
+	OutputDir string
+	// Overwrite replaces existing outputs, which are otherwise kept.
+	Overwrite bool
+	// Shard picks a part of the inputs.
+	Shard Shard
+}
+
+// Plan is the work that a Spec stands for.
+type Plan struct {
+	Tasks []Task
+	// Ignored counts the files in folders that are neither recordings nor transcripts.
+	Ignored int
+}
+
+// Task is one recording and its outputs, which are all in one folder.
+type Task struct {
+	Input   string
+	Outputs []Output
+	Replace bool
+
+	// name is the input's path below the folder that it was found in, or else its base name.
+	name string
+	// size is the input's in bytes, or 0 if it is not a regular file.
+	size int64
+	// err is why the input cannot be read.
+	err error
+	// missing are the outputs to write: those that are not kept.
+	missing []Output
+}
+
+// Output is a file to write, or Standard.
+type Output struct {
+	Path   string
+	Format transcript.Format
+}
+
+// NewPlan finds the inputs and names their outputs. Its error is a Spec that cannot be
+// carried out. An input that cannot be read is no error here: its task fails when it runs.
+func NewPlan(spec Spec) (Plan, error) {
+	if err := spec.settle(); err != nil {
+		return Plan{}, err
+	}
+	var plan Plan
+	for _, input := range spec.Inputs {
+		plan.add(input)
+	}
+	for i := range plan.Tasks {
+		task := &plan.Tasks[i]
+		task.Replace = spec.Overwrite || spec.Output != ""
+		for _, format := range spec.Formats {
+			task.Outputs = append(task.Outputs, Output{spec.path(task, format), format})
+		}
+	}
+	// Collisions are looked for among all inputs, since shards do not see each other's outputs.
+	if err := plan.checkCollisions(); err != nil {
+		return Plan{}, err
+	}
+	plan.Tasks = slices.DeleteFunc(plan.Tasks, func(task Task) bool { return !spec.Shard.holds(task.name) })
+	return plan, nil
+}
+
+// settle fills in the defaults, and refuses what contradicts itself.
+func (s *Spec) settle() error {
+	if len(s.Formats) == 0 {
+		format, err := transcript.ParseFormat(filepath.Ext(s.Output))
+		if err != nil {
+			format = transcript.TXT
+		}
+		s.Formats = []transcript.Format{format}
+	}
+	s.Formats = slices.Compact(slices.Sorted(slices.Values(s.Formats)))
+	single := len(s.Inputs) == 1 && !isFolder(s.Inputs[0]) && len(s.Formats) == 1
+	switch {
+	case len(s.Inputs) == 0:
+		return errors.New("name a file or a folder to transcribe, or - for standard input")
+	case s.Output != "" && s.OutputDir != "":
+		return errors.New("--output and --output-dir exclude each other")
+	case s.Output != "" && !single:
+		return errors.New("--output takes one file in one format: use --output-dir for more")
+	case isFolder(s.Output), s.Output != "" && os.IsPathSeparator(s.Output[len(s.Output)-1]):
+		return fmt.Errorf("--output %s is a folder: use --output-dir", s.Output)
+	case s.OutputDir == "" && !single && slices.Contains(s.Inputs, Standard):
+		return errors.New("standard input has no folder for its transcript to go in: use --output-dir")
+	case s.OutputDir == "" && s.Output == "" && single:
+		s.Output = Standard
+	}
+	return nil
+}
+
+func (s *Spec) path(task *Task, format transcript.Format) string {
+	path := task.Input
+	switch {
+	case s.Output != "":
+		return s.Output
+	case s.OutputDir != "":
+		path = filepath.Join(s.OutputDir, task.name)
+	}
+	return strings.TrimSuffix(path, filepath.Ext(path)) + "." + string(format)
+}
+
+// checkCollisions drops a task that repeats another, and refuses two inputs with one
+// output, and an output that is an input.
+func (p *Plan) checkCollisions() error {
+	names := canonicalNames{}
+	inputs := map[string]bool{}
+	for _, task := range p.Tasks {
+		inputs[names.of(task.Input)] = task.Input != Standard
+	}
+	writers := map[string]string{}
+	var distinct []Task
+	for _, task := range p.Tasks {
+		repeated := false
+		for _, output := range task.Outputs {
+			name := names.of(output.Path)
+			other, taken := writers[name]
+			switch {
+			case task.err != nil || output.Path == Standard:
+			case inputs[name]:
+				return fmt.Errorf("the transcript of %s would replace the input %s", task.Input, output.Path)
+			case !taken:
+				writers[name] = task.Input
+			case names.of(other) == names.of(task.Input):
+				repeated = true
+			default:
+				return fmt.Errorf("%s and %s would both be written to %s", other, task.Input, output.Path)
+			}
+		}
+		if !repeated {
+			distinct = append(distinct, task)
+		}
+	}
+	p.Tasks = distinct
+	return nil
+}
+
+// canonicalNames gives all paths to one file one name, whether it exists yet or not.
+// It remembers the folders that it has resolved.
+type canonicalNames map[string]string
+
+func (c canonicalNames) of(path string) string {
+	dir, base := filepath.Split(followLink(path))
+	resolved, ok := c[dir]
+	if !ok {
+		resolved = dir
+		if absolute, err := filepath.Abs(dir); err == nil {
+			resolved = absolute
+		}
+		if target, err := filepath.EvalSymlinks(resolved); err == nil {
+			resolved = target
+		}
+		c[dir] = resolved
+	}
+	name := filepath.Join(resolved, base)
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
+// followLink returns the file that a symbolic link stands for, and any other path as it is.
+func followLink(path string) string {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			return target
+		}
+	}
+	return path
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return path != Standard && err == nil && info.IsDir()
+}

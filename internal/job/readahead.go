@@ -1,0 +1,51 @@
+package job
+
+import (
+	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/audio"
+)
+
+// readAheadSeconds bounds what is decoded while the model loads.
+const readAheadSeconds = 300
+
+// earlySource is a source of which the start has been read already.
+type earlySource struct {
+	blocks [][]float32
+	err    error
+	rest   whisper.Source
+}
+
+// readAhead decodes audio until ready is closed, so that the time a GPU takes to start is not lost.
+func readAhead(source whisper.Source, ready <-chan struct{}) whisper.Source {
+	early := &earlySource{rest: source}
+	for len(early.blocks) < readAheadSeconds && early.err == nil {
+		select {
+		case <-ready:
+			return early
+		default:
+		}
+		second := make([]float32, audio.SampleRate)
+		filled := 0
+		for n := 0; filled < len(second) && early.err == nil; filled += n {
+			n, early.err = source.Read(second[filled:])
+		}
+		if filled > 0 {
+			early.blocks = append(early.blocks, second[:filled])
+		}
+	}
+	return early
+}
+
+func (s *earlySource) Read(samples []float32) (int, error) {
+	switch {
+	case len(s.blocks) > 0:
+		n := copy(samples, s.blocks[0])
+		if s.blocks[0] = s.blocks[0][n:]; len(s.blocks[0]) == 0 {
+			s.blocks[0], s.blocks = nil, s.blocks[1:]
+		}
+		return n, nil
+	case s.err != nil:
+		return 0, s.err
+	}
+	return s.rest.Read(samples)
+}
