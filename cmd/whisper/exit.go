@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/whisper/whisper"
 )
 
 // The exit statuses.
@@ -37,7 +39,7 @@ func report(stderr io.Writer, err error) int {
 		return exitInterrupted
 	}
 	fmt.Fprintln(stderr, "whisper:", err)
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(usageError)) || errors.Is(err, whisper.ErrInvalid) {
 		return exitUsage
 	}
 	return exitFailed

@@ -21,11 +21,21 @@ func main() {
 
 // commands lists what the program can do. Each has a file of its own.
 func commands() []*cli.Command {
-	return []*cli.Command{}
+	return []*cli.Command{
+		transcribeCommand(),
+		devicesCommand(),
+		benchCommand(),
+		completionCommand(),
+		manualCommand(),
+	}
 }
 
 func run(ctx context.Context, args []string) error {
 	app := newApp()
+	if isOpenAICall(app, args[1:]) {
+		app.Action = func(c *cli.Context) error { return runOpenAI(c, args[1:]) }
+		return app.RunContext(ctx, args[:1])
+	}
 	return app.RunContext(ctx, append(args[:1:1], flagsFirst(app.Commands, nil, args[1:])...))
 }
 
@@ -33,6 +43,7 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:                      "whisper",
 		Usage:                     "turn speech into text and subtitles",
+		UsageText:                 "whisper COMMAND [flags] [arguments]\nwhisper FILE... [flags of openai/whisper]",
 		Version:                   version(),
 		Commands:                  commands(),
 		Action:                    needCommand,

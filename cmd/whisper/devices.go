@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/whisper/whisper"
+)
+
+func devicesCommand() *cli.Command {
+	return &cli.Command{Name: "devices", Usage: "list what a model can run on", Action: listDevices}
+}
+
+func listDevices(c *cli.Context) error {
+	if c.Args().Present() {
+		return usagef("devices takes no arguments")
+	}
+	devices, noCard := whisper.Devices()
+	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "DEVICE\tNAME\tKERNELS")
+	for _, device := range devices {
+		name := device.Name
+		if device.Memory > 0 {
+			name += fmt.Sprintf(", %.0f GiB", float64(device.Memory)/(1<<30))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", device.ID, name, strings.Join(device.Kernels, ", "))
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	if noCard != nil {
+		notice(c, "no GPU: %v", noCard)
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/internal/job"
+	"github.com/whisper/whisper/models"
+	"github.com/whisper/whisper/transcript"
+)
+
+// barSteps is the resolution of the progress bar.
+const barSteps = 10000
+
+// display shares a terminal between one progress bar, notices, and the text that is
+// written to it. Without a terminal it draws no bar. It is safe for concurrent use.
+type display struct {
+	stdout, stderr io.Writer
+	quiet          bool
+	// files is how many inputs the job has.
+	files int
+	// echo, if set, gives the line that standard output gets for a segment.
+	echo func(input string, segment transcript.Segment) string
+
+	mutex sync.Mutex
+	bar   *progressbar.ProgressBar
+	// subject is what the bar measures.
+	subject string
+	// midLine says that text on the terminal has not ended its line, which a bar would wipe out.
+	midLine bool
+}
+
+func newDisplay(c *cli.Context, quiet bool) *display {
+	return &display{stdout: c.App.Writer, stderr: c.App.ErrWriter, quiet: quiet}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Write writes to standard output.
+func (d *display) Write(text []byte) (int, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if len(text) > 0 && isTerminal(d.stdout) {
+		d.clear()
+		d.midLine = text[len(text)-1] != '\n'
+	}
+	return d.stdout.Write(text)
+}
+
+// Notice prints a line above the bar.
+func (d *display) Notice(message string) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.print(message)
+}
+
+// remark is a Notice that --quiet leaves out.
+func (d *display) remark(message string) {
+	if !d.quiet {
+		d.Notice(message)
+	}
+}
+
+// Started names the device.
+func (d *display) Started(info whisper.Info) {
+	d.remark(describeModel(info))
+	d.Progress(job.Progress{Share: -1})
+}
+
+// Segment echoes a segment, if that was asked for.
+func (d *display) Segment(input string, segment transcript.Segment) {
+	if d.echo != nil && segment.Discarded == "" {
+		fmt.Fprintln(d, d.echo(input, segment))
+	}
+}
+
+// Progress moves the bar.
+func (d *display) Progress(progress job.Progress) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	label := formatTime(progress.Seconds) + " transcribed"
+	if d.files > 1 {
+		label = fmt.Sprintf("%d/%d files, %s", progress.Done+progress.Skipped+progress.Failed, d.files, label)
+	}
+	if progress.Share < 0 {
+		d.draw("length unknown", label, 0, -1)
+	} else {
+		d.draw("transcription", label, int64(progress.Share*barSteps), barSteps)
+	}
+}
+
+func (d *display) download(progress models.Progress) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	const worthShowing = 10e6 // bytes: the weights, and not the small files beside them
+	if progress.Total < worthShowing {
+		return
+	}
+	subject := fmt.Sprintf("downloading %s (%.0f MB)", progress.Model, float64(progress.Total)/1e6)
+	if subject != d.subject && !d.quiet && !isTerminal(d.stderr) {
+		d.print(subject)
+	}
+	d.draw(subject, subject, progress.Done, progress.Total, progressbar.OptionShowBytes(true))
+}
+
+// draw shows a bar with the time that is left, or a spinner if the total is -1.
+func (d *display) draw(subject, label string, done, total int64, options ...progressbar.Option) {
+	if subject != d.subject {
+		d.clear()
+		d.subject, d.bar = subject, nil
+	}
+	if d.quiet || d.midLine || !isTerminal(d.stderr) {
+		return
+	}
+	if d.bar == nil {
+		// A full bar is never drawn again, so it is given one step that is never taken.
+		if total > 0 {
+			total++
+		}
+		d.bar = progressbar.NewOptions64(total, append(options,
+			progressbar.OptionSetWriter(d.stderr), progressbar.OptionSetWidth(20), progressbar.OptionSpinnerType(9),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))...)
+	}
+	d.bar.Describe(label)
+	_ = d.bar.Set64(done) // a terminal that cannot be drawn on does not fail the work
+}
+
+func (d *display) print(message string) {
+	d.clear()
+	if d.midLine && isTerminal(d.stderr) {
+		fmt.Fprintln(d.stderr)
+		d.midLine = false
+	}
+	fmt.Fprintln(d.stderr, "whisper:", message)
+}
+
+func (d *display) clear() {
+	if d.bar != nil && !d.midLine {
+		_ = d.bar.Clear() // as in draw
+	}
+}
+
+// close takes the bar off the terminal.
+func (d *display) close() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.clear()
+	d.subject, d.bar = "", nil
+}

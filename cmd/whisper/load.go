@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/models"
+)
+
+const (
+	modelCategory  = "Model and device"
+	modelVariable  = "WHISPER_MODEL"
+	deviceVariable = "WHISPER_DEVICE"
+)
+
+// modelFlags are read by loadModel.
+func modelFlags() []cli.Flag {
+	return append(deviceFlags(),
+		&cli.StringFlag{Category: modelCategory, Name: "model", Aliases: []string{"m"}, EnvVars: []string{modelVariable},
+			Usage: "`NAME` of a size, a Hugging Face id, a folder or a whisper.cpp file", DefaultText: "turbo on a GPU, small on a CPU"},
+		&cli.IntFlag{Category: modelCategory, Name: "batch-size", Usage: "decode `N` windows side by side", DefaultText: "by memory"},
+	)
+}
+
+// deviceFlags are read by deviceOptions.
+func deviceFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Category: modelCategory, Name: "device", Value: "auto", EnvVars: []string{deviceVariable},
+			Usage: "`DEVICE`: auto, cpu, cuda or cuda:N"},
+		&cli.StringFlag{Category: modelCategory, Name: "precision", Value: "auto", Usage: "`TYPE`: auto, f32, f16 or int8"},
+		&cli.IntFlag{Category: modelCategory, Name: "threads", Usage: "compute on `N` CPU threads", DefaultText: "all cores"},
+		&cli.StringFlag{Category: modelCategory, Name: "gpu-tier", EnvVars: []string{"WHISPER_GPU_TIER"},
+			Usage: "force the GPU `KERNELS` (see whisper devices)"},
+		&cli.StringFlag{Category: modelCategory, Name: "cpu-level", EnvVars: []string{"WHISPER_CPU_LEVEL"},
+			Usage: "force the CPU `KERNELS` (see whisper devices)"},
+	}
+}
+
+func deviceOptions(c *cli.Context) whisper.Options {
+	return whisper.Options{
+		Device: c.String("device"), Precision: c.String("precision"), Threads: c.Int("threads"),
+		GPUTier: c.String("gpu-tier"), CPULevel: c.String("cpu-level"),
+	}
+}
+
+// modelCall is a model that has been asked for.
+type modelCall struct {
+	name    string
+	options whisper.Options
+}
+
+func modelFromFlags(c *cli.Context) modelCall {
+	call := modelCall{c.String("model"), deviceOptions(c)}
+	call.options.BatchSize = c.Int("batch-size")
+	return call
+}
+
+// load loads the model, showing its download, and checks that it can serve the request.
+func (m modelCall) load(ctx context.Context, screen *display, request whisper.Request) (*whisper.Model, error) {
+	if entry, ok := models.Lookup(m.name); ok && request.Translate && !entry.Translates {
+		return nil, usagef("%s cannot translate: use large-v3, or medium, small, base or tiny", m.name)
+	}
+	m.options.Notice, m.options.Download = screen.Notice, screen.download
+	model, err := whisper.Load(ctx, m.name, m.options)
+	if err != nil {
+		return nil, err
+	}
+	if err := model.Check(request); err != nil {
+		_ = model.Close() // it has done nothing
+		return nil, err
+	}
+	return model, nil
+}
+
+// describeModel says what runs where, and why not on a GPU.
+func describeModel(info whisper.Info) string {
+	line := fmt.Sprintf("running %s on %s", info.Name, info.Device)
+	if info.PassedOver != nil {
+		line += fmt.Sprint("; not on a GPU: ", info.PassedOver)
+	}
+	return line
+}

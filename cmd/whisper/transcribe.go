@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/internal/job"
+	"github.com/whisper/whisper/transcript"
+)
+
+const outputCategory = "Output"
+
+func transcribeCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "transcribe",
+		Usage:     "transcribe files, folders or standard input",
+		ArgsUsage: "FILE|FOLDER|- ...",
+		Description: "With no output flag, one file in one format goes to standard output, and more go beside\n" +
+			"the inputs. After an interruption, the same command carries on where it stopped.",
+		Flags: slices.Concat(modelFlags(), speechFlags(), searchFlags(), inputFlags(), []cli.Flag{
+			&cli.BoolFlag{Category: inputCategory, Name: "split-channels", Usage: "transcribe each channel as a speaker of its own"},
+			&cli.StringFlag{Category: inputCategory, Name: "speakers", Usage: "with --split-channels, the speakers' `NAMES`: Anna,Ben"},
+			&cli.StringFlag{Category: inputCategory, Name: "shard", Usage: "do only part `I/N` of the inputs"},
+			&cli.StringSliceFlag{Category: outputCategory, Name: "format", Aliases: []string{"f"},
+				Usage: "`LIST` of formats from " + strings.Trim(fmt.Sprint(transcript.Formats()), "[]"), DefaultText: "by --output's extension, else txt"},
+			&cli.PathFlag{Category: outputCategory, Name: "output", Aliases: []string{"o"}, Usage: "write or replace `FILE`, or - for standard output"},
+			&cli.PathFlag{Category: outputCategory, Name: "output-dir", Usage: "write STEM.EXT for each input in `DIR`, mirroring subfolders"},
+			&cli.BoolFlag{Category: outputCategory, Name: "overwrite", Usage: "replace existing outputs instead of skipping them"},
+			&cli.BoolFlag{Category: outputCategory, Name: "quiet", Aliases: []string{"q"}, Usage: "show no progress, device or summary"},
+		}),
+		Action: transcribe,
+	}
+}
+
+// transcribeCall is what either command line asks for.
+type transcribeCall struct {
+	model modelCall
+	spec  job.Spec
+	job   job.Job
+}
+
+func transcribe(c *cli.Context) (err error) {
+	call := transcribeCall{model: modelFromFlags(c)}
+	if call.spec, err = specFromFlags(c); err != nil {
+		return err
+	}
+	if call.job.Request, err = searchRequest(c); err != nil {
+		return err
+	}
+	if call.job.Audio, err = inputOptions(c); err != nil {
+		return err
+	}
+	call.job.SplitChannels = c.Bool("split-channels")
+	call.job.Speakers, _ = parseList(c.String("speakers"), parseText)
+	if c.IsSet("speakers") && !call.job.SplitChannels {
+		return usagef("--speakers needs --split-channels")
+	}
+	layout := transcript.Options{BySegment: call.job.Request.Sequential != nil}
+	call.job.Layout = func(job.Output) transcript.Options { return layout }
+	return call.run(c, newDisplay(c, c.Bool("quiet")))
+}
+
+func specFromFlags(c *cli.Context) (spec job.Spec, err error) {
+	spec = job.Spec{Inputs: c.Args().Slice(), Output: c.Path("output"), OutputDir: c.Path("output-dir"), Overwrite: c.Bool("overwrite")}
+	if spec.Formats, err = parseList(strings.Join(c.StringSlice("format"), ","), transcript.ParseFormat); err != nil {
+		return spec, usageError{err}
+	}
+	if c.IsSet("shard") {
+		if spec.Shard, err = job.ParseShard(c.String("shard")); err != nil {
+			return spec, usageError{err}
+		}
+	}
+	if slices.Contains(spec.Inputs, job.Standard) && isTerminal(c.App.Reader) {
+		return spec, usagef("standard input is a terminal: pipe audio into it, or name a file")
+	}
+	return spec, nil
+}
+
+func (call transcribeCall) run(c *cli.Context, screen *display) error {
+	if err := call.model.options.Check(); err != nil {
+		return err
+	}
+	plan, err := job.NewPlan(call.spec)
+	if err != nil {
+		return usageError{err}
+	}
+	var model *whisper.Model
+	call.job.Load = func(ctx context.Context) (job.Model, error) {
+		var err error
+		model, err = call.model.load(ctx, screen, call.job.Request)
+		return model, err
+	}
+	call.job.Stdin, call.job.Stdout, call.job.Observer = c.App.Reader, screen, screen
+	screen.files = len(plan.Tasks)
+	began := time.Now()
+	result, err := call.job.Run(c.Context, plan.Tasks)
+	screen.close()
+	if model != nil {
+		_ = model.Close() // every result has been read, with its error
+	}
+	if len(plan.Tasks) != 1 && (err == nil || c.Context.Err() != nil) {
+		screen.remark(summary(plan, result, time.Since(began)))
+	}
+	if err == nil && result.Failed > 0 {
+		return errReported
+	}
+	return err
+}
+
+func summary(plan job.Plan, result job.Progress, took time.Duration) string {
+	line := fmt.Sprintf("%d transcribed, %d skipped, %d failed", result.Done, result.Skipped, result.Failed)
+	if left := len(plan.Tasks) - result.Done - result.Skipped - result.Failed; left > 0 {
+		line += fmt.Sprintf(", %d left", left)
+	}
+	if plan.Ignored > 0 {
+		line += fmt.Sprintf(", %d ignored as neither audio nor video", plan.Ignored)
+	}
+	if result.Seconds > 0 {
+		line += fmt.Sprintf("; %s of audio in %s (%.1fx real time)",
+			formatTime(result.Seconds), formatTime(took.Seconds()), result.Seconds/took.Seconds())
+	}
+	return line
+}
