@@ -1,0 +1,58 @@
+version: 2
+project_name: whisper
+
+before:
+  hooks:
+    - packaging/generate.sh build
+
+builds:
+  - main: ./cmd/whisper
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: [-s -w]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - wrap_in_directory: true
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files:
+      - README.md
+      - LICENSE
+      - docs/*
+      - samples/*
+      - src: build/*
+        strip_parent: true
+      - src: packaging/{{ .Os }}/*
+        strip_parent: true
+
+nfpms:
+  - formats: [deb]
+    maintainer: The whisper authors
+    license: MIT
+    section: sound
+    priority: optional
+    description: |-
+      speech to text and subtitles with Whisper models
+      Runs OpenAI's Whisper models on an NVIDIA GPU or on the CPU, as a command,
+      a desktop app and an API server.
+    dependencies: [libc6, ca-certificates]
+    recommends: [ffmpeg]
+    contents:
+      - { src: packaging/linux/whisper.desktop, dst: /usr/share/applications/whisper.desktop }
+      - { src: packaging/linux/whisper.svg, dst: /usr/share/icons/hicolor/scalable/apps/whisper.svg }
+      - { src: build/whisper.1.gz, dst: /usr/share/man/man1/whisper.1.gz }
+      - { src: build/whisper.bash, dst: /usr/share/bash-completion/completions/whisper }
+      - { src: build/whisper.zsh, dst: /usr/share/zsh/vendor-completions/_whisper }
+      - { src: build/whisper.fish, dst: /usr/share/fish/vendor_completions.d/whisper.fish }
+      - { src: LICENSE, dst: /usr/share/doc/whisper/copyright }
+      - { src: build/THIRD-PARTY-LICENSES.txt, dst: /usr/share/doc/whisper/THIRD-PARTY-LICENSES.txt }
+      - { src: README.md, dst: /usr/share/doc/whisper/README.md }
+      - { src: docs/, dst: /usr/share/doc/whisper/docs }
+      - { src: samples/, dst: /usr/share/doc/whisper/samples }
+
+changelog:
+  sort: asc
