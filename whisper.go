@@ -133,7 +133,7 @@ func openCheckpoint(ctx context.Context, name string, choice *choice, options Op
 			cancel(err)
 		}
 	}()
-	checkpoint, err := models.Open(ctx, name, models.Options{Progress: options.Download})
+	checkpoint, err := models.Open(ctx, name, models.Options{Progress: options.Download, Warn: options.Notice})
 	switch {
 	case err == nil:
 		return checkpoint, nil

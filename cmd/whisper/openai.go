@@ -18,12 +18,13 @@ import (
 // openAICall is a command line in openai/whisper's form: whisper FILE... --flag value.
 type openAICall struct {
 	transcribeCall
-	layout                 transcript.Options
-	sequential             whisper.Sequential
-	history                *bool
-	temperature            float64
-	increment              *float64
-	verbose, modelDirGiven bool
+	layout      transcript.Options
+	sequential  whisper.Sequential
+	history     *bool
+	temperature float64
+	increment   *float64
+	verbose     bool
+	modelDir    string
 }
 
 // isOpenAICall reports whether the arguments start with a file or one of its flags, and not with a command.
@@ -50,7 +51,7 @@ func runOpenAI(c *cli.Context, args []string) error {
 		}
 	}
 	screen := newDisplay(c, false)
-	if call.modelDirGiven {
+	if call.modelDir != "" {
 		screen.Notice("--model_dir has no effect: models are kept under HF_HOME, and --model takes a path")
 	}
 	if call.verbose {
@@ -82,7 +83,7 @@ func (o *openAICall) setters() map[string]func(string) error {
 	}
 	maps.Copy(setters, map[string]func(string) error{
 		"model":                             into(&o.model.name, parseText),
-		"model_dir":                         func(string) error { o.modelDirGiven = true; return nil },
+		"model_dir":                         into(&o.modelDir, parseText),
 		"device":                            into(&o.model.options.Device, parseText),
 		"threads":                           into(&o.model.options.Threads, orNone(parseInteger)),
 		"fp16":                              into(new(bool), parseTruth), // the device picks its precision

@@ -104,7 +104,7 @@ func (call transcribeCall) run(c *cli.Context, screen *display) error {
 	if model != nil {
 		_ = model.Close() // every result has been read, with its error
 	}
-	if len(plan.Tasks) != 1 && (err == nil || c.Context.Err() != nil) {
+	if len(plan.Tasks) != 1 && (err == nil || c.Err() != nil) {
 		screen.remark(summary(plan, result, time.Since(began)))
 	}
 	if err == nil && result.Failed > 0 {

@@ -53,7 +53,8 @@ func (t *transcription) mergeChannels(ctx context.Context, sources []*audio.Read
 			speaker = t.Speakers[i]
 		}
 		channels[i] = channel
-		take := func(segments []transcript.Segment) error {
+		p := part{source: source, channel: i + 1, bytes: t.size / int64(len(sources))}
+		p.take = func(segments []transcript.Segment) error {
 			for _, segment := range segments {
 				segment.Speaker = speaker
 				channel.Add(segment)
@@ -61,7 +62,7 @@ func (t *transcription) mergeChannels(ctx context.Context, sources []*audio.Read
 			return nil
 		}
 		group.Go(func() (err error) {
-			channel.Info, err = t.transcribeSource(ctx, part{source, i + 1, t.size / int64(len(sources)), take})
+			channel.Info, err = t.transcribeSource(ctx, p)
 			return err
 		})
 	}

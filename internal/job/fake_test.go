@@ -73,18 +73,16 @@ func (m *fakeModel) Run(_ context.Context, source whisper.Source, request whispe
 
 func readSecond(source whisper.Source) (level int, err error) {
 	samples := make([]float32, audio.SampleRate)
-	for filled, n := 0, 0; filled < len(samples) && err == nil; filled += n {
-		n, err = source.Read(samples[filled:])
-	}
+	_, err = fill(samples, source)
 	return int(samples[len(samples)/2]*128 + 0.5), err
 }
 
 // recording is a WAV file that holds each channel's levels for a second each.
 func recording(channels ...[]byte) string {
-	header := []byte("RIFF\xff\xff\xff\xffWAVEfmt \x10\x00\x00\x00\x01\x00")
+	wav := []byte("RIFF\xff\xff\xff\xffWAVEfmt \x10\x00\x00\x00\x01\x00")
 	n := byte(len(channels))
-	header = append(header, n, 0, 0x80, 0x3e, 0, 0, 0, 0x7d*n, 0, 0, 2*n, 0, 16, 0)
-	wav := append(header, "data\xff\xff\xff\xff"...)
+	wav = append(wav, n, 0, 0x80, 0x3e, 0, 0, 0, 0x7d*n, 0, 0, 2*n, 0, 16, 0)
+	wav = append(wav, "data\xff\xff\xff\xff"...)
 	for i := range len(channels[0]) * audio.SampleRate {
 		for _, levels := range channels {
 			wav = append(wav, 0, levels[i/audio.SampleRate])
@@ -149,9 +147,10 @@ func writeFile(t *testing.T, name, content string) {
 	}
 }
 
-// listing is every file under dir, hidden ones too, with its words.
-func listing(t *testing.T, dir string) string {
+// outputs lists every file in the folder out, hidden ones too, with its words.
+func outputs(t *testing.T) string {
 	t.Helper()
+	const dir = "out"
 	var files []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

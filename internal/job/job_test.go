@@ -21,7 +21,7 @@ func TestOneBadFileDoesNotStopTheRest(t *testing.T) {
 	job, observer := newJob(new(fakeModel))
 	progress := mustRun(t, job, Spec{Inputs: []string{"in", "missing.wav"}, OutputDir: "out"})
 	expect(t, "progress", progress, Progress{Done: 2, Failed: 2, Seconds: 3, Share: 1})
-	expect(t, "outputs", listing(t, "out"), "a/x.txt: 1 2; b/x.txt: 3")
+	expect(t, "outputs", outputs(t), "a/x.txt: 1 2; b/x.txt: 3")
 	expect(t, "shares rise", slices.IsSorted(observer.shares), true)
 	if len(observer.notices) != 2 || !strings.HasPrefix(observer.notices[0], "missing.wav: ") || !strings.HasPrefix(observer.notices[1], "in/empty.wav: ") {
 		t.Errorf("notices: %q", observer.notices)
@@ -40,18 +40,18 @@ func TestEditsAreKeptUnlessOverwritten(t *testing.T) {
 	spec := toOut
 	spec.Formats = []transcript.Format{transcript.TXT, transcript.TSV}
 	mustRun(t, job, spec)
-	expect(t, "with a new format", listing(t, "out"), "a.tsv: start end text 0 1000 1; a.txt: edited")
+	expect(t, "with a new format", outputs(t), "a.tsv: start end text 0 1000 1; a.txt: edited")
 
 	spec.Overwrite = true
 	mustRun(t, job, spec)
-	expect(t, "overwritten", listing(t, "out"), "a.tsv: start end text 0 1000 1; a.txt: 1")
+	expect(t, "overwritten", outputs(t), "a.tsv: start end text 0 1000 1; a.txt: 1")
 }
 
 func TestAnOutputThatAppearsMeanwhileIsKept(t *testing.T) {
 	inFolder(t, map[string]string{"in/a.wav": say(1)})
 	job, _ := newJob(&fakeModel{before: func(int) error { return os.WriteFile("out/a.txt", []byte("typed"), 0o666) }})
 	mustRun(t, job, toOut)
-	expect(t, "outputs", listing(t, "out"), "a.txt: typed")
+	expect(t, "outputs", outputs(t), "a.txt: typed")
 }
 
 // interrupt runs a job, and ends its context after the given number of windows.
@@ -113,7 +113,7 @@ func TestResume(t *testing.T) {
 			test.change(t, job)
 			mustRun(t, job, toOut)
 			expect(t, "windows", model.windows, test.windows)
-			expect(t, "outputs", listing(t, "out"), "a.txt: "+test.want)
+			expect(t, "outputs", outputs(t), "a.txt: "+test.want)
 		})
 	}
 }
@@ -123,7 +123,7 @@ func TestAFailureLeavesTheOldOutput(t *testing.T) {
 	job, observer := newJob(&fakeModel{before: func(int) error { return errors.New("the device failed") }})
 	expect(t, "failed", mustRun(t, job, Spec{Inputs: []string{"a.wav"}, Output: "out/a.txt"}).Failed, 1)
 	expect(t, "notice", fmt.Sprint(observer.notices), "[a.wav: the device failed]")
-	expect(t, "outputs", listing(t, "out"), "a.txt: old")
+	expect(t, "outputs", outputs(t), "a.txt: old")
 }
 
 func TestTwoJobsDoNotWriteOneOutput(t *testing.T) {
@@ -136,7 +136,7 @@ func TestTwoJobsDoNotWriteOneOutput(t *testing.T) {
 	}})
 	expect(t, "done", mustRun(t, first, toOut).Done, 1)
 	expect(t, "notice", fmt.Sprint(observer.notices), "[in/a.wav: another process is writing its transcript]")
-	expect(t, "outputs", listing(t, "out"), "a.txt: 1")
+	expect(t, "outputs", outputs(t), "a.txt: 1")
 }
 
 func TestAModelThatFailsToLoadEndsTheJob(t *testing.T) {
@@ -147,7 +147,7 @@ func TestAModelThatFailsToLoadEndsTheJob(t *testing.T) {
 	_, err := job.Run(t.Context(), mustPlan(t, toOut))
 	expect(t, "error", err, refused)
 	expect(t, "notices", len(observer.notices), 0)
-	expect(t, "outputs", listing(t, "out"), "c.txt: other")
+	expect(t, "outputs", outputs(t), "c.txt: other")
 }
 
 func TestManyFilesRunTwoBatchesAtATime(t *testing.T) {

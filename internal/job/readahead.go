@@ -25,15 +25,22 @@ func readAhead(source whisper.Source, ready <-chan struct{}) whisper.Source {
 		default:
 		}
 		second := make([]float32, audio.SampleRate)
-		filled := 0
-		for n := 0; filled < len(second) && early.err == nil; filled += n {
-			n, early.err = source.Read(second[filled:])
-		}
-		if filled > 0 {
+		var filled int
+		if filled, early.err = fill(second, source); filled > 0 {
 			early.blocks = append(early.blocks, second[:filled])
 		}
 	}
 	return early
+}
+
+// fill reads until samples is full or the source fails or ends.
+func fill(samples []float32, source whisper.Source) (filled int, err error) {
+	for filled < len(samples) && err == nil {
+		var n int
+		n, err = source.Read(samples[filled:])
+		filled += n
+	}
+	return filled, err
 }
 
 func (s *earlySource) Read(samples []float32) (int, error) {
