@@ -5,6 +5,10 @@ import "github.com/whisper/whisper/internal/speech"
 // shortestSpeech is the least length, in steps, of audio that is decoded.
 const shortestSpeech = speech.StepsPerSecond / 10
 
+func worthDecoding(profile *speech.Profile) bool {
+	return profile.Steps() >= shortestSpeech && !profile.Steady()
+}
+
 // noise returns why a whole reading is taken for text without speech, or "".
 func (j *job) noise(r *reading, _ *speech.Profile) string {
 	if j.silent(r.attempt) {

@@ -68,7 +68,7 @@ type reading struct {
 // hear transcribes a piece, and then those parts of it that need another try.
 func (j *job) hear(ctx context.Context, p piece) (heard, error) {
 	profile := speech.Analyze(p.samples)
-	if profile.Steps() < shortestSpeech || profile.Steady() {
+	if !worthDecoding(profile) {
 		return heard{}, nil
 	}
 	r, err := j.read(ctx, p, profile)
@@ -183,7 +183,7 @@ func (j *job) newReading(a *attempt, profile *speech.Profile, language string, o
 		written = "en"
 	}
 	words := j.timeWords(a.tokens, a.logProbs, a.attention.consensus(), profile, written)
-	if !a.ended && len(words) > 1 { // The last word may be cut short.
+	if !a.ended && a.given == 0 && len(words) > 1 { // The last word may be cut short.
 		words = words[:len(words)-1]
 	}
 	return &reading{attempt: a, words: words, language: language, odds: odds}

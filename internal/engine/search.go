@@ -37,6 +37,8 @@ type hypothesis struct {
 	// tokens are those from the plan's Begin on, without the end token.
 	tokens   []int32
 	logProbs []float32
+	// given is how many of them were a prefix, not picked.
+	given int
 	// sum is that of logProbs and, if the sequence ended, of the end token's.
 	sum float32
 	// ended says that the model stopped by itself, and looped that it was stopped in a loop.
@@ -48,7 +50,7 @@ type hypothesis struct {
 }
 
 // average is the mean log-probability, as the reference takes it.
-func (h *hypothesis) average() float64 { return float64(h.sum) / float64(len(h.tokens)+1) }
+func (h *hypothesis) average() float64 { return float64(h.sum) / float64(len(h.tokens)-h.given+1) }
 
 // setTokens fills in a hypothesis from a whole sequence.
 func (h *hypothesis) setTokens(p *plan, tokens []int32, logProbs []float32) {
