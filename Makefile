@@ -6,7 +6,7 @@ TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windo
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test generate lint cross ci clean
+.PHONY: help build install test generate lint cross release ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,13 +27,17 @@ lint: ## Lint every module, the files of other platforms, and the shell scripts
 	set -e; for module in $(MODULES); do (cd $$module && golangci-lint run ./...); done
 	GOOS=windows GOARCH=arm64 golangci-lint run $(PLATFORM_PACKAGES)
 	GOOS=darwin GOARCH=arm64 golangci-lint run $(PLATFORM_PACKAGES)
-	shellcheck .ci/run $(shell git ls-files '*.sh')
+	shellcheck .ci/run $(shell git ls-files '*.sh' '*.command')
 
 cross: ## Build for Linux, macOS and Windows on amd64 and arm64
 	set -e; for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done
+
+release: ## Build the archives and the .deb in dist/, and check each way of installing
+	goreleaser release --snapshot --clean
+	packaging/check.sh
 
 ci: ## Install the tools and run every check
 	.ci/run
 
 clean: ## Remove what was built
-	rm -rf whisper whisper.exe dist
+	rm -rf whisper whisper.exe build dist

@@ -11,6 +11,7 @@ import (
 
 	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/backend/cpu"
+	"github.com/whisper/whisper/internal/driver"
 	"github.com/whisper/whisper/models"
 )
 
@@ -71,6 +72,9 @@ func choose(options Options) (*choice, error) {
 		}
 		if named && c.passedOver != nil {
 			c.err = fmt.Errorf("cannot use the device %s: %w", options.Device, c.passedOver)
+		}
+		if errors.Is(c.passedOver, driver.ErrNoDriver) { // the usual case needs no details
+			c.passedOver = driver.ErrNoDriver
 		}
 	}()
 	return c, nil

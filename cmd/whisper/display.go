@@ -36,6 +36,10 @@ type display struct {
 	subject string
 	// midLine says that text on the terminal has not ended its line, which a bar would wipe out.
 	midLine bool
+
+	progress   job.Progress
+	began, due time.Time
+	ticks      *time.Timer
 }
 
 func newDisplay(c *cli.Context, quiet bool) *display {
@@ -72,10 +76,15 @@ func (d *display) remark(message string) {
 	}
 }
 
-// Started names the device.
+// Started names the device, and keeps the bar moving until close.
 func (d *display) Started(info whisper.Info) {
 	d.remark(describeModel(info))
-	d.Progress(job.Progress{Share: -1})
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.began = time.Now()
+	if !d.quiet && isTerminal(d.stderr) {
+		d.ticks = time.AfterFunc(0, d.tick)
+	}
 }
 
 // Segment echoes a segment, if that was asked for.
@@ -85,19 +94,35 @@ func (d *display) Segment(input string, segment transcript.Segment) {
 	}
 }
 
-// Progress moves the bar.
+// Progress notes what the next tick shows.
 func (d *display) Progress(progress job.Progress) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	label := formatTime(progress.Seconds) + " transcribed"
+	if progress.Share > 0 && progress.Seconds > 0 {
+		// Results come a batch at a time, so only the mean speed since the start is steady.
+		d.due = d.began.Add(time.Duration(float64(time.Since(d.began)) / progress.Share))
+	}
+	d.progress = progress
+}
+
+func (d *display) tick() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.ticks == nil {
+		return
+	}
+	d.ticks.Reset(200 * time.Millisecond)
+	label := formatTime(d.progress.Seconds) + " transcribed"
 	if d.files > 1 {
-		label = fmt.Sprintf("%d/%d files, %s", progress.Done+progress.Skipped+progress.Failed, d.files, label)
+		label = fmt.Sprintf("%d/%d files, %s", d.progress.Done+d.progress.Skipped+d.progress.Failed, d.files, label)
 	}
-	if progress.Share < 0 {
-		d.draw("length unknown", label, 0, -1)
-	} else {
-		d.draw("transcription", label, int64(progress.Share*barSteps), barSteps)
+	if d.due.IsZero() {
+		d.draw("no estimate", label, 0, -1)
+		return
 	}
+	label += ", " + formatTime(max(time.Until(d.due).Seconds(), 1)) + " left"
+	d.draw("transcription", label, int64(d.progress.Share*barSteps), barSteps,
+		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
 }
 
 func (d *display) download(progress models.Progress) {
@@ -114,7 +139,7 @@ func (d *display) download(progress models.Progress) {
 	d.draw(subject, subject, progress.Done, progress.Total, progressbar.OptionShowBytes(true))
 }
 
-// draw shows a bar with the time that is left, or a spinner if the total is -1.
+// draw shows a bar, or a spinner if the total is -1.
 func (d *display) draw(subject, label string, done, total int64, options ...progressbar.Option) {
 	if subject != d.subject {
 		d.clear()
@@ -156,5 +181,5 @@ func (d *display) close() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.clear()
-	d.subject, d.bar = "", nil
+	d.subject, d.bar, d.ticks = "", nil, nil
 }

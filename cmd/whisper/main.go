@@ -63,6 +63,11 @@ func prepare(commands []*cli.Command) {
 		if command.Action == nil {
 			command.Action = needCommand
 		}
+		for _, flag := range command.Flags {
+			if toggle, ok := flag.(*cli.BoolFlag); ok {
+				toggle.DisableDefaultText = true
+			}
+		}
 		prepare(command.Subcommands)
 	}
 }

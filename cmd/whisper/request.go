@@ -23,7 +23,7 @@ func speechFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Category: speechCategory, Name: "language", Aliases: []string{"l"},
 			Usage: "the spoken language's `CODE` or name, or several to choose from: de,en", DefaultText: "detect"},
-		&cli.StringFlag{Category: speechCategory, Name: "task", Value: "transcribe", Usage: "`TASK`: transcribe, or translate into English"},
+		&cli.StringFlag{Category: speechCategory, Name: "task", Value: "transcribe", Usage: "the `TASK` is transcribe, or translate into English"},
 		&cli.StringFlag{Category: speechCategory, Name: "prompt", Usage: "`TEXT` with the names, spellings and style to expect"},
 		&cli.PathFlag{Category: speechCategory, Name: "prompt-file", Usage: "read the prompt from `FILE`"},
 	}

@@ -62,7 +62,7 @@ type Progress struct {
 	Done, Skipped, Failed int
 	// Seconds is how much audio this run has transcribed.
 	Seconds float64
-	// Share is the part of the work that is done, from 0 to 1, or negative while its size is unknown.
+	// Share is the part of the work that is done, from 0 to 1. It stays 0 for a stream.
 	Share float64
 }
 
@@ -152,6 +152,9 @@ func (r *run) dispatch(ctx context.Context, tasks []Task) {
 	}
 	windows := int64(2 * r.model.Info().BatchSize)
 	weight := func(task Task) int64 {
+		if r.Request.Sequential != nil { // it runs one window of a recording at a time
+			return 1
+		}
 		return max(1, min(task.size/bytesPerWindow, windows/int64(max(2, runtime.GOMAXPROCS(0)))))
 	}
 	room := semaphore.NewWeighted(windows)

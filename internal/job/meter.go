@@ -63,7 +63,6 @@ func (m *meter) end(bytes int64, err error) {
 
 func (m *meter) report(bytes int64) {
 	m.doneBytes += bytes
-	m.progress.Share = -1
 	if m.doneBytes > 0 {
 		m.progress.Share = float64(m.doneBytes) / float64(m.totalBytes)
 	}
