@@ -23,6 +23,7 @@ func main() {
 func commands() []*cli.Command {
 	return []*cli.Command{
 		transcribeCommand(),
+		convertCommand(),
 		devicesCommand(),
 		benchCommand(),
 		completionCommand(),

@@ -23,18 +23,24 @@ func transcribeCommand() *cli.Command {
 		ArgsUsage: "FILE|FOLDER|- ...",
 		Description: "With no output flag, one file in one format goes to standard output, and more go beside\n" +
 			"the inputs. After an interruption, the same command carries on where it stopped.",
-		Flags: slices.Concat(modelFlags(), speechFlags(), searchFlags(), inputFlags(), []cli.Flag{
+		Flags: slices.Concat(modelFlags(), speechFlags(), searchFlags(), inputFlags(), outputFlags(), layoutFlags(), []cli.Flag{
 			&cli.BoolFlag{Category: inputCategory, Name: "split-channels", Usage: "transcribe each channel as a speaker of its own"},
 			&cli.StringFlag{Category: inputCategory, Name: "speakers", Usage: "with --split-channels, the speakers' `NAMES`: Anna,Ben"},
 			&cli.StringFlag{Category: inputCategory, Name: "shard", Usage: "do only part `I/N` of the inputs"},
-			&cli.StringSliceFlag{Category: outputCategory, Name: "format", Aliases: []string{"f"},
-				Usage: "`LIST` of formats from " + strings.Trim(fmt.Sprint(transcript.Formats()), "[]"), DefaultText: "by --output's extension, else txt"},
-			&cli.PathFlag{Category: outputCategory, Name: "output", Aliases: []string{"o"}, Usage: "write or replace `FILE`, or - for standard output"},
-			&cli.PathFlag{Category: outputCategory, Name: "output-dir", Usage: "write STEM.EXT for each input in `DIR`, mirroring subfolders"},
-			&cli.BoolFlag{Category: outputCategory, Name: "overwrite", Usage: "replace existing outputs instead of skipping them"},
 			&cli.BoolFlag{Category: outputCategory, Name: "quiet", Aliases: []string{"q"}, Usage: "show no progress, device or summary"},
 		}),
 		Action: transcribe,
+	}
+}
+
+// outputFlags are read by specFromFlags.
+func outputFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringSliceFlag{Category: outputCategory, Name: "format", Aliases: []string{"f"},
+			Usage: "`LIST` of formats from " + strings.Trim(fmt.Sprint(transcript.Formats()), "[]"), DefaultText: "by --output's extension, else txt"},
+		&cli.PathFlag{Category: outputCategory, Name: "output", Aliases: []string{"o"}, Usage: "write or replace `FILE`, or - for standard output"},
+		&cli.PathFlag{Category: outputCategory, Name: "output-dir", Usage: "write STEM.EXT for each input in `DIR`, mirroring subfolders"},
+		&cli.BoolFlag{Category: outputCategory, Name: "overwrite", Usage: "replace existing outputs instead of skipping them"},
 	}
 }
 
@@ -61,9 +67,15 @@ func transcribe(c *cli.Context) (err error) {
 	if c.IsSet("speakers") && !call.job.SplitChannels {
 		return usagef("--speakers needs --split-channels")
 	}
-	layout := transcript.Options{BySegment: call.job.Request.Sequential != nil}
-	call.job.Layout = func(job.Output) transcript.Options { return layout }
-	return call.run(c, newDisplay(c, c.Bool("quiet")))
+	layout, err := layoutOptions(c)
+	if err != nil {
+		return err
+	}
+	screen := newDisplay(c, c.Bool("quiet"))
+	faults := newFaultReport(c, screen.Notice)
+	defer faults.summarize()
+	call.job.Layout = faults.watch(layout)
+	return call.run(c, screen)
 }
 
 func specFromFlags(c *cli.Context) (spec job.Spec, err error) {
@@ -77,7 +89,7 @@ func specFromFlags(c *cli.Context) (spec job.Spec, err error) {
 		}
 	}
 	if slices.Contains(spec.Inputs, job.Standard) && isTerminal(c.App.Reader) {
-		return spec, usagef("standard input is a terminal: pipe audio into it, or name a file")
+		return spec, usagef("standard input is a terminal: pipe the input into it, or name a file")
 	}
 	return spec, nil
 }
