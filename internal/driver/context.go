@@ -90,10 +90,16 @@ func (c *context) Close() error {
 	if c.closed.Load() {
 		return nil
 	}
-	err := c.call("cuCtxSynchronize")
 	c.lock.RLock()
 	owned := slices.Collect(maps.Keys(c.owned))
 	c.lock.RUnlock()
+	var err error
+	// A wait for the whole context would break a capture by another of its users.
+	for _, r := range owned {
+		if r.free == freeStream {
+			err = cmp.Or(err, c.Synchronize(Stream(r.handle)))
+		}
+	}
 	for _, r := range owned {
 		err = cmp.Or(err, c.release(r))
 	}

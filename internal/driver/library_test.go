@@ -21,7 +21,7 @@ func newFake() fake {
 	return fake{
 		"cuDriverGetVersion": func(version *int32) uintptr { *version = 12040; return 0 },
 		"cuGetErrorString":   func(_ uintptr, out **byte) uintptr { *out = &text[0]; return 0 },
-		"cuInit":             succeed, "cuDeviceGet": succeed, "cuCtxSetCurrent": succeed, "cuCtxSynchronize": succeed,
+		"cuInit":             succeed, "cuDeviceGet": succeed, "cuCtxSetCurrent": succeed,
 		"cuDevicePrimaryCtxRetain": succeed, "cuDevicePrimaryCtxRelease_v2": succeed,
 		"cuModuleLoadDataEx": succeed, "cuModuleGetFunction": succeed,
 	}

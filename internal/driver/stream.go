@@ -8,11 +8,12 @@ import (
 const (
 	streamNonBlocking = 1 // CU_STREAM_NON_BLOCKING
 	captureRelaxed    = 2 // CU_STREAM_CAPTURE_MODE_RELAXED
+	freeStream        = "cuStreamDestroy_v2"
 	freeGraph         = "cuGraphExecDestroy"
 )
 
 func (c *context) NewStream() (Stream, error) {
-	handle, err := c.create("cuStreamCreate", "cuStreamDestroy_v2", streamNonBlocking)
+	handle, err := c.create("cuStreamCreate", freeStream, streamNonBlocking)
 	return Stream(handle), err
 }
 

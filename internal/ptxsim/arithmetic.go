@@ -101,6 +101,8 @@ func bitOperation(name string, k kind) operation {
 			}
 			return kind{k.class, min(int(uint8(length)), k.bits)}.extend(uint64(int64(k.extend(a)) >> uint8(start)))
 		}
+	case "popc":
+		return func(a, _, _ uint64) uint64 { return uint64(bits.OnesCount64(a)) }
 	case "prmt":
 		return permuteBytes
 	}
