@@ -10,6 +10,7 @@ import (
 const (
 	// unroll is how many vectors a loop over a row takes at a time.
 	unroll   = 4
+	step     = 64
 	headSize = 64
 	expFloor = -60
 )
@@ -33,8 +34,10 @@ func (g *generator) elementwise() {
 		{"GELU", "(x []float32)", g.gelu},
 		{"Add", "(dst, x []float32)", g.addRow},
 		{"Affine", "(dst, x []float32, scale, offset float32)", g.affine},
-		{"Maximum", "(x []float32) float32", func() { g.result(g.extreme(maximum)) }},
+		{"Maximum", "(x []float32) float32", func() { g.result(g.maximum()) }},
 		{"Exp", "(dst, x []float32, peak float32) float32", g.exp},
+		{"Rotate", "(dst, x []float32)", g.rotate},
+		{"Softmax", "(dst []byte, x []float32, stride int) float32", g.softmax},
 		{"DotRows", "(dst, query, table []float32, starts []int)", g.dotRows},
 		{"MixRows", "(dst, weights, table []float32, starts []int)", g.mixRows},
 	} {
@@ -95,15 +98,11 @@ func (g *generator) pairwise(op operation, dst, a, b []vector) {
 	}
 }
 
-// extreme returns the maximum or minimum of the argument x.
-func (g *generator) extreme(op operation) vector {
-	best := g.vector()
-	g.scope(func() {
-		all := g.loadAll(g.parameter("x"), unroll)
-		g.along(func(x []vector, _ []scalar) { g.pairwise(op, all, all, x) })
-		g.move(best, g.fold(op, all))
-	})
-	return best
+// maximum returns the greatest of the argument x.
+func (g *generator) maximum() vector {
+	all := g.filled(unroll, float(math.Inf(-1)))
+	g.along(func(x []vector, _ []scalar) { g.pairwise(maximum, all, all, x) })
+	return g.fold(maximum, all)
 }
 
 // average returns the mean over the argument x of what term adds to a sum.
@@ -182,7 +181,9 @@ func (g *generator) gelu() {
 			g.binary(minimum, v, v, float(6))
 		}
 		g.polynomial(tail, x, normalTail)
-		g.exp2(tail, powerOfTwo)
+		for pair := range slices.Chunk(tail, 2) { // all four would leave NEON no room for the constants
+			g.exp2(pair, powerOfTwo)
+		}
 		g.pairwise(multiply, tail, tail, x)
 		result := g.loadAll(at[0], unroll)
 		g.each(maximum, result, float(0))
@@ -208,13 +209,47 @@ func (g *generator) affine() {
 	}, "dst")
 }
 
+// rotate is a fast Walsh-Hadamard transform: first between registers, then within them.
+func (g *generator) rotate() {
+	dst, source := g.parameter("dst"), g.parameter("x")
+	g.repeat(g.parameter("x.len"), step, func() {
+		x, spare := g.loadAll(source, step/g.lanes()), g.vector()
+		for distance := 1; distance < len(x); distance *= 2 {
+			for i := range x {
+				if i&distance == 0 {
+					g.binary(subtract, spare, x[i], x[i+distance])
+					g.binary(add, x[i], x[i], x[i+distance])
+					x[i+distance], spare = spare, x[i+distance]
+				}
+			}
+		}
+		for distance := 1; distance < g.lanes(); distance *= 2 {
+			signs := float(1)
+			signs.flip = distance
+			for i := range x {
+				g.swap(spare, x[i], distance)
+				g.multiplyAdd(spare, x[i], signs, spare)
+				x[i], spare = spare, x[i]
+			}
+		}
+		g.storeAll(dst, x)
+		g.offset(dst, dst, 4*step)
+		g.offset(source, source, 4*step)
+	})
+}
+
+// expBelow sets each register to exp(x - peak).
+func (g *generator) expBelow(x []vector, peak vector) {
+	g.each(subtract, x, peak)
+	g.each(maximum, x, float(expFloor))
+	g.each(multiply, x, float(math.Log2E))
+	g.exp2(x, powerOfTwo)
+}
+
 func (g *generator) exp() {
 	peak, sums := g.floatParameter("peak"), g.filled(2, float(0))
 	g.along(func(x []vector, at []scalar) {
-		g.each(subtract, x, peak)
-		g.each(maximum, x, float(expFloor))
-		g.each(multiply, x, float(math.Log2E))
-		g.exp2(x, powerOfTwo)
+		g.expBelow(x, peak)
 		g.storeAll(at[0], x)
 		g.pairwise(add, x[:2], x[:2], x[2:])
 		g.pairwise(add, sums, sums, x)

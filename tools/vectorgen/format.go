@@ -5,7 +5,13 @@ import (
 	"math"
 )
 
-const leastRange = 1e-20
+const (
+	leastRange = 1e-20
+	// tileSteps is how many 32-bit words of each row one turn of a tile's loop takes.
+	tileSteps = 4
+	// prefetchDistance is how many bytes ahead of its use a weight is asked for.
+	prefetchDistance = 2048
+)
 
 // layout describes a vector.Format.
 type layout struct {
@@ -13,6 +19,14 @@ type layout struct {
 	width, rows, span int
 	// dot says that one instruction adds four products of bytes to each lane.
 	dot bool
+}
+
+// depthPerStep returns how many of a row's elements fill 32 bits.
+func (l layout) depthPerStep() int {
+	if l.span == 0 {
+		return 1
+	}
+	return 4
 }
 
 // tile is the part of a product that fits the registers: a few rows by one panel.

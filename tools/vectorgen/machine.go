@@ -14,6 +14,16 @@ type vector struct {
 	register int
 	constant bool
 	bits     uint32
+	// flip negates a constant in the lanes whose number has this bit.
+	flip int
+}
+
+// lane returns one lane of a constant.
+func (v vector) lane(i int) uint32 {
+	if i&v.flip != 0 {
+		return v.bits ^ 1<<31
+	}
+	return v.bits
 }
 
 func float(value float64) vector { return word(math.Float32bits(float32(value))) }
@@ -83,8 +93,8 @@ type machine interface {
 	shiftLeft(dst, src vector, bits int)
 	// multiplyAdd sets dst to a·b + c. dst is a or c, and b or c may be a constant.
 	multiplyAdd(dst, a, b, c vector)
-	// reduce leaves the sum, maximum or minimum of all lanes in each.
-	reduce(op operation, v, spare vector)
+	// swap exchanges the lanes whose numbers differ in just the bit distance.
+	swap(dst, src vector, distance int)
 
 	// accumulate adds a tile's products to its sums, and moves its panel past the weights.
 	accumulate(g *generator, t tile)
@@ -189,7 +199,13 @@ func (g *generator) fold(op operation, all []vector) vector {
 			g.binary(op, all[i], all[i], all[i+(n+1)/2])
 		}
 	}
-	g.scope(func() { g.reduce(op, all[0], g.vector()) })
+	g.scope(func() {
+		other := g.vector()
+		for distance := g.lanes() / 2; distance > 0; distance /= 2 {
+			g.swap(other, all[0], distance)
+			g.binary(op, all[0], all[0], other)
+		}
+	})
 	return all[0]
 }
 

@@ -19,13 +19,14 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: vectorgen FOLDER")
 	}
+	avx2 := newX86(8)
 	for _, target := range []struct {
 		file    string
 		machine machine
 		suffix  string
 		formats []layout
 	}{
-		{"avx2_amd64", newX86(8), "AVX2", []layout{
+		{"avx2_amd64", avx2, "AVX2", []layout{
 			{name: "floatsAVX2", width: 16, rows: 6},
 			{name: "bytesAVX2", width: 16, rows: 5, span: 2},
 			{name: "coarseBytesAVX2", width: 16, rows: 4, span: 4},
@@ -35,11 +36,19 @@ func main() {
 			{name: "floatsAVX512", width: 64, rows: 6},
 			{name: "bytesAVX512", width: 64, rows: 6, span: 1, dot: true},
 		}},
+		{"neon_arm64", newNEON(), "NEON", []layout{
+			{name: "floatsNEON", width: 16, rows: 5},
+			{name: "bytesNEON", width: 16, rows: 3, span: 1},
+			{name: "bytesNEONDot", width: 16, rows: 5, span: 1, dot: true},
+		}},
 	} {
 		g := &generator{machine: target.machine, suffix: target.suffix}
 		g.elementwise()
 		for _, l := range target.formats {
 			g.format(l)
+		}
+		if g.machine == avx2 {
+			avx2.ceiling(g)
 		}
 		if err := g.write(filepath.Join(os.Args[1], target.file)); err != nil {
 			log.Fatalf("%s: %v", target.file, err)

@@ -67,7 +67,7 @@ func lowLanes(v vector) reg.Register { return reg.Vector.Lookup(reg.Index(v.regi
 func (m *x86) operand(v vector) operand.Op {
 	switch {
 	case v.constant:
-		return m.table(fmt.Sprintf("lanes%08x", v.bits), func(int) uint32 { return v.bits })
+		return m.table(fmt.Sprintf("lanes%08x_%d", v.bits, v.flip), v.lane)
 	case m.width == 8:
 		return reg.Vector.Lookup(reg.Index(v.register), reg.S256)
 	}
@@ -203,21 +203,20 @@ func (m *x86) multiplyAdd(dst, a, b, c vector) {
 	}
 }
 
-func (m *x86) reduce(op operation, v, spare vector) {
-	from, to := m.operand(v), m.operand(spare)
-	// These orders of four parts swap their halves, and then their neighbours.
-	swaps := []operand.U8{0x4e, 0xb1}
-	if m.width == 8 {
+func (m *x86) swap(dst, src vector, distance int) {
+	// These orders of four parts exchange their neighbours, and their halves.
+	const neighbours, halves = operand.U8(0xb1), operand.U8(0x4e)
+	from, to := m.operand(src), m.operand(dst)
+	switch {
+	case distance == 1:
+		m.VSHUFPS(neighbours, from, from, to)
+	case distance == 2:
+		m.VSHUFPS(halves, from, from, to)
+	case m.width == 8:
 		m.VPERM2F128(operand.U8(1), from, from, to)
-		m.binary(op, v, v, spare)
-	} else {
-		for _, swap := range swaps {
-			m.VSHUFF32X4(swap, from, from, to)
-			m.binary(op, v, v, spare)
-		}
-	}
-	for _, swap := range swaps {
-		m.VSHUFPS(swap, from, from, to)
-		m.binary(op, v, v, spare)
+	case distance == 4:
+		m.VSHUFF32X4(neighbours, from, from, to)
+	default:
+		m.VSHUFF32X4(halves, from, from, to)
 	}
 }

@@ -5,13 +5,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-const (
-	// tileSteps is how many 32-bit words of each row one turn of the loop takes.
-	tileSteps = 4
-	// prefetchDistance is how many bytes ahead of its use a weight is asked for.
-	prefetchDistance = 2048
-	cacheLine        = 64
-)
+const cacheLine = 64
 
 // onePerPair makes VPMADDWD add neighbouring 16-bit sums.
 var onePerPair = word(0x00010001)
@@ -31,8 +25,8 @@ func (m *x86) accumulate(g *generator, t tile) {
 		}
 		m.VPBROADCASTD(at, m.operand(dst))
 	}
-	stepSize, depthPerStep, together := 4*t.width, 1+3*min(t.span, 1), max(t.span/2, 1)
-	g.repeat(g.parameter("depth"), tileSteps*depthPerStep, func() {
+	stepSize, together := 4*t.width, max(t.span/2, 1)
+	g.repeat(g.parameter("depth"), tileSteps*t.depthPerStep(), func() {
 		weights, spare := g.several(together*len(t.sums[0])), []vector{}
 		for _, limit := g.registers(); g.vectors < limit; {
 			spare = append(spare, g.vector())
@@ -94,4 +88,19 @@ func (m *x86) dotProduct(sum, unsigned, signed vector) {
 	prefix := 0xc4 | (^d>>3&1<<7|1<<6|^s>>3&1<<5|0b10)<<8 | (^u&15<<3|0b101)<<16
 	m.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(prefix | 0x50<<24)}})
 	m.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{operand.U8(0xc0 | d&7<<3 | s&7)}})
+}
+
+// ceiling writes a loop of VPMADDUBSW, VPMADDWD and VPADDD that touches no memory.
+func (m *x86) ceiling(g *generator) {
+	g.function("ceilingAVX2", "(sums int)", "no Go code: it only takes time", func() {
+		sums, operands := g.filled(12, word(0)), g.filled(3, onePerPair)
+		g.repeat(g.parameter("sums"), len(sums), func() {
+			partial := m.operand(g.vector())
+			for _, sum := range sums {
+				m.VPMADDUBSW(m.operand(operands[0]), m.operand(operands[1]), partial)
+				m.VPMADDWD(m.operand(operands[2]), partial, partial)
+				m.VPADDD(partial, m.operand(sum), m.operand(sum))
+			}
+		})
+	})
 }

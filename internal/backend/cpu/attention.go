@@ -47,11 +47,7 @@ func (a *attention) mix(w *worker, entry, head int, rows []int, scores []float32
 	weights := w.weights.bytes(blocks * len(rows) * size) // [block][row]
 	var totals [queryTile]float32
 	for i := range rows {
-		row := scores[i*c.padded:][:c.padded]
-		totals[i] = a.kernels.Exp(row, row, a.kernels.Max(row))
-		for block := range blocks {
-			c.format.EncodeRow(weights[(block*len(rows)+i)*size:], row[block*keyBlock:][:keyBlock])
-		}
+		totals[i] = a.kernels.Softmax(c.format, weights[i*size:], len(rows)*size, scores[i*c.padded:][:c.padded])
 	}
 	mixed, values := w.values.floats(len(rows)*headSize), c.head(entry, head).values
 	for block := range blocks {

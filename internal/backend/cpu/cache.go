@@ -9,7 +9,7 @@ const (
 	headSize = backend.HeadSize
 	// keyBlock is how many positions share the scales of their values and of their
 	// attention weights. A sharp peak thus coarsens only the weights near it.
-	keyBlock = 128
+	keyBlock = vector.SoftmaxBlock
 	// masked is the score of a position past the end.
 	masked = -1e30
 	// meanSamples is about how many keys their mean is taken from.
@@ -48,7 +48,7 @@ func (d *Device) NewCache(spec backend.CacheSpec) (backend.Cache, error) {
 	}
 	c := &windowCache{format: d.kernels.Floats, heads: spec.Heads, time: spec.Time, padded: roundUp(spec.Time, keyBlock)}
 	if d.precision == Int8 {
-		c.format = d.kernels.Bytes
+		c.format = d.kernels.CoarseBytes
 	}
 	var err error
 	if c.block, err = d.memory.allocate(spec.Entries * spec.Heads * c.headBytes()); err != nil {

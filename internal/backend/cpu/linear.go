@@ -129,6 +129,11 @@ func (j *productJob) encodeRows(w *worker, first, count int) []byte {
 		default:
 			values = j.in.row(first + i)
 		}
+		if m.rotated {
+			rotated := w.values.floats(m.depth)
+			j.kernels.Rotate(rotated, values)
+			values = rotated
+		}
 		m.format.EncodeRow(encoded[i*size:], values)
 	}
 	return encoded

@@ -6,7 +6,7 @@ import (
 )
 
 // layoutVersion changes whenever packed weights do.
-const layoutVersion = 1
+const layoutVersion = 2
 
 // convTaps is the width of a convolution.
 const convTaps = 3
@@ -19,6 +19,8 @@ type dense struct {
 	matrix                []byte
 	columns, depth, parts int
 	norm                  *norm
+	// rotated says that the weights, and so each row, go through vector.Kernels.Rotate.
+	rotated bool
 }
 
 type norm struct{ gain, shift []float32 }
@@ -39,12 +41,13 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	m := &dense{depth: first.Len() / first.Shape[0], parts: len(spec.Parts)}
 	m.columns = roundUp(m.parts*first.Shape[0], vector.Step)
 	m.format = d.weightFormat(spec.Use, m.depth)
+	m.rotated = m.format.Span > 0 && (spec.Use == backend.ForEncoder || spec.Use == backend.ForDecoder)
 	if spec.Norm != nil {
 		m.norm = newNorm(*spec.Norm)
 	}
 	size := m.format.MatrixSize(m.columns, m.depth)
 	fill := func(matrix []byte) {
-		d.pool.run(jobFunc(func(w *worker, panel int) { m.packPanel(w, matrix, spec, panel*m.format.Width) }), m.columns/m.format.Width)
+		d.pool.run(jobFunc(func(w *worker, panel int) { m.packPanel(d.kernels, w, matrix, spec, panel*m.format.Width) }), m.columns/m.format.Width)
 	}
 
 	var err error
@@ -72,7 +75,7 @@ func (d *Device) weightFormat(use backend.Use, depth int) *vector.Format {
 }
 
 // packPanel lays out the columns from first on, which lie in one part.
-func (m *dense) packPanel(w *worker, matrix []byte, spec backend.DenseSpec, first int) {
+func (m *dense) packPanel(kernels *vector.Kernels, w *worker, matrix []byte, spec backend.DenseSpec, first int) {
 	width, perPart := m.format.Width, m.columns/m.parts
 	part, output := spec.Parts[first/perPart], first%perPart
 	count := max(0, min(width, part.Weight.Shape[0]-output))
@@ -85,6 +88,10 @@ func (m *dense) packPanel(w *worker, matrix []byte, spec backend.DenseSpec, firs
 		if part.Bias.Data != nil {
 			part.Bias.ReadFloat32(bias[:count], output)
 		}
+	}
+	if m.rotated {
+		kernels.Rotate(read, read)
+		kernels.Affine(read, read, 1.0/vector.Step, 0)
 	}
 	weights := w.weights.floats(width * m.depth)
 	vector.Transpose(weights, read, m.depth, width, m.depth)

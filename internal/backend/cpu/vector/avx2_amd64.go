@@ -9,6 +9,8 @@ var elementwiseAVX2 = elementwise{
 	affine:  affineAVX2,
 	maximum: maximumAVX2,
 	exp:     expAVX2,
+	rotate:  rotateAVX2,
+	softmax: softmaxAVX2,
 	dotRows: dotRowsAVX2,
 	mixRows: mixRowsAVX2,
 }
@@ -69,6 +71,16 @@ func maximumAVX2(x []float32) float32
 //go:noescape
 func expAVX2(dst, x []float32, peak float32) float32
 
+// rotateAVX2 equals plainRotate.
+//
+//go:noescape
+func rotateAVX2(dst, x []float32)
+
+// softmaxAVX2 equals plainSoftmax.
+//
+//go:noescape
+func softmaxAVX2(dst []byte, x []float32, stride int) float32
+
 // dotRowsAVX2 equals plainDotRows.
 //
 //go:noescape
@@ -118,3 +130,8 @@ func bytesAVXVNNIQuantize(panel []byte, x []float32, stride, depth int)
 //
 //go:noescape
 func bytesAVXVNNIMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// ceilingAVX2 equals no Go code: it only takes time.
+//
+//go:noescape
+func ceilingAVX2(sums int)

@@ -77,9 +77,9 @@ loop2:
 	VSHUFPS      $0xb1, Y2, Y2, Y6
 	VADDPS       Y6, Y2, Y2
 	VDIVPS       Y1, Y2, Y1
-	VADDPS       lanes3727c5ac<>+0(SB), Y1, Y1
+	VADDPS       lanes3727c5ac_0<>+0(SB), Y1, Y1
 	VSQRTPS      Y1, Y1
-	VMOVUPS      lanes3f800000<>+0(SB), Y2
+	VMOVUPS      lanes3f800000_0<>+0(SB), Y2
 	VDIVPS       Y1, Y2, Y1
 	MOVQ         x_len+32(FP), AX
 	MOVQ         x_base+24(FP), BX
@@ -126,17 +126,17 @@ loop3:
 	VZEROUPPER
 	RET
 
-DATA lanes3727c5ac<>+0(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+8(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+16(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+24(SB)/8, $0x3727c5ac3727c5ac
-GLOBL lanes3727c5ac<>(SB), RODATA|NOPTR, $32
+DATA lanes3727c5ac_0<>+0(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+8(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+16(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+24(SB)/8, $0x3727c5ac3727c5ac
+GLOBL lanes3727c5ac_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3f800000<>+0(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+8(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+16(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+24(SB)/8, $0x3f8000003f800000
-GLOBL lanes3f800000<>(SB), RODATA|NOPTR, $32
+DATA lanes3f800000_0<>+0(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+8(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+16(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+24(SB)/8, $0x3f8000003f800000
+GLOBL lanes3f800000_0<>(SB), RODATA|NOPTR, $32
 
 // func geluAVX2(x []float32)
 // Requires: AVX, AVX2, FMA3
@@ -150,82 +150,82 @@ loop1:
 	VMOVUPS     32(BX), Y1
 	VMOVUPS     64(BX), Y2
 	VMOVUPS     96(BX), Y3
-	VANDPS      lanes7fffffff<>+0(SB), Y0, Y0
-	VMINPS      lanes40c00000<>+0(SB), Y0, Y0
-	VANDPS      lanes7fffffff<>+0(SB), Y1, Y1
-	VMINPS      lanes40c00000<>+0(SB), Y1, Y1
-	VANDPS      lanes7fffffff<>+0(SB), Y2, Y2
-	VMINPS      lanes40c00000<>+0(SB), Y2, Y2
-	VANDPS      lanes7fffffff<>+0(SB), Y3, Y3
-	VMINPS      lanes40c00000<>+0(SB), Y3, Y3
-	VMOVUPS     lanesba011af4<>+0(SB), Y4
-	VMOVUPS     lanesba011af4<>+0(SB), Y5
-	VMOVUPS     lanesba011af4<>+0(SB), Y6
-	VMOVUPS     lanesba011af4<>+0(SB), Y7
-	VFMADD213PS lanes3bece5fa<>+0(SB), Y0, Y4
-	VFMADD213PS lanes3bece5fa<>+0(SB), Y1, Y5
-	VFMADD213PS lanes3bece5fa<>+0(SB), Y2, Y6
-	VFMADD213PS lanes3bece5fa<>+0(SB), Y3, Y7
-	VFMADD213PS lanesbd55e565<>+0(SB), Y0, Y4
-	VFMADD213PS lanesbd55e565<>+0(SB), Y1, Y5
-	VFMADD213PS lanesbd55e565<>+0(SB), Y2, Y6
-	VFMADD213PS lanesbd55e565<>+0(SB), Y3, Y7
-	VFMADD213PS lanesbeeb470d<>+0(SB), Y0, Y4
-	VFMADD213PS lanesbeeb470d<>+0(SB), Y1, Y5
-	VFMADD213PS lanesbeeb470d<>+0(SB), Y2, Y6
-	VFMADD213PS lanesbeeb470d<>+0(SB), Y3, Y7
-	VFMADD213PS lanesbf93548f<>+0(SB), Y0, Y4
-	VFMADD213PS lanesbf93548f<>+0(SB), Y1, Y5
-	VFMADD213PS lanesbf93548f<>+0(SB), Y2, Y6
-	VFMADD213PS lanesbf93548f<>+0(SB), Y3, Y7
-	VFMADD213PS lanesbf80001c<>+0(SB), Y0, Y4
-	VFMADD213PS lanesbf80001c<>+0(SB), Y1, Y5
-	VFMADD213PS lanesbf80001c<>+0(SB), Y2, Y6
-	VFMADD213PS lanesbf80001c<>+0(SB), Y3, Y7
-	VADDPS      lanes4b400000<>+0(SB), Y4, Y8
-	VSUBPS      lanes4b400000<>+0(SB), Y8, Y12
-	VSUBPS      Y12, Y4, Y4
+	VANDPS      lanes7fffffff_0<>+0(SB), Y0, Y0
+	VMINPS      lanes40c00000_0<>+0(SB), Y0, Y0
+	VANDPS      lanes7fffffff_0<>+0(SB), Y1, Y1
+	VMINPS      lanes40c00000_0<>+0(SB), Y1, Y1
+	VANDPS      lanes7fffffff_0<>+0(SB), Y2, Y2
+	VMINPS      lanes40c00000_0<>+0(SB), Y2, Y2
+	VANDPS      lanes7fffffff_0<>+0(SB), Y3, Y3
+	VMINPS      lanes40c00000_0<>+0(SB), Y3, Y3
+	VMOVUPS     lanesba011af4_0<>+0(SB), Y4
+	VMOVUPS     lanesba011af4_0<>+0(SB), Y5
+	VMOVUPS     lanesba011af4_0<>+0(SB), Y6
+	VMOVUPS     lanesba011af4_0<>+0(SB), Y7
+	VFMADD213PS lanes3bece5fa_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3bece5fa_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3bece5fa_0<>+0(SB), Y2, Y6
+	VFMADD213PS lanes3bece5fa_0<>+0(SB), Y3, Y7
+	VFMADD213PS lanesbd55e565_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanesbd55e565_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanesbd55e565_0<>+0(SB), Y2, Y6
+	VFMADD213PS lanesbd55e565_0<>+0(SB), Y3, Y7
+	VFMADD213PS lanesbeeb470d_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanesbeeb470d_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanesbeeb470d_0<>+0(SB), Y2, Y6
+	VFMADD213PS lanesbeeb470d_0<>+0(SB), Y3, Y7
+	VFMADD213PS lanesbf93548f_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanesbf93548f_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanesbf93548f_0<>+0(SB), Y2, Y6
+	VFMADD213PS lanesbf93548f_0<>+0(SB), Y3, Y7
+	VFMADD213PS lanesbf80001c_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanesbf80001c_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanesbf80001c_0<>+0(SB), Y2, Y6
+	VFMADD213PS lanesbf80001c_0<>+0(SB), Y3, Y7
+	VADDPS      lanes4b400000_0<>+0(SB), Y4, Y8
+	VSUBPS      lanes4b400000_0<>+0(SB), Y8, Y10
+	VSUBPS      Y10, Y4, Y4
 	VPSLLD      $0x17, Y8, Y8
-	VADDPS      lanes4b400000<>+0(SB), Y5, Y9
-	VSUBPS      lanes4b400000<>+0(SB), Y9, Y13
-	VSUBPS      Y13, Y5, Y5
+	VADDPS      lanes4b400000_0<>+0(SB), Y5, Y9
+	VSUBPS      lanes4b400000_0<>+0(SB), Y9, Y11
+	VSUBPS      Y11, Y5, Y5
 	VPSLLD      $0x17, Y9, Y9
-	VADDPS      lanes4b400000<>+0(SB), Y6, Y10
-	VSUBPS      lanes4b400000<>+0(SB), Y10, Y14
-	VSUBPS      Y14, Y6, Y6
-	VPSLLD      $0x17, Y10, Y10
-	VADDPS      lanes4b400000<>+0(SB), Y7, Y11
-	VSUBPS      lanes4b400000<>+0(SB), Y11, Y15
-	VSUBPS      Y15, Y7, Y7
-	VPSLLD      $0x17, Y11, Y11
-	VMOVUPS     lanes3aae0473<>+0(SB), Y12
-	VMOVUPS     lanes3aae0473<>+0(SB), Y13
-	VMOVUPS     lanes3aae0473<>+0(SB), Y14
-	VMOVUPS     lanes3aae0473<>+0(SB), Y15
-	VFMADD213PS lanes3c1e862a<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3c1e862a<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3c1e862a<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3c1e862a<>+0(SB), Y7, Y15
-	VFMADD213PS lanes3d635b73<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3d635b73<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3d635b73<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3d635b73<>+0(SB), Y7, Y15
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Y7, Y15
-	VFMADD213PS lanes3f317214<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3f317214<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3f317214<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3f317214<>+0(SB), Y7, Y15
-	VFMADD213PS lanes3f800001<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3f800001<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3f800001<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3f800001<>+0(SB), Y7, Y15
-	VPADDD      Y8, Y12, Y4
-	VPADDD      Y9, Y13, Y5
-	VPADDD      Y10, Y14, Y6
-	VPADDD      Y11, Y15, Y7
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y10
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y11
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y4, Y10
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y5, Y11
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y4, Y10
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y5, Y11
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y4, Y10
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y5, Y11
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y4, Y10
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y5, Y11
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y4, Y10
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y5, Y11
+	VPADDD      Y8, Y10, Y4
+	VPADDD      Y9, Y11, Y5
+	VADDPS      lanes4b400000_0<>+0(SB), Y6, Y8
+	VSUBPS      lanes4b400000_0<>+0(SB), Y8, Y10
+	VSUBPS      Y10, Y6, Y6
+	VPSLLD      $0x17, Y8, Y8
+	VADDPS      lanes4b400000_0<>+0(SB), Y7, Y9
+	VSUBPS      lanes4b400000_0<>+0(SB), Y9, Y11
+	VSUBPS      Y11, Y7, Y7
+	VPSLLD      $0x17, Y9, Y9
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y10
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y11
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y6, Y10
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y7, Y11
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y6, Y10
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y7, Y11
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y6, Y10
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y7, Y11
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y6, Y10
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y7, Y11
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y6, Y10
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y7, Y11
+	VPADDD      Y8, Y10, Y6
+	VPADDD      Y9, Y11, Y7
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y1, Y5, Y5
 	VMULPS      Y2, Y6, Y6
@@ -234,10 +234,10 @@ loop1:
 	VMOVUPS     32(CX), Y9
 	VMOVUPS     64(CX), Y10
 	VMOVUPS     96(CX), Y11
-	VMAXPS      lanes00000000<>+0(SB), Y8, Y8
-	VMAXPS      lanes00000000<>+0(SB), Y9, Y9
-	VMAXPS      lanes00000000<>+0(SB), Y10, Y10
-	VMAXPS      lanes00000000<>+0(SB), Y11, Y11
+	VMAXPS      lanes00000000_0<>+0(SB), Y8, Y8
+	VMAXPS      lanes00000000_0<>+0(SB), Y9, Y9
+	VMAXPS      lanes00000000_0<>+0(SB), Y10, Y10
+	VMAXPS      lanes00000000_0<>+0(SB), Y11, Y11
 	VSUBPS      Y4, Y8, Y8
 	VSUBPS      Y5, Y9, Y9
 	VSUBPS      Y6, Y10, Y10
@@ -254,101 +254,101 @@ loop1:
 	VZEROUPPER
 	RET
 
-DATA lanes7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
-GLOBL lanes7fffffff<>(SB), RODATA|NOPTR, $32
+DATA lanes7fffffff_0<>+0(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+8(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+16(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL lanes7fffffff_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes40c00000<>+0(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+8(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+16(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+24(SB)/8, $0x40c0000040c00000
-GLOBL lanes40c00000<>(SB), RODATA|NOPTR, $32
+DATA lanes40c00000_0<>+0(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+8(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+16(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+24(SB)/8, $0x40c0000040c00000
+GLOBL lanes40c00000_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanesba011af4<>+0(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+8(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+16(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+24(SB)/8, $0xba011af4ba011af4
-GLOBL lanesba011af4<>(SB), RODATA|NOPTR, $32
+DATA lanesba011af4_0<>+0(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+8(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+16(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+24(SB)/8, $0xba011af4ba011af4
+GLOBL lanesba011af4_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3bece5fa<>+0(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+8(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+16(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+24(SB)/8, $0x3bece5fa3bece5fa
-GLOBL lanes3bece5fa<>(SB), RODATA|NOPTR, $32
+DATA lanes3bece5fa_0<>+0(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+8(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+16(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+24(SB)/8, $0x3bece5fa3bece5fa
+GLOBL lanes3bece5fa_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanesbd55e565<>+0(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+8(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+16(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+24(SB)/8, $0xbd55e565bd55e565
-GLOBL lanesbd55e565<>(SB), RODATA|NOPTR, $32
+DATA lanesbd55e565_0<>+0(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+8(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+16(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+24(SB)/8, $0xbd55e565bd55e565
+GLOBL lanesbd55e565_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanesbeeb470d<>+0(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+8(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+16(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+24(SB)/8, $0xbeeb470dbeeb470d
-GLOBL lanesbeeb470d<>(SB), RODATA|NOPTR, $32
+DATA lanesbeeb470d_0<>+0(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+8(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+16(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+24(SB)/8, $0xbeeb470dbeeb470d
+GLOBL lanesbeeb470d_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanesbf93548f<>+0(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+8(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+16(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+24(SB)/8, $0xbf93548fbf93548f
-GLOBL lanesbf93548f<>(SB), RODATA|NOPTR, $32
+DATA lanesbf93548f_0<>+0(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+8(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+16(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+24(SB)/8, $0xbf93548fbf93548f
+GLOBL lanesbf93548f_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanesbf80001c<>+0(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+8(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+16(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+24(SB)/8, $0xbf80001cbf80001c
-GLOBL lanesbf80001c<>(SB), RODATA|NOPTR, $32
+DATA lanesbf80001c_0<>+0(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+8(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+16(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+24(SB)/8, $0xbf80001cbf80001c
+GLOBL lanesbf80001c_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes4b400000<>+0(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+8(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+16(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+24(SB)/8, $0x4b4000004b400000
-GLOBL lanes4b400000<>(SB), RODATA|NOPTR, $32
+DATA lanes4b400000_0<>+0(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+8(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+16(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+24(SB)/8, $0x4b4000004b400000
+GLOBL lanes4b400000_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3aae0473<>+0(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+8(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+16(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+24(SB)/8, $0x3aae04733aae0473
-GLOBL lanes3aae0473<>(SB), RODATA|NOPTR, $32
+DATA lanes3aae0473_0<>+0(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+8(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+16(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+24(SB)/8, $0x3aae04733aae0473
+GLOBL lanes3aae0473_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3c1e862a<>+0(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+8(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+16(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+24(SB)/8, $0x3c1e862a3c1e862a
-GLOBL lanes3c1e862a<>(SB), RODATA|NOPTR, $32
+DATA lanes3c1e862a_0<>+0(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+8(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+16(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+24(SB)/8, $0x3c1e862a3c1e862a
+GLOBL lanes3c1e862a_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3d635b73<>+0(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+8(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+16(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+24(SB)/8, $0x3d635b733d635b73
-GLOBL lanes3d635b73<>(SB), RODATA|NOPTR, $32
+DATA lanes3d635b73_0<>+0(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+8(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+16(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+24(SB)/8, $0x3d635b733d635b73
+GLOBL lanes3d635b73_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3e75fc8c<>+0(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+8(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+16(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+24(SB)/8, $0x3e75fc8c3e75fc8c
-GLOBL lanes3e75fc8c<>(SB), RODATA|NOPTR, $32
+DATA lanes3e75fc8c_0<>+0(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+8(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+16(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+24(SB)/8, $0x3e75fc8c3e75fc8c
+GLOBL lanes3e75fc8c_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3f317214<>+0(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+8(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+16(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+24(SB)/8, $0x3f3172143f317214
-GLOBL lanes3f317214<>(SB), RODATA|NOPTR, $32
+DATA lanes3f317214_0<>+0(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+8(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+16(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+24(SB)/8, $0x3f3172143f317214
+GLOBL lanes3f317214_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3f800001<>+0(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+8(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+16(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+24(SB)/8, $0x3f8000013f800001
-GLOBL lanes3f800001<>(SB), RODATA|NOPTR, $32
+DATA lanes3f800001_0<>+0(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+8(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+16(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+24(SB)/8, $0x3f8000013f800001
+GLOBL lanes3f800001_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes00000000<>+0(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+8(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+16(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+24(SB)/8, $0x0000000000000000
-GLOBL lanes00000000<>(SB), RODATA|NOPTR, $32
+DATA lanes00000000_0<>+0(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+8(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+16(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+24(SB)/8, $0x0000000000000000
+GLOBL lanes00000000_0<>(SB), RODATA|NOPTR, $32
 
 // func addAVX2(dst []float32, x []float32)
 // Requires: AVX
@@ -417,40 +417,44 @@ loop1:
 // func maximumAVX2(x []float32) float32
 // Requires: AVX
 TEXT ·maximumAVX2(SB), NOSPLIT, $0-28
-	MOVQ    x_base+0(FP), AX
-	VMOVUPS (AX), Y1
-	VMOVUPS 32(AX), Y2
-	VMOVUPS 64(AX), Y3
-	VMOVUPS 96(AX), Y4
-	MOVQ    x_len+8(FP), BX
-	MOVQ    x_base+0(FP), CX
+	VMOVUPS lanesff800000_0<>+0(SB), Y0
+	VMOVUPS lanesff800000_0<>+0(SB), Y1
+	VMOVUPS lanesff800000_0<>+0(SB), Y2
+	VMOVUPS lanesff800000_0<>+0(SB), Y3
+	MOVQ    x_len+8(FP), AX
+	MOVQ    x_base+0(FP), BX
 
 loop1:
-	VMOVUPS    (CX), Y5
-	VMOVUPS    32(CX), Y6
-	VMOVUPS    64(CX), Y7
-	VMOVUPS    96(CX), Y8
+	VMOVUPS    (BX), Y4
+	VMOVUPS    32(BX), Y5
+	VMOVUPS    64(BX), Y6
+	VMOVUPS    96(BX), Y7
+	VMAXPS     Y4, Y0, Y0
 	VMAXPS     Y5, Y1, Y1
 	VMAXPS     Y6, Y2, Y2
 	VMAXPS     Y7, Y3, Y3
-	VMAXPS     Y8, Y4, Y4
-	LEAQ       128(CX), CX
-	LEAQ       -32(BX), BX
-	CMPQ       BX, $+1
+	LEAQ       128(BX), BX
+	LEAQ       -32(AX), AX
+	CMPQ       AX, $+1
 	JGE        loop1
+	VMAXPS     Y2, Y0, Y0
 	VMAXPS     Y3, Y1, Y1
-	VMAXPS     Y4, Y2, Y2
-	VMAXPS     Y2, Y1, Y1
-	VPERM2F128 $0x01, Y1, Y1, Y5
-	VMAXPS     Y5, Y1, Y1
-	VSHUFPS    $0x4e, Y1, Y1, Y5
-	VMAXPS     Y5, Y1, Y1
-	VSHUFPS    $0xb1, Y1, Y1, Y5
-	VMAXPS     Y5, Y1, Y1
-	VMOVUPS    Y1, Y0
+	VMAXPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y4
+	VMAXPS     Y4, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y4
+	VMAXPS     Y4, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y4
+	VMAXPS     Y4, Y0, Y0
 	VMOVSS     X0, ret+24(FP)
 	VZEROUPPER
 	RET
+
+DATA lanesff800000_0<>+0(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+8(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+16(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+24(SB)/8, $0xff800000ff800000
+GLOBL lanesff800000_0<>(SB), RODATA|NOPTR, $32
 
 // func expAVX2(dst []float32, x []float32, peak float32) float32
 // Requires: AVX, AVX2, FMA3
@@ -472,54 +476,54 @@ loop1:
 	VSUBPS      Y0, Y4, Y4
 	VSUBPS      Y0, Y5, Y5
 	VSUBPS      Y0, Y6, Y6
-	VMAXPS      lanesc2700000<>+0(SB), Y3, Y3
-	VMAXPS      lanesc2700000<>+0(SB), Y4, Y4
-	VMAXPS      lanesc2700000<>+0(SB), Y5, Y5
-	VMAXPS      lanesc2700000<>+0(SB), Y6, Y6
-	VMULPS      lanes3fb8aa3b<>+0(SB), Y3, Y3
-	VMULPS      lanes3fb8aa3b<>+0(SB), Y4, Y4
-	VMULPS      lanes3fb8aa3b<>+0(SB), Y5, Y5
-	VMULPS      lanes3fb8aa3b<>+0(SB), Y6, Y6
-	VADDPS      lanes4b400000<>+0(SB), Y3, Y7
-	VSUBPS      lanes4b400000<>+0(SB), Y7, Y11
+	VMAXPS      lanesc2700000_0<>+0(SB), Y3, Y3
+	VMAXPS      lanesc2700000_0<>+0(SB), Y4, Y4
+	VMAXPS      lanesc2700000_0<>+0(SB), Y5, Y5
+	VMAXPS      lanesc2700000_0<>+0(SB), Y6, Y6
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Y3, Y3
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Y4, Y4
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Y5, Y5
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Y6, Y6
+	VADDPS      lanes4b400000_0<>+0(SB), Y3, Y7
+	VSUBPS      lanes4b400000_0<>+0(SB), Y7, Y11
 	VSUBPS      Y11, Y3, Y3
 	VPSLLD      $0x17, Y7, Y7
-	VADDPS      lanes4b400000<>+0(SB), Y4, Y8
-	VSUBPS      lanes4b400000<>+0(SB), Y8, Y12
+	VADDPS      lanes4b400000_0<>+0(SB), Y4, Y8
+	VSUBPS      lanes4b400000_0<>+0(SB), Y8, Y12
 	VSUBPS      Y12, Y4, Y4
 	VPSLLD      $0x17, Y8, Y8
-	VADDPS      lanes4b400000<>+0(SB), Y5, Y9
-	VSUBPS      lanes4b400000<>+0(SB), Y9, Y13
+	VADDPS      lanes4b400000_0<>+0(SB), Y5, Y9
+	VSUBPS      lanes4b400000_0<>+0(SB), Y9, Y13
 	VSUBPS      Y13, Y5, Y5
 	VPSLLD      $0x17, Y9, Y9
-	VADDPS      lanes4b400000<>+0(SB), Y6, Y10
-	VSUBPS      lanes4b400000<>+0(SB), Y10, Y14
+	VADDPS      lanes4b400000_0<>+0(SB), Y6, Y10
+	VSUBPS      lanes4b400000_0<>+0(SB), Y10, Y14
 	VSUBPS      Y14, Y6, Y6
 	VPSLLD      $0x17, Y10, Y10
-	VMOVUPS     lanes3aae0473<>+0(SB), Y11
-	VMOVUPS     lanes3aae0473<>+0(SB), Y12
-	VMOVUPS     lanes3aae0473<>+0(SB), Y13
-	VMOVUPS     lanes3aae0473<>+0(SB), Y14
-	VFMADD213PS lanes3c1e862a<>+0(SB), Y3, Y11
-	VFMADD213PS lanes3c1e862a<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3c1e862a<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3c1e862a<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3d635b73<>+0(SB), Y3, Y11
-	VFMADD213PS lanes3d635b73<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3d635b73<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3d635b73<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Y3, Y11
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3f317214<>+0(SB), Y3, Y11
-	VFMADD213PS lanes3f317214<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3f317214<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3f317214<>+0(SB), Y6, Y14
-	VFMADD213PS lanes3f800001<>+0(SB), Y3, Y11
-	VFMADD213PS lanes3f800001<>+0(SB), Y4, Y12
-	VFMADD213PS lanes3f800001<>+0(SB), Y5, Y13
-	VFMADD213PS lanes3f800001<>+0(SB), Y6, Y14
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y11
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y12
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y13
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y14
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y4, Y12
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y5, Y13
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y6, Y14
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y4, Y12
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y5, Y13
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y6, Y14
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y4, Y12
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y5, Y13
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y6, Y14
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y4, Y12
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y5, Y13
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y6, Y14
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y4, Y12
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y5, Y13
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y6, Y14
 	VPADDD      Y7, Y11, Y3
 	VPADDD      Y8, Y12, Y4
 	VPADDD      Y9, Y13, Y5
@@ -548,17 +552,552 @@ loop1:
 	VZEROUPPER
 	RET
 
-DATA lanesc2700000<>+0(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+8(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+16(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+24(SB)/8, $0xc2700000c2700000
-GLOBL lanesc2700000<>(SB), RODATA|NOPTR, $32
+DATA lanesc2700000_0<>+0(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+8(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+16(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+24(SB)/8, $0xc2700000c2700000
+GLOBL lanesc2700000_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-GLOBL lanes3fb8aa3b<>(SB), RODATA|NOPTR, $32
+DATA lanes3fb8aa3b_0<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL lanes3fb8aa3b_0<>(SB), RODATA|NOPTR, $32
+
+// func rotateAVX2(dst []float32, x []float32)
+// Requires: AVX, FMA3
+TEXT ·rotateAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ x_len+32(FP), CX
+
+loop1:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     32(BX), Y1
+	VMOVUPS     64(BX), Y2
+	VMOVUPS     96(BX), Y3
+	VMOVUPS     128(BX), Y4
+	VMOVUPS     160(BX), Y5
+	VMOVUPS     192(BX), Y6
+	VMOVUPS     224(BX), Y7
+	VSUBPS      Y1, Y0, Y8
+	VADDPS      Y1, Y0, Y0
+	VSUBPS      Y3, Y2, Y1
+	VADDPS      Y3, Y2, Y2
+	VSUBPS      Y5, Y4, Y3
+	VADDPS      Y5, Y4, Y4
+	VSUBPS      Y7, Y6, Y5
+	VADDPS      Y7, Y6, Y6
+	VSUBPS      Y2, Y0, Y7
+	VADDPS      Y2, Y0, Y0
+	VSUBPS      Y1, Y8, Y2
+	VADDPS      Y1, Y8, Y8
+	VSUBPS      Y6, Y4, Y1
+	VADDPS      Y6, Y4, Y4
+	VSUBPS      Y5, Y3, Y6
+	VADDPS      Y5, Y3, Y3
+	VSUBPS      Y4, Y0, Y5
+	VADDPS      Y4, Y0, Y0
+	VSUBPS      Y3, Y8, Y4
+	VADDPS      Y3, Y8, Y8
+	VSUBPS      Y1, Y7, Y3
+	VADDPS      Y1, Y7, Y7
+	VSUBPS      Y6, Y2, Y1
+	VADDPS      Y6, Y2, Y2
+	VSHUFPS     $0xb1, Y0, Y0, Y6
+	VFMADD231PS lanes3f800000_1<>+0(SB), Y0, Y6
+	VSHUFPS     $0xb1, Y8, Y8, Y0
+	VFMADD231PS lanes3f800000_1<>+0(SB), Y8, Y0
+	VSHUFPS     $0xb1, Y7, Y7, Y8
+	VFMADD231PS lanes3f800000_1<>+0(SB), Y7, Y8
+	VSHUFPS     $0xb1, Y2, Y2, Y7
+	VFMADD231PS lanes3f800000_1<>+0(SB), Y2, Y7
+	VSHUFPS     $0xb1, Y5, Y5, Y2
+	VFMADD231PS lanes3f800000_1<>+0(SB), Y5, Y2
+	VSHUFPS     $0xb1, Y4, Y4, Y5
+	VFMADD231PS lanes3f800000_1<>+0(SB), Y4, Y5
+	VSHUFPS     $0xb1, Y3, Y3, Y4
+	VFMADD231PS lanes3f800000_1<>+0(SB), Y3, Y4
+	VSHUFPS     $0xb1, Y1, Y1, Y3
+	VFMADD231PS lanes3f800000_1<>+0(SB), Y1, Y3
+	VSHUFPS     $0x4e, Y6, Y6, Y1
+	VFMADD231PS lanes3f800000_2<>+0(SB), Y6, Y1
+	VSHUFPS     $0x4e, Y0, Y0, Y6
+	VFMADD231PS lanes3f800000_2<>+0(SB), Y0, Y6
+	VSHUFPS     $0x4e, Y8, Y8, Y0
+	VFMADD231PS lanes3f800000_2<>+0(SB), Y8, Y0
+	VSHUFPS     $0x4e, Y7, Y7, Y8
+	VFMADD231PS lanes3f800000_2<>+0(SB), Y7, Y8
+	VSHUFPS     $0x4e, Y2, Y2, Y7
+	VFMADD231PS lanes3f800000_2<>+0(SB), Y2, Y7
+	VSHUFPS     $0x4e, Y5, Y5, Y2
+	VFMADD231PS lanes3f800000_2<>+0(SB), Y5, Y2
+	VSHUFPS     $0x4e, Y4, Y4, Y5
+	VFMADD231PS lanes3f800000_2<>+0(SB), Y4, Y5
+	VSHUFPS     $0x4e, Y3, Y3, Y4
+	VFMADD231PS lanes3f800000_2<>+0(SB), Y3, Y4
+	VPERM2F128  $0x01, Y1, Y1, Y3
+	VFMADD231PS lanes3f800000_4<>+0(SB), Y1, Y3
+	VPERM2F128  $0x01, Y6, Y6, Y1
+	VFMADD231PS lanes3f800000_4<>+0(SB), Y6, Y1
+	VPERM2F128  $0x01, Y0, Y0, Y6
+	VFMADD231PS lanes3f800000_4<>+0(SB), Y0, Y6
+	VPERM2F128  $0x01, Y8, Y8, Y0
+	VFMADD231PS lanes3f800000_4<>+0(SB), Y8, Y0
+	VPERM2F128  $0x01, Y7, Y7, Y8
+	VFMADD231PS lanes3f800000_4<>+0(SB), Y7, Y8
+	VPERM2F128  $0x01, Y2, Y2, Y7
+	VFMADD231PS lanes3f800000_4<>+0(SB), Y2, Y7
+	VPERM2F128  $0x01, Y5, Y5, Y2
+	VFMADD231PS lanes3f800000_4<>+0(SB), Y5, Y2
+	VPERM2F128  $0x01, Y4, Y4, Y5
+	VFMADD231PS lanes3f800000_4<>+0(SB), Y4, Y5
+	VMOVUPS     Y3, (AX)
+	VMOVUPS     Y1, 32(AX)
+	VMOVUPS     Y6, 64(AX)
+	VMOVUPS     Y0, 96(AX)
+	VMOVUPS     Y8, 128(AX)
+	VMOVUPS     Y7, 160(AX)
+	VMOVUPS     Y2, 192(AX)
+	VMOVUPS     Y5, 224(AX)
+	LEAQ        256(AX), AX
+	LEAQ        256(BX), BX
+	LEAQ        -64(CX), CX
+	CMPQ        CX, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+DATA lanes3f800000_1<>+0(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+8(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+16(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+24(SB)/8, $0xbf8000003f800000
+GLOBL lanes3f800000_1<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3f800000_2<>+0(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_2<>+8(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_2<>+16(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_2<>+24(SB)/8, $0xbf800000bf800000
+GLOBL lanes3f800000_2<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3f800000_4<>+0(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_4<>+8(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_4<>+16(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_4<>+24(SB)/8, $0xbf800000bf800000
+GLOBL lanes3f800000_4<>(SB), RODATA|NOPTR, $32
+
+// func softmaxAVX2(dst []byte, x []float32, stride int) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·softmaxAVX2(SB), NOSPLIT, $0-60
+	VMOVUPS lanesff800000_0<>+0(SB), Y0
+	VXORPS  X1, X1, X1
+	MOVQ    x_base+24(FP), AX
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    stride+48(FP), CX
+	MOVQ    x_len+32(FP), DX
+
+loop1:
+	VMOVUPS    lanesff800000_0<>+0(SB), Y2
+	VMOVUPS    lanesff800000_0<>+0(SB), Y3
+	VMOVUPS    lanesff800000_0<>+0(SB), Y4
+	VMOVUPS    lanesff800000_0<>+0(SB), Y5
+	VMOVUPS    (AX), Y6
+	VMOVUPS    32(AX), Y7
+	VMOVUPS    64(AX), Y8
+	VMOVUPS    96(AX), Y9
+	VMAXPS     Y6, Y2, Y2
+	VMAXPS     Y7, Y3, Y3
+	VMAXPS     Y8, Y4, Y4
+	VMAXPS     Y9, Y5, Y5
+	VMOVUPS    128(AX), Y6
+	VMOVUPS    160(AX), Y7
+	VMOVUPS    192(AX), Y8
+	VMOVUPS    224(AX), Y9
+	VMAXPS     Y6, Y2, Y2
+	VMAXPS     Y7, Y3, Y3
+	VMAXPS     Y8, Y4, Y4
+	VMAXPS     Y9, Y5, Y5
+	VMOVUPS    256(AX), Y6
+	VMOVUPS    288(AX), Y7
+	VMOVUPS    320(AX), Y8
+	VMOVUPS    352(AX), Y9
+	VMAXPS     Y6, Y2, Y2
+	VMAXPS     Y7, Y3, Y3
+	VMAXPS     Y8, Y4, Y4
+	VMAXPS     Y9, Y5, Y5
+	VMOVUPS    384(AX), Y6
+	VMOVUPS    416(AX), Y7
+	VMOVUPS    448(AX), Y8
+	VMOVUPS    480(AX), Y9
+	VMAXPS     Y6, Y2, Y2
+	VMAXPS     Y7, Y3, Y3
+	VMAXPS     Y8, Y4, Y4
+	VMAXPS     Y9, Y5, Y5
+	VMOVUPS    512(AX), Y6
+	VMOVUPS    544(AX), Y7
+	VMOVUPS    576(AX), Y8
+	VMOVUPS    608(AX), Y9
+	VMAXPS     Y6, Y2, Y2
+	VMAXPS     Y7, Y3, Y3
+	VMAXPS     Y8, Y4, Y4
+	VMAXPS     Y9, Y5, Y5
+	VMOVUPS    640(AX), Y6
+	VMOVUPS    672(AX), Y7
+	VMOVUPS    704(AX), Y8
+	VMOVUPS    736(AX), Y9
+	VMAXPS     Y6, Y2, Y2
+	VMAXPS     Y7, Y3, Y3
+	VMAXPS     Y8, Y4, Y4
+	VMAXPS     Y9, Y5, Y5
+	VMOVUPS    768(AX), Y6
+	VMOVUPS    800(AX), Y7
+	VMOVUPS    832(AX), Y8
+	VMOVUPS    864(AX), Y9
+	VMAXPS     Y6, Y2, Y2
+	VMAXPS     Y7, Y3, Y3
+	VMAXPS     Y8, Y4, Y4
+	VMAXPS     Y9, Y5, Y5
+	VMOVUPS    896(AX), Y6
+	VMOVUPS    928(AX), Y7
+	VMOVUPS    960(AX), Y8
+	VMOVUPS    992(AX), Y9
+	VMAXPS     Y6, Y2, Y2
+	VMAXPS     Y7, Y3, Y3
+	VMAXPS     Y8, Y4, Y4
+	VMAXPS     Y9, Y5, Y5
+	VMAXPS     Y4, Y2, Y2
+	VMAXPS     Y5, Y3, Y3
+	VMAXPS     Y3, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y6
+	VMAXPS     Y6, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y6
+	VMAXPS     Y6, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y6
+	VMAXPS     Y6, Y2, Y2
+	VMOVSS     X2, 256(BX)
+	VMAXPS     Y2, Y0, Y0
+	LEAQ       1024(AX), AX
+	LEAQ       (BX)(CX*1), BX
+	LEAQ       -256(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop1
+	VMOVUPS    lanes4b38aa3b_0<>+0(SB), Y2
+	VXORPS     X3, X3, X3
+	MOVQ       x_base+24(FP), AX
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       stride+48(FP), CX
+	MOVQ       x_len+32(FP), DX
+
+loop2:
+	VMOVUPS      lanes4e86fe00_0<>+0(SB), Y5
+	VXORPS       X6, X6, X6
+	VBROADCASTSS 256(BX), Y4
+	VFMADD231PS  lanescb38aa3b_0<>+0(SB), Y4, Y5
+	LEAQ         (BX), SI
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
+	VMOVUPS      64(AX), Y9
+	VMOVUPS      96(AX), Y10
+	VFMADD213PS  Y5, Y2, Y7
+	VMAXPS       Y3, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y8
+	VMAXPS       Y3, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y9
+	VMAXPS       Y3, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y10
+	VMAXPS       Y3, Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKUSWB    Y9, Y7, Y7
+	VMOVUPS      byteOrder<>+0(SB), Y8
+	VPERMD       Y7, Y8, Y7
+	VMOVUPS      Y7, (SI)
+	LEAQ         32(SI), SI
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
+	VMOVUPS      192(AX), Y9
+	VMOVUPS      224(AX), Y10
+	VFMADD213PS  Y5, Y2, Y7
+	VMAXPS       Y3, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y8
+	VMAXPS       Y3, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y9
+	VMAXPS       Y3, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y10
+	VMAXPS       Y3, Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKUSWB    Y9, Y7, Y7
+	VMOVUPS      byteOrder<>+0(SB), Y8
+	VPERMD       Y7, Y8, Y7
+	VMOVUPS      Y7, (SI)
+	LEAQ         32(SI), SI
+	VMOVUPS      256(AX), Y7
+	VMOVUPS      288(AX), Y8
+	VMOVUPS      320(AX), Y9
+	VMOVUPS      352(AX), Y10
+	VFMADD213PS  Y5, Y2, Y7
+	VMAXPS       Y3, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y8
+	VMAXPS       Y3, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y9
+	VMAXPS       Y3, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y10
+	VMAXPS       Y3, Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKUSWB    Y9, Y7, Y7
+	VMOVUPS      byteOrder<>+0(SB), Y8
+	VPERMD       Y7, Y8, Y7
+	VMOVUPS      Y7, (SI)
+	LEAQ         32(SI), SI
+	VMOVUPS      384(AX), Y7
+	VMOVUPS      416(AX), Y8
+	VMOVUPS      448(AX), Y9
+	VMOVUPS      480(AX), Y10
+	VFMADD213PS  Y5, Y2, Y7
+	VMAXPS       Y3, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y8
+	VMAXPS       Y3, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y9
+	VMAXPS       Y3, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y10
+	VMAXPS       Y3, Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKUSWB    Y9, Y7, Y7
+	VMOVUPS      byteOrder<>+0(SB), Y8
+	VPERMD       Y7, Y8, Y7
+	VMOVUPS      Y7, (SI)
+	LEAQ         32(SI), SI
+	VMOVUPS      512(AX), Y7
+	VMOVUPS      544(AX), Y8
+	VMOVUPS      576(AX), Y9
+	VMOVUPS      608(AX), Y10
+	VFMADD213PS  Y5, Y2, Y7
+	VMAXPS       Y3, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y8
+	VMAXPS       Y3, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y9
+	VMAXPS       Y3, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y10
+	VMAXPS       Y3, Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKUSWB    Y9, Y7, Y7
+	VMOVUPS      byteOrder<>+0(SB), Y8
+	VPERMD       Y7, Y8, Y7
+	VMOVUPS      Y7, (SI)
+	LEAQ         32(SI), SI
+	VMOVUPS      640(AX), Y7
+	VMOVUPS      672(AX), Y8
+	VMOVUPS      704(AX), Y9
+	VMOVUPS      736(AX), Y10
+	VFMADD213PS  Y5, Y2, Y7
+	VMAXPS       Y3, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y8
+	VMAXPS       Y3, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y9
+	VMAXPS       Y3, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y10
+	VMAXPS       Y3, Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKUSWB    Y9, Y7, Y7
+	VMOVUPS      byteOrder<>+0(SB), Y8
+	VPERMD       Y7, Y8, Y7
+	VMOVUPS      Y7, (SI)
+	LEAQ         32(SI), SI
+	VMOVUPS      768(AX), Y7
+	VMOVUPS      800(AX), Y8
+	VMOVUPS      832(AX), Y9
+	VMOVUPS      864(AX), Y10
+	VFMADD213PS  Y5, Y2, Y7
+	VMAXPS       Y3, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y8
+	VMAXPS       Y3, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y9
+	VMAXPS       Y3, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y10
+	VMAXPS       Y3, Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKUSWB    Y9, Y7, Y7
+	VMOVUPS      byteOrder<>+0(SB), Y8
+	VPERMD       Y7, Y8, Y7
+	VMOVUPS      Y7, (SI)
+	LEAQ         32(SI), SI
+	VMOVUPS      896(AX), Y7
+	VMOVUPS      928(AX), Y8
+	VMOVUPS      960(AX), Y9
+	VMOVUPS      992(AX), Y10
+	VFMADD213PS  Y5, Y2, Y7
+	VMAXPS       Y3, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y8
+	VMAXPS       Y3, Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y9
+	VMAXPS       Y3, Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y9, Y6, Y6
+	VFMADD213PS  Y5, Y2, Y10
+	VMAXPS       Y3, Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VPADDD       Y10, Y6, Y6
+	VPACKSSDW    Y8, Y7, Y7
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKUSWB    Y9, Y7, Y7
+	VMOVUPS      byteOrder<>+0(SB), Y8
+	VPERMD       Y7, Y8, Y7
+	VMOVUPS      Y7, (SI)
+	LEAQ         32(SI), SI
+	VSUBPS       Y0, Y4, Y4
+	VMAXPS       lanesc2700000_0<>+0(SB), Y4, Y4
+	VMULPS       lanes3fb8aa3b_0<>+0(SB), Y4, Y4
+	VADDPS       lanes4b400000_0<>+0(SB), Y4, Y7
+	VSUBPS       lanes4b400000_0<>+0(SB), Y7, Y8
+	VSUBPS       Y8, Y4, Y4
+	VPSLLD       $0x17, Y7, Y7
+	VMOVUPS      lanes3aae0473_0<>+0(SB), Y8
+	VFMADD213PS  lanes3c1e862a_0<>+0(SB), Y4, Y8
+	VFMADD213PS  lanes3d635b73_0<>+0(SB), Y4, Y8
+	VFMADD213PS  lanes3e75fc8c_0<>+0(SB), Y4, Y8
+	VFMADD213PS  lanes3f317214_0<>+0(SB), Y4, Y8
+	VFMADD213PS  lanes3f800001_0<>+0(SB), Y4, Y8
+	VPADDD       Y7, Y8, Y4
+	VMOVSS       X4, 256(BX)
+	VMOVSS       X3, 260(BX)
+	VCVTDQ2PS    Y6, Y6
+	VFMADD231PS  Y4, Y6, Y1
+	LEAQ         1024(AX), AX
+	LEAQ         (BX)(CX*1), BX
+	LEAQ         -256(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+	VPERM2F128   $0x01, Y1, Y1, Y4
+	VADDPS       Y4, Y1, Y1
+	VSHUFPS      $0x4e, Y1, Y1, Y4
+	VADDPS       Y4, Y1, Y1
+	VSHUFPS      $0xb1, Y1, Y1, Y4
+	VADDPS       Y4, Y1, Y1
+	VMOVSS       X1, ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA lanes4b38aa3b_0<>+0(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+8(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+16(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+24(SB)/8, $0x4b38aa3b4b38aa3b
+GLOBL lanes4b38aa3b_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes4e86fe00_0<>+0(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+8(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+16(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+24(SB)/8, $0x4e86fe004e86fe00
+GLOBL lanes4e86fe00_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanescb38aa3b_0<>+0(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+8(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+16(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+24(SB)/8, $0xcb38aa3bcb38aa3b
+GLOBL lanescb38aa3b_0<>(SB), RODATA|NOPTR, $32
+
+DATA byteOrder<>+0(SB)/8, $0x0000000400000000
+DATA byteOrder<>+8(SB)/8, $0x0000000500000001
+DATA byteOrder<>+16(SB)/8, $0x0000000600000002
+DATA byteOrder<>+24(SB)/8, $0x0000000700000003
+GLOBL byteOrder<>(SB), RODATA|NOPTR, $32
 
 // func dotRowsAVX2(dst []float32, query []float32, table []float32, starts []int)
 // Requires: AVX, FMA3
@@ -720,8 +1259,8 @@ loop1:
 	VSHUFPS    $0xb1, Y6, Y6, Y10
 	VMAXPS     Y10, Y6, Y6
 	VSUBPS     Y0, Y6, Y1
-	VMAXPS     lanes1e3ce508<>+0(SB), Y1, Y1
-	VMOVUPS    lanes437f0000<>+0(SB), Y2
+	VMAXPS     lanes1e3ce508_0<>+0(SB), Y1, Y1
+	VMOVUPS    lanes437f0000_0<>+0(SB), Y2
 	MOVQ       dst_base+0(FP), AX
 	VDIVPS     Y1, Y2, Y2
 	MOVQ       x_len+32(FP), BX
@@ -755,29 +1294,23 @@ loop2:
 	LEAQ      -32(BX), BX
 	CMPQ      BX, $+1
 	JGE       loop2
-	VDIVPS    lanes437f0000<>+0(SB), Y1, Y1
+	VDIVPS    lanes437f0000_0<>+0(SB), Y1, Y1
 	VMOVSS    X1, (AX)
 	VMOVSS    X0, 4(AX)
 	VZEROUPPER
 	RET
 
-DATA lanes1e3ce508<>+0(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+8(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+16(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+24(SB)/8, $0x1e3ce5081e3ce508
-GLOBL lanes1e3ce508<>(SB), RODATA|NOPTR, $32
+DATA lanes1e3ce508_0<>+0(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+8(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+16(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+24(SB)/8, $0x1e3ce5081e3ce508
+GLOBL lanes1e3ce508_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes437f0000<>+0(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+8(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+16(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+24(SB)/8, $0x437f0000437f0000
-GLOBL lanes437f0000<>(SB), RODATA|NOPTR, $32
-
-DATA byteOrder<>+0(SB)/8, $0x0000000400000000
-DATA byteOrder<>+8(SB)/8, $0x0000000500000001
-DATA byteOrder<>+16(SB)/8, $0x0000000600000002
-DATA byteOrder<>+24(SB)/8, $0x0000000700000003
-GLOBL byteOrder<>(SB), RODATA|NOPTR, $32
+DATA lanes437f0000_0<>+0(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+8(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+16(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+24(SB)/8, $0x437f0000437f0000
+GLOBL lanes437f0000_0<>(SB), RODATA|NOPTR, $32
 
 // func floatsAVX2Multiply(out []float32, in []byte, matrix []byte, rows int, depth int, outStride int, inStride int, accumulate bool)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1589,7 +2122,7 @@ TEXT ·bytesAVX2Quantize(SB), NOSPLIT, $0-64
 	MOVQ $+16, DX
 
 loop1:
-	VMOVUPS lanes1ebce508<>+0(SB), Y0
+	VMOVUPS lanes1ebce508_0<>+0(SB), Y0
 	LEAQ    (BX), SI
 	MOVQ    depth+56(FP), DI
 
@@ -1611,42 +2144,42 @@ loop2:
 	VMOVUPS (SI), Y8
 	LEAQ    (SI)(CX*4), SI
 	VMOVUPS Y1, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
 	VADDPS  Y2, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y2, Y2
+	VANDPS  lanes7fffffff_0<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y10, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y5, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
 	VADDPS  Y6, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y6, Y6
+	VANDPS  lanes7fffffff_0<>+0(SB), Y6, Y6
 	VADDPS  Y6, Y10, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y3, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
 	VADDPS  Y4, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y4, Y4
+	VANDPS  lanes7fffffff_0<>+0(SB), Y4, Y4
 	VADDPS  Y4, Y10, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y7, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
 	VADDPS  Y8, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y8, Y8
+	VANDPS  lanes7fffffff_0<>+0(SB), Y8, Y8
 	VADDPS  Y8, Y10, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	LEAQ    -8(DI), DI
 	CMPQ    DI, $+1
 	JGE     loop2
-	VMULPS  lanes3f000000<>+0(SB), Y0, Y0
-	VMOVUPS lanes42fe0000<>+0(SB), Y1
+	VMULPS  lanes3f000000_0<>+0(SB), Y0, Y0
+	VMOVUPS lanes42fe0000_0<>+0(SB), Y1
 	VXORPS  X2, X2, X2
 	LEAQ    (AX), R8
 	VDIVPS  Y0, Y1, Y1
@@ -1668,20 +2201,20 @@ loop3:
 	VMULPS    Y1, Y6, Y6
 	VCVTPS2DQ Y3, Y3
 	VPADDD    Y3, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y3, Y3
+	VANDPS    lanes000000ff_0<>+0(SB), Y3, Y3
 	VCVTPS2DQ Y4, Y4
 	VPADDD    Y4, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y4, Y4
+	VANDPS    lanes000000ff_0<>+0(SB), Y4, Y4
 	VPSLLD    $0x08, Y4, Y4
 	VORPS     Y4, Y3, Y3
 	VCVTPS2DQ Y5, Y5
 	VPADDD    Y5, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y5, Y5
+	VANDPS    lanes000000ff_0<>+0(SB), Y5, Y5
 	VPSLLD    $0x10, Y5, Y5
 	VORPS     Y5, Y3, Y3
 	VCVTPS2DQ Y6, Y6
 	VPADDD    Y6, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y6, Y6
+	VANDPS    lanes000000ff_0<>+0(SB), Y6, Y6
 	VPSLLD    $0x18, Y6, Y6
 	VORPS     Y6, Y3, Y3
 	VMOVUPS   Y3, (R8)
@@ -1689,7 +2222,7 @@ loop3:
 	LEAQ      -4(R10), R10
 	CMPQ      R10, $+1
 	JGE       loop3
-	VDIVPS    lanes42fe0000<>+0(SB), Y0, Y0
+	VDIVPS    lanes42fe0000_0<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y2, Y2
 	VMOVUPS   Y0, (R8)
 	VMOVUPS   Y2, 64(R8)
@@ -1701,29 +2234,29 @@ loop3:
 	VZEROUPPER
 	RET
 
-DATA lanes1ebce508<>+0(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+8(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+16(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+24(SB)/8, $0x1ebce5081ebce508
-GLOBL lanes1ebce508<>(SB), RODATA|NOPTR, $32
+DATA lanes1ebce508_0<>+0(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+8(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+16(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+24(SB)/8, $0x1ebce5081ebce508
+GLOBL lanes1ebce508_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes3f000000<>+0(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+8(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+16(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+24(SB)/8, $0x3f0000003f000000
-GLOBL lanes3f000000<>(SB), RODATA|NOPTR, $32
+DATA lanes3f000000_0<>+0(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+8(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+16(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+24(SB)/8, $0x3f0000003f000000
+GLOBL lanes3f000000_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes42fe0000<>+0(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+8(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+16(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+24(SB)/8, $0x42fe000042fe0000
-GLOBL lanes42fe0000<>(SB), RODATA|NOPTR, $32
+DATA lanes42fe0000_0<>+0(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+8(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+16(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+24(SB)/8, $0x42fe000042fe0000
+GLOBL lanes42fe0000_0<>(SB), RODATA|NOPTR, $32
 
-DATA lanes000000ff<>+0(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+8(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+16(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+24(SB)/8, $0x000000ff000000ff
-GLOBL lanes000000ff<>(SB), RODATA|NOPTR, $32
+DATA lanes000000ff_0<>+0(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+8(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+16(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+24(SB)/8, $0x000000ff000000ff
+GLOBL lanes000000ff_0<>(SB), RODATA|NOPTR, $32
 
 // func bytesAVX2Multiply(out []float32, in []byte, matrix []byte, rows int, depth int, outStride int, inStride int, accumulate bool)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1765,152 +2298,152 @@ loop4:
 	VMOVUPS      32(R8), Y11
 	VPBROADCASTD (R10), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y0, Y0
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VPBROADCASTD (R10)(SI*1), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y2, Y2
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VPBROADCASTD (R10)(SI*2), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y4, Y4
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VPBROADCASTD (R11), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y6, Y6
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y7, Y7
 	VPBROADCASTD (R11)(SI*1), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y8, Y8
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y9, Y9
 	VMOVUPS      64(R8), Y10
 	PREFETCHT0   2112(R8)
 	VMOVUPS      96(R8), Y11
 	VPBROADCASTD 4(R10), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y0, Y0
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VPBROADCASTD 4(R10)(SI*1), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y2, Y2
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VPBROADCASTD 4(R10)(SI*2), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y4, Y4
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VPBROADCASTD 4(R11), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y6, Y6
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y7, Y7
 	VPBROADCASTD 4(R11)(SI*1), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y8, Y8
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y9, Y9
 	VMOVUPS      128(R8), Y10
 	PREFETCHT0   2176(R8)
 	VMOVUPS      160(R8), Y11
 	VPBROADCASTD 8(R10), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y0, Y0
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VPBROADCASTD 8(R10)(SI*1), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y2, Y2
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VPBROADCASTD 8(R10)(SI*2), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y4, Y4
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VPBROADCASTD 8(R11), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y6, Y6
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y7, Y7
 	VPBROADCASTD 8(R11)(SI*1), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y8, Y8
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y9, Y9
 	VMOVUPS      192(R8), Y10
 	PREFETCHT0   2240(R8)
 	VMOVUPS      224(R8), Y11
 	VPBROADCASTD 12(R10), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y0, Y0
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y1, Y1
 	VPBROADCASTD 12(R10)(SI*1), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y2, Y2
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y3, Y3
 	VPBROADCASTD 12(R10)(SI*2), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y4, Y4
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y5, Y5
 	VPBROADCASTD 12(R11), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y6, Y6
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y7, Y7
 	VPBROADCASTD 12(R11)(SI*1), Y12
 	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y8, Y8
 	VPMADDUBSW   Y11, Y12, Y13
-	VPMADDWD     lanes00010001<>+0(SB), Y13, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
 	VPADDD       Y13, Y9, Y9
 	LEAQ         16(R10), R10
 	LEAQ         16(R11), R11
@@ -2071,124 +2604,124 @@ loop9:
 	VMOVUPS      32(R8), Y9
 	VPBROADCASTD (R10), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y0, Y0
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VPBROADCASTD (R10)(SI*1), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y2, Y2
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VPBROADCASTD (R10)(SI*2), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y4, Y4
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y5, Y5
 	VPBROADCASTD (R11), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y6, Y6
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y7, Y7
 	VMOVUPS      64(R8), Y8
 	PREFETCHT0   2112(R8)
 	VMOVUPS      96(R8), Y9
 	VPBROADCASTD 4(R10), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y0, Y0
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VPBROADCASTD 4(R10)(SI*1), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y2, Y2
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VPBROADCASTD 4(R10)(SI*2), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y4, Y4
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y5, Y5
 	VPBROADCASTD 4(R11), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y6, Y6
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y7, Y7
 	VMOVUPS      128(R8), Y8
 	PREFETCHT0   2176(R8)
 	VMOVUPS      160(R8), Y9
 	VPBROADCASTD 8(R10), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y0, Y0
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VPBROADCASTD 8(R10)(SI*1), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y2, Y2
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VPBROADCASTD 8(R10)(SI*2), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y4, Y4
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y5, Y5
 	VPBROADCASTD 8(R11), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y6, Y6
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y7, Y7
 	VMOVUPS      192(R8), Y8
 	PREFETCHT0   2240(R8)
 	VMOVUPS      224(R8), Y9
 	VPBROADCASTD 12(R10), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y0, Y0
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y1, Y1
 	VPBROADCASTD 12(R10)(SI*1), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y2, Y2
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y3, Y3
 	VPBROADCASTD 12(R10)(SI*2), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y4, Y4
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y5, Y5
 	VPBROADCASTD 12(R11), Y10
 	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y6, Y6
 	VPMADDUBSW   Y9, Y10, Y11
-	VPMADDWD     lanes00010001<>+0(SB), Y11, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
 	VPADDD       Y11, Y7, Y7
 	LEAQ         16(R10), R10
 	LEAQ         16(R11), R11
@@ -2315,96 +2848,96 @@ loop14:
 	VMOVUPS      32(R8), Y7
 	VPBROADCASTD (R10), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y0, Y0
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VPBROADCASTD (R10)(SI*1), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y2, Y2
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y3, Y3
 	VPBROADCASTD (R10)(SI*2), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y4, Y4
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y5, Y5
 	VMOVUPS      64(R8), Y6
 	PREFETCHT0   2112(R8)
 	VMOVUPS      96(R8), Y7
 	VPBROADCASTD 4(R10), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y0, Y0
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VPBROADCASTD 4(R10)(SI*1), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y2, Y2
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y3, Y3
 	VPBROADCASTD 4(R10)(SI*2), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y4, Y4
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y5, Y5
 	VMOVUPS      128(R8), Y6
 	PREFETCHT0   2176(R8)
 	VMOVUPS      160(R8), Y7
 	VPBROADCASTD 8(R10), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y0, Y0
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VPBROADCASTD 8(R10)(SI*1), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y2, Y2
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y3, Y3
 	VPBROADCASTD 8(R10)(SI*2), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y4, Y4
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y5, Y5
 	VMOVUPS      192(R8), Y6
 	PREFETCHT0   2240(R8)
 	VMOVUPS      224(R8), Y7
 	VPBROADCASTD 12(R10), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y0, Y0
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y1, Y1
 	VPBROADCASTD 12(R10)(SI*1), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y2, Y2
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y3, Y3
 	VPBROADCASTD 12(R10)(SI*2), Y8
 	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y4, Y4
 	VPMADDUBSW   Y7, Y8, Y9
-	VPMADDWD     lanes00010001<>+0(SB), Y9, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
 	VPADDD       Y9, Y5, Y5
 	LEAQ         16(R10), R10
 	LEAQ         256(R8), R8
@@ -2509,68 +3042,68 @@ loop19:
 	VMOVUPS      32(R8), Y5
 	VPBROADCASTD (R10), Y6
 	VPMADDUBSW   Y4, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VPMADDUBSW   Y5, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y1, Y1
 	VPBROADCASTD (R10)(SI*1), Y6
 	VPMADDUBSW   Y4, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y2, Y2
 	VPMADDUBSW   Y5, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y3, Y3
 	VMOVUPS      64(R8), Y4
 	PREFETCHT0   2112(R8)
 	VMOVUPS      96(R8), Y5
 	VPBROADCASTD 4(R10), Y6
 	VPMADDUBSW   Y4, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VPMADDUBSW   Y5, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y1, Y1
 	VPBROADCASTD 4(R10)(SI*1), Y6
 	VPMADDUBSW   Y4, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y2, Y2
 	VPMADDUBSW   Y5, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y3, Y3
 	VMOVUPS      128(R8), Y4
 	PREFETCHT0   2176(R8)
 	VMOVUPS      160(R8), Y5
 	VPBROADCASTD 8(R10), Y6
 	VPMADDUBSW   Y4, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VPMADDUBSW   Y5, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y1, Y1
 	VPBROADCASTD 8(R10)(SI*1), Y6
 	VPMADDUBSW   Y4, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y2, Y2
 	VPMADDUBSW   Y5, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y3, Y3
 	VMOVUPS      192(R8), Y4
 	PREFETCHT0   2240(R8)
 	VMOVUPS      224(R8), Y5
 	VPBROADCASTD 12(R10), Y6
 	VPMADDUBSW   Y4, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VPMADDUBSW   Y5, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y1, Y1
 	VPBROADCASTD 12(R10)(SI*1), Y6
 	VPMADDUBSW   Y4, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y2, Y2
 	VPMADDUBSW   Y5, Y6, Y7
-	VPMADDWD     lanes00010001<>+0(SB), Y7, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
 	VPADDD       Y7, Y3, Y3
 	LEAQ         16(R10), R10
 	LEAQ         256(R8), R8
@@ -2654,40 +3187,40 @@ loop24:
 	VMOVUPS      32(R8), Y3
 	VPBROADCASTD (R10), Y4
 	VPMADDUBSW   Y2, Y4, Y5
-	VPMADDWD     lanes00010001<>+0(SB), Y5, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y0, Y0
 	VPMADDUBSW   Y3, Y4, Y5
-	VPMADDWD     lanes00010001<>+0(SB), Y5, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y1, Y1
 	VMOVUPS      64(R8), Y2
 	PREFETCHT0   2112(R8)
 	VMOVUPS      96(R8), Y3
 	VPBROADCASTD 4(R10), Y4
 	VPMADDUBSW   Y2, Y4, Y5
-	VPMADDWD     lanes00010001<>+0(SB), Y5, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y0, Y0
 	VPMADDUBSW   Y3, Y4, Y5
-	VPMADDWD     lanes00010001<>+0(SB), Y5, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y1, Y1
 	VMOVUPS      128(R8), Y2
 	PREFETCHT0   2176(R8)
 	VMOVUPS      160(R8), Y3
 	VPBROADCASTD 8(R10), Y4
 	VPMADDUBSW   Y2, Y4, Y5
-	VPMADDWD     lanes00010001<>+0(SB), Y5, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y0, Y0
 	VPMADDUBSW   Y3, Y4, Y5
-	VPMADDWD     lanes00010001<>+0(SB), Y5, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y1, Y1
 	VMOVUPS      192(R8), Y2
 	PREFETCHT0   2240(R8)
 	VMOVUPS      224(R8), Y3
 	VPBROADCASTD 12(R10), Y4
 	VPMADDUBSW   Y2, Y4, Y5
-	VPMADDWD     lanes00010001<>+0(SB), Y5, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y0, Y0
 	VPMADDUBSW   Y3, Y4, Y5
-	VPMADDWD     lanes00010001<>+0(SB), Y5, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
 	VPADDD       Y5, Y1, Y1
 	LEAQ         16(R10), R10
 	LEAQ         256(R8), R8
@@ -2739,11 +3272,11 @@ done:
 	VZEROUPPER
 	RET
 
-DATA lanes00010001<>+0(SB)/8, $0x0001000100010001
-DATA lanes00010001<>+8(SB)/8, $0x0001000100010001
-DATA lanes00010001<>+16(SB)/8, $0x0001000100010001
-DATA lanes00010001<>+24(SB)/8, $0x0001000100010001
-GLOBL lanes00010001<>(SB), RODATA|NOPTR, $32
+DATA lanes00010001_0<>+0(SB)/8, $0x0001000100010001
+DATA lanes00010001_0<>+8(SB)/8, $0x0001000100010001
+DATA lanes00010001_0<>+16(SB)/8, $0x0001000100010001
+DATA lanes00010001_0<>+24(SB)/8, $0x0001000100010001
+GLOBL lanes00010001_0<>(SB), RODATA|NOPTR, $32
 
 // func coarseBytesAVX2Quantize(panel []byte, x []float32, stride int, depth int)
 // Requires: AVX, AVX2
@@ -2754,7 +3287,7 @@ TEXT ·coarseBytesAVX2Quantize(SB), NOSPLIT, $0-64
 	MOVQ $+16, DX
 
 loop1:
-	VMOVUPS lanes1ebce508<>+0(SB), Y0
+	VMOVUPS lanes1ebce508_0<>+0(SB), Y0
 	LEAQ    (BX), SI
 	MOVQ    depth+56(FP), DI
 
@@ -2776,38 +3309,38 @@ loop2:
 	VMOVUPS (SI), Y8
 	LEAQ    (SI)(CX*4), SI
 	VMOVUPS Y1, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
 	VADDPS  Y2, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y2, Y2
+	VANDPS  lanes7fffffff_0<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y10, Y10
 	VADDPS  Y5, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y5, Y5
+	VANDPS  lanes7fffffff_0<>+0(SB), Y5, Y5
 	VADDPS  Y5, Y10, Y10
 	VADDPS  Y6, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y6, Y6
+	VANDPS  lanes7fffffff_0<>+0(SB), Y6, Y6
 	VADDPS  Y6, Y10, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y3, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
 	VADDPS  Y4, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y4, Y4
+	VANDPS  lanes7fffffff_0<>+0(SB), Y4, Y4
 	VADDPS  Y4, Y10, Y10
 	VADDPS  Y7, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y7, Y7
+	VANDPS  lanes7fffffff_0<>+0(SB), Y7, Y7
 	VADDPS  Y7, Y10, Y10
 	VADDPS  Y8, Y9, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y8, Y8
+	VANDPS  lanes7fffffff_0<>+0(SB), Y8, Y8
 	VADDPS  Y8, Y10, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	LEAQ    -8(DI), DI
 	CMPQ    DI, $+1
 	JGE     loop2
-	VMULPS  lanes3f000000<>+0(SB), Y0, Y0
-	VMOVUPS lanes42fc0000<>+0(SB), Y1
+	VMULPS  lanes3f000000_0<>+0(SB), Y0, Y0
+	VMOVUPS lanes42fc0000_0<>+0(SB), Y1
 	VXORPS  X2, X2, X2
 	LEAQ    (AX), R8
 	VDIVPS  Y0, Y1, Y1
@@ -2829,20 +3362,20 @@ loop3:
 	VMULPS    Y1, Y6, Y6
 	VCVTPS2DQ Y3, Y3
 	VPADDD    Y3, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y3, Y3
+	VANDPS    lanes000000ff_0<>+0(SB), Y3, Y3
 	VCVTPS2DQ Y4, Y4
 	VPADDD    Y4, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y4, Y4
+	VANDPS    lanes000000ff_0<>+0(SB), Y4, Y4
 	VPSLLD    $0x08, Y4, Y4
 	VORPS     Y4, Y3, Y3
 	VCVTPS2DQ Y5, Y5
 	VPADDD    Y5, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y5, Y5
+	VANDPS    lanes000000ff_0<>+0(SB), Y5, Y5
 	VPSLLD    $0x10, Y5, Y5
 	VORPS     Y5, Y3, Y3
 	VCVTPS2DQ Y6, Y6
 	VPADDD    Y6, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y6, Y6
+	VANDPS    lanes000000ff_0<>+0(SB), Y6, Y6
 	VPSLLD    $0x18, Y6, Y6
 	VORPS     Y6, Y3, Y3
 	VMOVUPS   Y3, (R8)
@@ -2850,7 +3383,7 @@ loop3:
 	LEAQ      -4(R10), R10
 	CMPQ      R10, $+1
 	JGE       loop3
-	VDIVPS    lanes42fc0000<>+0(SB), Y0, Y0
+	VDIVPS    lanes42fc0000_0<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y2, Y2
 	VMOVUPS   Y0, (R8)
 	VMOVUPS   Y2, 64(R8)
@@ -2862,11 +3395,11 @@ loop3:
 	VZEROUPPER
 	RET
 
-DATA lanes42fc0000<>+0(SB)/8, $0x42fc000042fc0000
-DATA lanes42fc0000<>+8(SB)/8, $0x42fc000042fc0000
-DATA lanes42fc0000<>+16(SB)/8, $0x42fc000042fc0000
-DATA lanes42fc0000<>+24(SB)/8, $0x42fc000042fc0000
-GLOBL lanes42fc0000<>(SB), RODATA|NOPTR, $32
+DATA lanes42fc0000_0<>+0(SB)/8, $0x42fc000042fc0000
+DATA lanes42fc0000_0<>+8(SB)/8, $0x42fc000042fc0000
+DATA lanes42fc0000_0<>+16(SB)/8, $0x42fc000042fc0000
+DATA lanes42fc0000_0<>+24(SB)/8, $0x42fc000042fc0000
+GLOBL lanes42fc0000_0<>(SB), RODATA|NOPTR, $32
 
 // func coarseBytesAVX2Multiply(out []float32, in []byte, matrix []byte, rows int, depth int, outStride int, inStride int, accumulate bool)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -2912,48 +3445,48 @@ loop4:
 	VPMADDUBSW   Y8, Y12, Y14
 	VPMADDUBSW   Y10, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y0, Y0
 	VPMADDUBSW   Y9, Y12, Y14
 	VPMADDUBSW   Y11, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y1, Y1
 	VPBROADCASTD (R10)(SI*1), Y12
 	VPBROADCASTD 4(R10)(SI*1), Y13
 	VPMADDUBSW   Y8, Y12, Y14
 	VPMADDUBSW   Y10, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y2, Y2
 	VPMADDUBSW   Y9, Y12, Y14
 	VPMADDUBSW   Y11, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y3, Y3
 	VPBROADCASTD (R10)(SI*2), Y12
 	VPBROADCASTD 4(R10)(SI*2), Y13
 	VPMADDUBSW   Y8, Y12, Y14
 	VPMADDUBSW   Y10, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y4, Y4
 	VPMADDUBSW   Y9, Y12, Y14
 	VPMADDUBSW   Y11, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y5, Y5
 	VPBROADCASTD (R11), Y12
 	VPBROADCASTD 4(R11), Y13
 	VPMADDUBSW   Y8, Y12, Y14
 	VPMADDUBSW   Y10, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y6, Y6
 	VPMADDUBSW   Y9, Y12, Y14
 	VPMADDUBSW   Y11, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y7, Y7
 	VMOVUPS      128(R8), Y8
 	PREFETCHT0   2176(R8)
@@ -2966,48 +3499,48 @@ loop4:
 	VPMADDUBSW   Y8, Y12, Y14
 	VPMADDUBSW   Y10, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y0, Y0
 	VPMADDUBSW   Y9, Y12, Y14
 	VPMADDUBSW   Y11, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y1, Y1
 	VPBROADCASTD 8(R10)(SI*1), Y12
 	VPBROADCASTD 12(R10)(SI*1), Y13
 	VPMADDUBSW   Y8, Y12, Y14
 	VPMADDUBSW   Y10, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y2, Y2
 	VPMADDUBSW   Y9, Y12, Y14
 	VPMADDUBSW   Y11, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y3, Y3
 	VPBROADCASTD 8(R10)(SI*2), Y12
 	VPBROADCASTD 12(R10)(SI*2), Y13
 	VPMADDUBSW   Y8, Y12, Y14
 	VPMADDUBSW   Y10, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y4, Y4
 	VPMADDUBSW   Y9, Y12, Y14
 	VPMADDUBSW   Y11, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y5, Y5
 	VPBROADCASTD 8(R11), Y12
 	VPBROADCASTD 12(R11), Y13
 	VPMADDUBSW   Y8, Y12, Y14
 	VPMADDUBSW   Y10, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y6, Y6
 	VPMADDUBSW   Y9, Y12, Y14
 	VPMADDUBSW   Y11, Y13, Y15
 	VPADDW       Y15, Y14, Y14
-	VPMADDWD     lanes00010001<>+0(SB), Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
 	VPADDD       Y14, Y7, Y7
 	LEAQ         16(R10), R10
 	LEAQ         16(R11), R11
@@ -3149,36 +3682,36 @@ loop9:
 	VPMADDUBSW   Y6, Y10, Y12
 	VPMADDUBSW   Y8, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y0, Y0
 	VPMADDUBSW   Y7, Y10, Y12
 	VPMADDUBSW   Y9, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y1, Y1
 	VPBROADCASTD (R10)(SI*1), Y10
 	VPBROADCASTD 4(R10)(SI*1), Y11
 	VPMADDUBSW   Y6, Y10, Y12
 	VPMADDUBSW   Y8, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y2, Y2
 	VPMADDUBSW   Y7, Y10, Y12
 	VPMADDUBSW   Y9, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y3, Y3
 	VPBROADCASTD (R10)(SI*2), Y10
 	VPBROADCASTD 4(R10)(SI*2), Y11
 	VPMADDUBSW   Y6, Y10, Y12
 	VPMADDUBSW   Y8, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y4, Y4
 	VPMADDUBSW   Y7, Y10, Y12
 	VPMADDUBSW   Y9, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y5, Y5
 	VMOVUPS      128(R8), Y6
 	PREFETCHT0   2176(R8)
@@ -3191,36 +3724,36 @@ loop9:
 	VPMADDUBSW   Y6, Y10, Y12
 	VPMADDUBSW   Y8, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y0, Y0
 	VPMADDUBSW   Y7, Y10, Y12
 	VPMADDUBSW   Y9, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y1, Y1
 	VPBROADCASTD 8(R10)(SI*1), Y10
 	VPBROADCASTD 12(R10)(SI*1), Y11
 	VPMADDUBSW   Y6, Y10, Y12
 	VPMADDUBSW   Y8, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y2, Y2
 	VPMADDUBSW   Y7, Y10, Y12
 	VPMADDUBSW   Y9, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y3, Y3
 	VPBROADCASTD 8(R10)(SI*2), Y10
 	VPBROADCASTD 12(R10)(SI*2), Y11
 	VPMADDUBSW   Y6, Y10, Y12
 	VPMADDUBSW   Y8, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y4, Y4
 	VPMADDUBSW   Y7, Y10, Y12
 	VPMADDUBSW   Y9, Y11, Y13
 	VPADDW       Y13, Y12, Y12
-	VPMADDWD     lanes00010001<>+0(SB), Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
 	VPADDD       Y12, Y5, Y5
 	LEAQ         16(R10), R10
 	LEAQ         256(R8), R8
@@ -3331,24 +3864,24 @@ loop14:
 	VPMADDUBSW   Y4, Y8, Y10
 	VPMADDUBSW   Y6, Y9, Y11
 	VPADDW       Y11, Y10, Y10
-	VPMADDWD     lanes00010001<>+0(SB), Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y0, Y0
 	VPMADDUBSW   Y5, Y8, Y10
 	VPMADDUBSW   Y7, Y9, Y11
 	VPADDW       Y11, Y10, Y10
-	VPMADDWD     lanes00010001<>+0(SB), Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y1, Y1
 	VPBROADCASTD (R10)(SI*1), Y8
 	VPBROADCASTD 4(R10)(SI*1), Y9
 	VPMADDUBSW   Y4, Y8, Y10
 	VPMADDUBSW   Y6, Y9, Y11
 	VPADDW       Y11, Y10, Y10
-	VPMADDWD     lanes00010001<>+0(SB), Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y2, Y2
 	VPMADDUBSW   Y5, Y8, Y10
 	VPMADDUBSW   Y7, Y9, Y11
 	VPADDW       Y11, Y10, Y10
-	VPMADDWD     lanes00010001<>+0(SB), Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y3, Y3
 	VMOVUPS      128(R8), Y4
 	PREFETCHT0   2176(R8)
@@ -3361,24 +3894,24 @@ loop14:
 	VPMADDUBSW   Y4, Y8, Y10
 	VPMADDUBSW   Y6, Y9, Y11
 	VPADDW       Y11, Y10, Y10
-	VPMADDWD     lanes00010001<>+0(SB), Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y0, Y0
 	VPMADDUBSW   Y5, Y8, Y10
 	VPMADDUBSW   Y7, Y9, Y11
 	VPADDW       Y11, Y10, Y10
-	VPMADDWD     lanes00010001<>+0(SB), Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y1, Y1
 	VPBROADCASTD 8(R10)(SI*1), Y8
 	VPBROADCASTD 12(R10)(SI*1), Y9
 	VPMADDUBSW   Y4, Y8, Y10
 	VPMADDUBSW   Y6, Y9, Y11
 	VPADDW       Y11, Y10, Y10
-	VPMADDWD     lanes00010001<>+0(SB), Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y2, Y2
 	VPMADDUBSW   Y5, Y8, Y10
 	VPMADDUBSW   Y7, Y9, Y11
 	VPADDW       Y11, Y10, Y10
-	VPMADDWD     lanes00010001<>+0(SB), Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
 	VPADDD       Y10, Y3, Y3
 	LEAQ         16(R10), R10
 	LEAQ         256(R8), R8
@@ -3468,12 +4001,12 @@ loop19:
 	VPMADDUBSW   Y2, Y6, Y8
 	VPMADDUBSW   Y4, Y7, Y9
 	VPADDW       Y9, Y8, Y8
-	VPMADDWD     lanes00010001<>+0(SB), Y8, Y8
+	VPMADDWD     lanes00010001_0<>+0(SB), Y8, Y8
 	VPADDD       Y8, Y0, Y0
 	VPMADDUBSW   Y3, Y6, Y8
 	VPMADDUBSW   Y5, Y7, Y9
 	VPADDW       Y9, Y8, Y8
-	VPMADDWD     lanes00010001<>+0(SB), Y8, Y8
+	VPMADDWD     lanes00010001_0<>+0(SB), Y8, Y8
 	VPADDD       Y8, Y1, Y1
 	VMOVUPS      128(R8), Y2
 	PREFETCHT0   2176(R8)
@@ -3486,12 +4019,12 @@ loop19:
 	VPMADDUBSW   Y2, Y6, Y8
 	VPMADDUBSW   Y4, Y7, Y9
 	VPADDW       Y9, Y8, Y8
-	VPMADDWD     lanes00010001<>+0(SB), Y8, Y8
+	VPMADDWD     lanes00010001_0<>+0(SB), Y8, Y8
 	VPADDD       Y8, Y0, Y0
 	VPMADDUBSW   Y3, Y6, Y8
 	VPMADDUBSW   Y5, Y7, Y9
 	VPADDW       Y9, Y8, Y8
-	VPMADDWD     lanes00010001<>+0(SB), Y8, Y8
+	VPMADDWD     lanes00010001_0<>+0(SB), Y8, Y8
 	VPADDD       Y8, Y1, Y1
 	LEAQ         16(R10), R10
 	LEAQ         256(R8), R8
@@ -3552,7 +4085,7 @@ TEXT ·bytesAVXVNNIQuantize(SB), NOSPLIT, $0-64
 	MOVQ $+16, DX
 
 loop1:
-	VMOVUPS lanes1ebce508<>+0(SB), Y0
+	VMOVUPS lanes1ebce508_0<>+0(SB), Y0
 	LEAQ    (BX), SI
 	MOVQ    depth+56(FP), DI
 
@@ -3574,50 +4107,50 @@ loop2:
 	VMOVUPS (SI), Y8
 	LEAQ    (SI)(CX*4), SI
 	VMOVUPS Y1, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y2, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y5, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y6, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y3, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y4, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y7, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	VMOVUPS Y8, Y9
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y10
-	VANDPS  lanes7fffffff<>+0(SB), Y9, Y9
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y10
+	VANDPS  lanes7fffffff_0<>+0(SB), Y9, Y9
 	VADDPS  Y9, Y10, Y10
 	VMAXPS  Y10, Y0, Y0
 	LEAQ    -8(DI), DI
 	CMPQ    DI, $+1
 	JGE     loop2
-	VMULPS  lanes3f000000<>+0(SB), Y0, Y0
-	VMOVUPS lanes42fe0000<>+0(SB), Y1
+	VMULPS  lanes3f000000_0<>+0(SB), Y0, Y0
+	VMOVUPS lanes42fe0000_0<>+0(SB), Y1
 	VXORPS  X2, X2, X2
 	LEAQ    (AX), R8
 	VDIVPS  Y0, Y1, Y1
@@ -3639,20 +4172,20 @@ loop3:
 	VMULPS    Y1, Y6, Y6
 	VCVTPS2DQ Y3, Y3
 	VPADDD    Y3, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y3, Y3
+	VANDPS    lanes000000ff_0<>+0(SB), Y3, Y3
 	VCVTPS2DQ Y4, Y4
 	VPADDD    Y4, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y4, Y4
+	VANDPS    lanes000000ff_0<>+0(SB), Y4, Y4
 	VPSLLD    $0x08, Y4, Y4
 	VORPS     Y4, Y3, Y3
 	VCVTPS2DQ Y5, Y5
 	VPADDD    Y5, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y5, Y5
+	VANDPS    lanes000000ff_0<>+0(SB), Y5, Y5
 	VPSLLD    $0x10, Y5, Y5
 	VORPS     Y5, Y3, Y3
 	VCVTPS2DQ Y6, Y6
 	VPADDD    Y6, Y2, Y2
-	VANDPS    lanes000000ff<>+0(SB), Y6, Y6
+	VANDPS    lanes000000ff_0<>+0(SB), Y6, Y6
 	VPSLLD    $0x18, Y6, Y6
 	VORPS     Y6, Y3, Y3
 	VMOVUPS   Y3, (R8)
@@ -3660,7 +4193,7 @@ loop3:
 	LEAQ      -4(R10), R10
 	CMPQ      R10, $+1
 	JGE       loop3
-	VDIVPS    lanes42fe0000<>+0(SB), Y0, Y0
+	VDIVPS    lanes42fe0000_0<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y2, Y2
 	VMOVUPS   Y0, (R8)
 	VMOVUPS   Y2, 64(R8)
@@ -4863,5 +5396,68 @@ store30:
 
 fewer27:
 done:
+	VZEROUPPER
+	RET
+
+// func ceilingAVX2(sums int)
+// Requires: AVX, AVX2
+TEXT ·ceilingAVX2(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	VXORPS  X11, X11, X11
+	VMOVUPS lanes00010001_0<>+0(SB), Y12
+	VMOVUPS lanes00010001_0<>+0(SB), Y13
+	VMOVUPS lanes00010001_0<>+0(SB), Y14
+	MOVQ    sums+0(FP), AX
+
+loop1:
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y0, Y0
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y1, Y1
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y2, Y2
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y3, Y3
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y4, Y4
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y5, Y5
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y6, Y6
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y7, Y7
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y8, Y8
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y9, Y9
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y10, Y10
+	VPMADDUBSW Y12, Y13, Y15
+	VPMADDWD   Y14, Y15, Y15
+	VPADDD     Y15, Y11, Y11
+	LEAQ       -12(AX), AX
+	CMPQ       AX, $+1
+	JGE        loop1
 	VZEROUPPER
 	RET

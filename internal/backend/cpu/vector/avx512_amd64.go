@@ -9,6 +9,8 @@ var elementwiseAVX512 = elementwise{
 	affine:  affineAVX512,
 	maximum: maximumAVX512,
 	exp:     expAVX512,
+	rotate:  rotateAVX512,
+	softmax: softmaxAVX512,
 	dotRows: dotRowsAVX512,
 	mixRows: mixRowsAVX512,
 }
@@ -54,6 +56,16 @@ func maximumAVX512(x []float32) float32
 //
 //go:noescape
 func expAVX512(dst, x []float32, peak float32) float32
+
+// rotateAVX512 equals plainRotate.
+//
+//go:noescape
+func rotateAVX512(dst, x []float32)
+
+// softmaxAVX512 equals plainSoftmax.
+//
+//go:noescape
+func softmaxAVX512(dst []byte, x []float32, stride int) float32
 
 // dotRowsAVX512 equals plainDotRows.
 //

@@ -81,9 +81,9 @@ loop2:
 	VSHUFPS      $0xb1, Z2, Z2, Z6
 	VADDPS       Z6, Z2, Z2
 	VDIVPS       Z1, Z2, Z1
-	VADDPS       lanes3727c5ac<>+0(SB), Z1, Z1
+	VADDPS       lanes3727c5ac_0<>+0(SB), Z1, Z1
 	VSQRTPS      Z1, Z1
-	VMOVUPS      lanes3f800000<>+0(SB), Z2
+	VMOVUPS      lanes3f800000_0<>+0(SB), Z2
 	VDIVPS       Z1, Z2, Z1
 	MOVQ         x_len+32(FP), AX
 	MOVQ         x_base+24(FP), BX
@@ -130,25 +130,25 @@ loop3:
 	VZEROUPPER
 	RET
 
-DATA lanes3727c5ac<>+0(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+8(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+16(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+24(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+32(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+40(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+48(SB)/8, $0x3727c5ac3727c5ac
-DATA lanes3727c5ac<>+56(SB)/8, $0x3727c5ac3727c5ac
-GLOBL lanes3727c5ac<>(SB), RODATA|NOPTR, $64
+DATA lanes3727c5ac_0<>+0(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+8(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+16(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+24(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+32(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+40(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+48(SB)/8, $0x3727c5ac3727c5ac
+DATA lanes3727c5ac_0<>+56(SB)/8, $0x3727c5ac3727c5ac
+GLOBL lanes3727c5ac_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3f800000<>+0(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+8(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+16(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+24(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+32(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+40(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+48(SB)/8, $0x3f8000003f800000
-DATA lanes3f800000<>+56(SB)/8, $0x3f8000003f800000
-GLOBL lanes3f800000<>(SB), RODATA|NOPTR, $64
+DATA lanes3f800000_0<>+0(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+8(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+16(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+24(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+32(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+40(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+48(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_0<>+56(SB)/8, $0x3f8000003f800000
+GLOBL lanes3f800000_0<>(SB), RODATA|NOPTR, $64
 
 // func geluAVX512(x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -162,82 +162,82 @@ loop1:
 	VMOVUPS     64(BX), Z1
 	VMOVUPS     128(BX), Z2
 	VMOVUPS     192(BX), Z3
-	VANDPS      lanes7fffffff<>+0(SB), Z0, Z0
-	VMINPS      lanes40c00000<>+0(SB), Z0, Z0
-	VANDPS      lanes7fffffff<>+0(SB), Z1, Z1
-	VMINPS      lanes40c00000<>+0(SB), Z1, Z1
-	VANDPS      lanes7fffffff<>+0(SB), Z2, Z2
-	VMINPS      lanes40c00000<>+0(SB), Z2, Z2
-	VANDPS      lanes7fffffff<>+0(SB), Z3, Z3
-	VMINPS      lanes40c00000<>+0(SB), Z3, Z3
-	VMOVUPS     lanesba011af4<>+0(SB), Z4
-	VMOVUPS     lanesba011af4<>+0(SB), Z5
-	VMOVUPS     lanesba011af4<>+0(SB), Z6
-	VMOVUPS     lanesba011af4<>+0(SB), Z7
-	VFMADD213PS lanes3bece5fa<>+0(SB), Z0, Z4
-	VFMADD213PS lanes3bece5fa<>+0(SB), Z1, Z5
-	VFMADD213PS lanes3bece5fa<>+0(SB), Z2, Z6
-	VFMADD213PS lanes3bece5fa<>+0(SB), Z3, Z7
-	VFMADD213PS lanesbd55e565<>+0(SB), Z0, Z4
-	VFMADD213PS lanesbd55e565<>+0(SB), Z1, Z5
-	VFMADD213PS lanesbd55e565<>+0(SB), Z2, Z6
-	VFMADD213PS lanesbd55e565<>+0(SB), Z3, Z7
-	VFMADD213PS lanesbeeb470d<>+0(SB), Z0, Z4
-	VFMADD213PS lanesbeeb470d<>+0(SB), Z1, Z5
-	VFMADD213PS lanesbeeb470d<>+0(SB), Z2, Z6
-	VFMADD213PS lanesbeeb470d<>+0(SB), Z3, Z7
-	VFMADD213PS lanesbf93548f<>+0(SB), Z0, Z4
-	VFMADD213PS lanesbf93548f<>+0(SB), Z1, Z5
-	VFMADD213PS lanesbf93548f<>+0(SB), Z2, Z6
-	VFMADD213PS lanesbf93548f<>+0(SB), Z3, Z7
-	VFMADD213PS lanesbf80001c<>+0(SB), Z0, Z4
-	VFMADD213PS lanesbf80001c<>+0(SB), Z1, Z5
-	VFMADD213PS lanesbf80001c<>+0(SB), Z2, Z6
-	VFMADD213PS lanesbf80001c<>+0(SB), Z3, Z7
-	VADDPS      lanes4b400000<>+0(SB), Z4, Z8
-	VSUBPS      lanes4b400000<>+0(SB), Z8, Z12
-	VSUBPS      Z12, Z4, Z4
+	VANDPS      lanes7fffffff_0<>+0(SB), Z0, Z0
+	VMINPS      lanes40c00000_0<>+0(SB), Z0, Z0
+	VANDPS      lanes7fffffff_0<>+0(SB), Z1, Z1
+	VMINPS      lanes40c00000_0<>+0(SB), Z1, Z1
+	VANDPS      lanes7fffffff_0<>+0(SB), Z2, Z2
+	VMINPS      lanes40c00000_0<>+0(SB), Z2, Z2
+	VANDPS      lanes7fffffff_0<>+0(SB), Z3, Z3
+	VMINPS      lanes40c00000_0<>+0(SB), Z3, Z3
+	VMOVUPS     lanesba011af4_0<>+0(SB), Z4
+	VMOVUPS     lanesba011af4_0<>+0(SB), Z5
+	VMOVUPS     lanesba011af4_0<>+0(SB), Z6
+	VMOVUPS     lanesba011af4_0<>+0(SB), Z7
+	VFMADD213PS lanes3bece5fa_0<>+0(SB), Z0, Z4
+	VFMADD213PS lanes3bece5fa_0<>+0(SB), Z1, Z5
+	VFMADD213PS lanes3bece5fa_0<>+0(SB), Z2, Z6
+	VFMADD213PS lanes3bece5fa_0<>+0(SB), Z3, Z7
+	VFMADD213PS lanesbd55e565_0<>+0(SB), Z0, Z4
+	VFMADD213PS lanesbd55e565_0<>+0(SB), Z1, Z5
+	VFMADD213PS lanesbd55e565_0<>+0(SB), Z2, Z6
+	VFMADD213PS lanesbd55e565_0<>+0(SB), Z3, Z7
+	VFMADD213PS lanesbeeb470d_0<>+0(SB), Z0, Z4
+	VFMADD213PS lanesbeeb470d_0<>+0(SB), Z1, Z5
+	VFMADD213PS lanesbeeb470d_0<>+0(SB), Z2, Z6
+	VFMADD213PS lanesbeeb470d_0<>+0(SB), Z3, Z7
+	VFMADD213PS lanesbf93548f_0<>+0(SB), Z0, Z4
+	VFMADD213PS lanesbf93548f_0<>+0(SB), Z1, Z5
+	VFMADD213PS lanesbf93548f_0<>+0(SB), Z2, Z6
+	VFMADD213PS lanesbf93548f_0<>+0(SB), Z3, Z7
+	VFMADD213PS lanesbf80001c_0<>+0(SB), Z0, Z4
+	VFMADD213PS lanesbf80001c_0<>+0(SB), Z1, Z5
+	VFMADD213PS lanesbf80001c_0<>+0(SB), Z2, Z6
+	VFMADD213PS lanesbf80001c_0<>+0(SB), Z3, Z7
+	VADDPS      lanes4b400000_0<>+0(SB), Z4, Z8
+	VSUBPS      lanes4b400000_0<>+0(SB), Z8, Z10
+	VSUBPS      Z10, Z4, Z4
 	VPSLLD      $0x17, Z8, Z8
-	VADDPS      lanes4b400000<>+0(SB), Z5, Z9
-	VSUBPS      lanes4b400000<>+0(SB), Z9, Z13
-	VSUBPS      Z13, Z5, Z5
+	VADDPS      lanes4b400000_0<>+0(SB), Z5, Z9
+	VSUBPS      lanes4b400000_0<>+0(SB), Z9, Z11
+	VSUBPS      Z11, Z5, Z5
 	VPSLLD      $0x17, Z9, Z9
-	VADDPS      lanes4b400000<>+0(SB), Z6, Z10
-	VSUBPS      lanes4b400000<>+0(SB), Z10, Z14
-	VSUBPS      Z14, Z6, Z6
-	VPSLLD      $0x17, Z10, Z10
-	VADDPS      lanes4b400000<>+0(SB), Z7, Z11
-	VSUBPS      lanes4b400000<>+0(SB), Z11, Z15
-	VSUBPS      Z15, Z7, Z7
-	VPSLLD      $0x17, Z11, Z11
-	VMOVUPS     lanes3aae0473<>+0(SB), Z12
-	VMOVUPS     lanes3aae0473<>+0(SB), Z13
-	VMOVUPS     lanes3aae0473<>+0(SB), Z14
-	VMOVUPS     lanes3aae0473<>+0(SB), Z15
-	VFMADD213PS lanes3c1e862a<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3c1e862a<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3c1e862a<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3c1e862a<>+0(SB), Z7, Z15
-	VFMADD213PS lanes3d635b73<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3d635b73<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3d635b73<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3d635b73<>+0(SB), Z7, Z15
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Z7, Z15
-	VFMADD213PS lanes3f317214<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3f317214<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3f317214<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3f317214<>+0(SB), Z7, Z15
-	VFMADD213PS lanes3f800001<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3f800001<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3f800001<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3f800001<>+0(SB), Z7, Z15
-	VPADDD      Z8, Z12, Z4
-	VPADDD      Z9, Z13, Z5
-	VPADDD      Z10, Z14, Z6
-	VPADDD      Z11, Z15, Z7
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Z10
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Z11
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Z4, Z10
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Z5, Z11
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Z4, Z10
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Z5, Z11
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Z4, Z10
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Z5, Z11
+	VFMADD213PS lanes3f317214_0<>+0(SB), Z4, Z10
+	VFMADD213PS lanes3f317214_0<>+0(SB), Z5, Z11
+	VFMADD213PS lanes3f800001_0<>+0(SB), Z4, Z10
+	VFMADD213PS lanes3f800001_0<>+0(SB), Z5, Z11
+	VPADDD      Z8, Z10, Z4
+	VPADDD      Z9, Z11, Z5
+	VADDPS      lanes4b400000_0<>+0(SB), Z6, Z8
+	VSUBPS      lanes4b400000_0<>+0(SB), Z8, Z10
+	VSUBPS      Z10, Z6, Z6
+	VPSLLD      $0x17, Z8, Z8
+	VADDPS      lanes4b400000_0<>+0(SB), Z7, Z9
+	VSUBPS      lanes4b400000_0<>+0(SB), Z9, Z11
+	VSUBPS      Z11, Z7, Z7
+	VPSLLD      $0x17, Z9, Z9
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Z10
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Z11
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Z6, Z10
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Z7, Z11
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Z6, Z10
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Z7, Z11
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Z6, Z10
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Z7, Z11
+	VFMADD213PS lanes3f317214_0<>+0(SB), Z6, Z10
+	VFMADD213PS lanes3f317214_0<>+0(SB), Z7, Z11
+	VFMADD213PS lanes3f800001_0<>+0(SB), Z6, Z10
+	VFMADD213PS lanes3f800001_0<>+0(SB), Z7, Z11
+	VPADDD      Z8, Z10, Z6
+	VPADDD      Z9, Z11, Z7
 	VMULPS      Z0, Z4, Z4
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z2, Z6, Z6
@@ -246,10 +246,10 @@ loop1:
 	VMOVUPS     64(CX), Z9
 	VMOVUPS     128(CX), Z10
 	VMOVUPS     192(CX), Z11
-	VMAXPS      lanes00000000<>+0(SB), Z8, Z8
-	VMAXPS      lanes00000000<>+0(SB), Z9, Z9
-	VMAXPS      lanes00000000<>+0(SB), Z10, Z10
-	VMAXPS      lanes00000000<>+0(SB), Z11, Z11
+	VMAXPS      lanes00000000_0<>+0(SB), Z8, Z8
+	VMAXPS      lanes00000000_0<>+0(SB), Z9, Z9
+	VMAXPS      lanes00000000_0<>+0(SB), Z10, Z10
+	VMAXPS      lanes00000000_0<>+0(SB), Z11, Z11
 	VSUBPS      Z4, Z8, Z8
 	VSUBPS      Z5, Z9, Z9
 	VSUBPS      Z6, Z10, Z10
@@ -266,165 +266,165 @@ loop1:
 	VZEROUPPER
 	RET
 
-DATA lanes7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+32(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+40(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+48(SB)/8, $0x7fffffff7fffffff
-DATA lanes7fffffff<>+56(SB)/8, $0x7fffffff7fffffff
-GLOBL lanes7fffffff<>(SB), RODATA|NOPTR, $64
+DATA lanes7fffffff_0<>+0(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+8(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+16(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+24(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+32(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+40(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+48(SB)/8, $0x7fffffff7fffffff
+DATA lanes7fffffff_0<>+56(SB)/8, $0x7fffffff7fffffff
+GLOBL lanes7fffffff_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes40c00000<>+0(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+8(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+16(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+24(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+32(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+40(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+48(SB)/8, $0x40c0000040c00000
-DATA lanes40c00000<>+56(SB)/8, $0x40c0000040c00000
-GLOBL lanes40c00000<>(SB), RODATA|NOPTR, $64
+DATA lanes40c00000_0<>+0(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+8(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+16(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+24(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+32(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+40(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+48(SB)/8, $0x40c0000040c00000
+DATA lanes40c00000_0<>+56(SB)/8, $0x40c0000040c00000
+GLOBL lanes40c00000_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanesba011af4<>+0(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+8(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+16(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+24(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+32(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+40(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+48(SB)/8, $0xba011af4ba011af4
-DATA lanesba011af4<>+56(SB)/8, $0xba011af4ba011af4
-GLOBL lanesba011af4<>(SB), RODATA|NOPTR, $64
+DATA lanesba011af4_0<>+0(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+8(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+16(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+24(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+32(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+40(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+48(SB)/8, $0xba011af4ba011af4
+DATA lanesba011af4_0<>+56(SB)/8, $0xba011af4ba011af4
+GLOBL lanesba011af4_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3bece5fa<>+0(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+8(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+16(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+24(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+32(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+40(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+48(SB)/8, $0x3bece5fa3bece5fa
-DATA lanes3bece5fa<>+56(SB)/8, $0x3bece5fa3bece5fa
-GLOBL lanes3bece5fa<>(SB), RODATA|NOPTR, $64
+DATA lanes3bece5fa_0<>+0(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+8(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+16(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+24(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+32(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+40(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+48(SB)/8, $0x3bece5fa3bece5fa
+DATA lanes3bece5fa_0<>+56(SB)/8, $0x3bece5fa3bece5fa
+GLOBL lanes3bece5fa_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanesbd55e565<>+0(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+8(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+16(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+24(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+32(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+40(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+48(SB)/8, $0xbd55e565bd55e565
-DATA lanesbd55e565<>+56(SB)/8, $0xbd55e565bd55e565
-GLOBL lanesbd55e565<>(SB), RODATA|NOPTR, $64
+DATA lanesbd55e565_0<>+0(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+8(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+16(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+24(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+32(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+40(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+48(SB)/8, $0xbd55e565bd55e565
+DATA lanesbd55e565_0<>+56(SB)/8, $0xbd55e565bd55e565
+GLOBL lanesbd55e565_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanesbeeb470d<>+0(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+8(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+16(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+24(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+32(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+40(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+48(SB)/8, $0xbeeb470dbeeb470d
-DATA lanesbeeb470d<>+56(SB)/8, $0xbeeb470dbeeb470d
-GLOBL lanesbeeb470d<>(SB), RODATA|NOPTR, $64
+DATA lanesbeeb470d_0<>+0(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+8(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+16(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+24(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+32(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+40(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+48(SB)/8, $0xbeeb470dbeeb470d
+DATA lanesbeeb470d_0<>+56(SB)/8, $0xbeeb470dbeeb470d
+GLOBL lanesbeeb470d_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanesbf93548f<>+0(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+8(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+16(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+24(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+32(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+40(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+48(SB)/8, $0xbf93548fbf93548f
-DATA lanesbf93548f<>+56(SB)/8, $0xbf93548fbf93548f
-GLOBL lanesbf93548f<>(SB), RODATA|NOPTR, $64
+DATA lanesbf93548f_0<>+0(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+8(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+16(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+24(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+32(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+40(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+48(SB)/8, $0xbf93548fbf93548f
+DATA lanesbf93548f_0<>+56(SB)/8, $0xbf93548fbf93548f
+GLOBL lanesbf93548f_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanesbf80001c<>+0(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+8(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+16(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+24(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+32(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+40(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+48(SB)/8, $0xbf80001cbf80001c
-DATA lanesbf80001c<>+56(SB)/8, $0xbf80001cbf80001c
-GLOBL lanesbf80001c<>(SB), RODATA|NOPTR, $64
+DATA lanesbf80001c_0<>+0(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+8(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+16(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+24(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+32(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+40(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+48(SB)/8, $0xbf80001cbf80001c
+DATA lanesbf80001c_0<>+56(SB)/8, $0xbf80001cbf80001c
+GLOBL lanesbf80001c_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes4b400000<>+0(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+8(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+16(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+24(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+32(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+40(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+48(SB)/8, $0x4b4000004b400000
-DATA lanes4b400000<>+56(SB)/8, $0x4b4000004b400000
-GLOBL lanes4b400000<>(SB), RODATA|NOPTR, $64
+DATA lanes4b400000_0<>+0(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+8(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+16(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+24(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+32(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+40(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+48(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+56(SB)/8, $0x4b4000004b400000
+GLOBL lanes4b400000_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3aae0473<>+0(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+8(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+16(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+24(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+32(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+40(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+48(SB)/8, $0x3aae04733aae0473
-DATA lanes3aae0473<>+56(SB)/8, $0x3aae04733aae0473
-GLOBL lanes3aae0473<>(SB), RODATA|NOPTR, $64
+DATA lanes3aae0473_0<>+0(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+8(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+16(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+24(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+32(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+40(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+48(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+56(SB)/8, $0x3aae04733aae0473
+GLOBL lanes3aae0473_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3c1e862a<>+0(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+8(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+16(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+24(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+32(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+40(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+48(SB)/8, $0x3c1e862a3c1e862a
-DATA lanes3c1e862a<>+56(SB)/8, $0x3c1e862a3c1e862a
-GLOBL lanes3c1e862a<>(SB), RODATA|NOPTR, $64
+DATA lanes3c1e862a_0<>+0(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+8(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+16(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+24(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+32(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+40(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+48(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+56(SB)/8, $0x3c1e862a3c1e862a
+GLOBL lanes3c1e862a_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3d635b73<>+0(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+8(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+16(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+24(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+32(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+40(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+48(SB)/8, $0x3d635b733d635b73
-DATA lanes3d635b73<>+56(SB)/8, $0x3d635b733d635b73
-GLOBL lanes3d635b73<>(SB), RODATA|NOPTR, $64
+DATA lanes3d635b73_0<>+0(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+8(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+16(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+24(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+32(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+40(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+48(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+56(SB)/8, $0x3d635b733d635b73
+GLOBL lanes3d635b73_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3e75fc8c<>+0(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+8(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+16(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+24(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+32(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+40(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+48(SB)/8, $0x3e75fc8c3e75fc8c
-DATA lanes3e75fc8c<>+56(SB)/8, $0x3e75fc8c3e75fc8c
-GLOBL lanes3e75fc8c<>(SB), RODATA|NOPTR, $64
+DATA lanes3e75fc8c_0<>+0(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+8(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+16(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+24(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+32(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+40(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+48(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+56(SB)/8, $0x3e75fc8c3e75fc8c
+GLOBL lanes3e75fc8c_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3f317214<>+0(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+8(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+16(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+24(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+32(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+40(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+48(SB)/8, $0x3f3172143f317214
-DATA lanes3f317214<>+56(SB)/8, $0x3f3172143f317214
-GLOBL lanes3f317214<>(SB), RODATA|NOPTR, $64
+DATA lanes3f317214_0<>+0(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+8(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+16(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+24(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+32(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+40(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+48(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+56(SB)/8, $0x3f3172143f317214
+GLOBL lanes3f317214_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3f800001<>+0(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+8(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+16(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+24(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+32(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+40(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+48(SB)/8, $0x3f8000013f800001
-DATA lanes3f800001<>+56(SB)/8, $0x3f8000013f800001
-GLOBL lanes3f800001<>(SB), RODATA|NOPTR, $64
+DATA lanes3f800001_0<>+0(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+8(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+16(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+24(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+32(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+40(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+48(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+56(SB)/8, $0x3f8000013f800001
+GLOBL lanes3f800001_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes00000000<>+0(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+8(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+16(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+24(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+32(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+40(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+48(SB)/8, $0x0000000000000000
-DATA lanes00000000<>+56(SB)/8, $0x0000000000000000
-GLOBL lanes00000000<>(SB), RODATA|NOPTR, $64
+DATA lanes00000000_0<>+0(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+8(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+16(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+24(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+32(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+40(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+48(SB)/8, $0x0000000000000000
+DATA lanes00000000_0<>+56(SB)/8, $0x0000000000000000
+GLOBL lanes00000000_0<>(SB), RODATA|NOPTR, $64
 
 // func addAVX512(dst []float32, x []float32)
 // Requires: AVX, AVX512F
@@ -493,42 +493,50 @@ loop1:
 // func maximumAVX512(x []float32) float32
 // Requires: AVX, AVX512F
 TEXT ·maximumAVX512(SB), NOSPLIT, $0-28
-	MOVQ    x_base+0(FP), AX
-	VMOVUPS (AX), Z1
-	VMOVUPS 64(AX), Z2
-	VMOVUPS 128(AX), Z3
-	VMOVUPS 192(AX), Z4
-	MOVQ    x_len+8(FP), BX
-	MOVQ    x_base+0(FP), CX
+	VMOVUPS lanesff800000_0<>+0(SB), Z0
+	VMOVUPS lanesff800000_0<>+0(SB), Z1
+	VMOVUPS lanesff800000_0<>+0(SB), Z2
+	VMOVUPS lanesff800000_0<>+0(SB), Z3
+	MOVQ    x_len+8(FP), AX
+	MOVQ    x_base+0(FP), BX
 
 loop1:
-	VMOVUPS    (CX), Z5
-	VMOVUPS    64(CX), Z6
-	VMOVUPS    128(CX), Z7
-	VMOVUPS    192(CX), Z8
+	VMOVUPS    (BX), Z4
+	VMOVUPS    64(BX), Z5
+	VMOVUPS    128(BX), Z6
+	VMOVUPS    192(BX), Z7
+	VMAXPS     Z4, Z0, Z0
 	VMAXPS     Z5, Z1, Z1
 	VMAXPS     Z6, Z2, Z2
 	VMAXPS     Z7, Z3, Z3
-	VMAXPS     Z8, Z4, Z4
-	LEAQ       256(CX), CX
-	LEAQ       -64(BX), BX
-	CMPQ       BX, $+1
+	LEAQ       256(BX), BX
+	LEAQ       -64(AX), AX
+	CMPQ       AX, $+1
 	JGE        loop1
+	VMAXPS     Z2, Z0, Z0
 	VMAXPS     Z3, Z1, Z1
-	VMAXPS     Z4, Z2, Z2
-	VMAXPS     Z2, Z1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z5
-	VMAXPS     Z5, Z1, Z1
-	VSHUFF32X4 $0xb1, Z1, Z1, Z5
-	VMAXPS     Z5, Z1, Z1
-	VSHUFPS    $0x4e, Z1, Z1, Z5
-	VMAXPS     Z5, Z1, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z5
-	VMAXPS     Z5, Z1, Z1
-	VMOVUPS    Z1, Z0
+	VMAXPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z4
+	VMAXPS     Z4, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z4
+	VMAXPS     Z4, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z4
+	VMAXPS     Z4, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z4
+	VMAXPS     Z4, Z0, Z0
 	VMOVSS     X0, ret+24(FP)
 	VZEROUPPER
 	RET
+
+DATA lanesff800000_0<>+0(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+8(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+16(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+24(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+32(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+40(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+48(SB)/8, $0xff800000ff800000
+DATA lanesff800000_0<>+56(SB)/8, $0xff800000ff800000
+GLOBL lanesff800000_0<>(SB), RODATA|NOPTR, $64
 
 // func expAVX512(dst []float32, x []float32, peak float32) float32
 // Requires: AVX, AVX512F
@@ -550,54 +558,54 @@ loop1:
 	VSUBPS      Z0, Z4, Z4
 	VSUBPS      Z0, Z5, Z5
 	VSUBPS      Z0, Z6, Z6
-	VMAXPS      lanesc2700000<>+0(SB), Z3, Z3
-	VMAXPS      lanesc2700000<>+0(SB), Z4, Z4
-	VMAXPS      lanesc2700000<>+0(SB), Z5, Z5
-	VMAXPS      lanesc2700000<>+0(SB), Z6, Z6
-	VMULPS      lanes3fb8aa3b<>+0(SB), Z3, Z3
-	VMULPS      lanes3fb8aa3b<>+0(SB), Z4, Z4
-	VMULPS      lanes3fb8aa3b<>+0(SB), Z5, Z5
-	VMULPS      lanes3fb8aa3b<>+0(SB), Z6, Z6
-	VADDPS      lanes4b400000<>+0(SB), Z3, Z7
-	VSUBPS      lanes4b400000<>+0(SB), Z7, Z11
+	VMAXPS      lanesc2700000_0<>+0(SB), Z3, Z3
+	VMAXPS      lanesc2700000_0<>+0(SB), Z4, Z4
+	VMAXPS      lanesc2700000_0<>+0(SB), Z5, Z5
+	VMAXPS      lanesc2700000_0<>+0(SB), Z6, Z6
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Z3, Z3
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Z4, Z4
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Z5, Z5
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Z6, Z6
+	VADDPS      lanes4b400000_0<>+0(SB), Z3, Z7
+	VSUBPS      lanes4b400000_0<>+0(SB), Z7, Z11
 	VSUBPS      Z11, Z3, Z3
 	VPSLLD      $0x17, Z7, Z7
-	VADDPS      lanes4b400000<>+0(SB), Z4, Z8
-	VSUBPS      lanes4b400000<>+0(SB), Z8, Z12
+	VADDPS      lanes4b400000_0<>+0(SB), Z4, Z8
+	VSUBPS      lanes4b400000_0<>+0(SB), Z8, Z12
 	VSUBPS      Z12, Z4, Z4
 	VPSLLD      $0x17, Z8, Z8
-	VADDPS      lanes4b400000<>+0(SB), Z5, Z9
-	VSUBPS      lanes4b400000<>+0(SB), Z9, Z13
+	VADDPS      lanes4b400000_0<>+0(SB), Z5, Z9
+	VSUBPS      lanes4b400000_0<>+0(SB), Z9, Z13
 	VSUBPS      Z13, Z5, Z5
 	VPSLLD      $0x17, Z9, Z9
-	VADDPS      lanes4b400000<>+0(SB), Z6, Z10
-	VSUBPS      lanes4b400000<>+0(SB), Z10, Z14
+	VADDPS      lanes4b400000_0<>+0(SB), Z6, Z10
+	VSUBPS      lanes4b400000_0<>+0(SB), Z10, Z14
 	VSUBPS      Z14, Z6, Z6
 	VPSLLD      $0x17, Z10, Z10
-	VMOVUPS     lanes3aae0473<>+0(SB), Z11
-	VMOVUPS     lanes3aae0473<>+0(SB), Z12
-	VMOVUPS     lanes3aae0473<>+0(SB), Z13
-	VMOVUPS     lanes3aae0473<>+0(SB), Z14
-	VFMADD213PS lanes3c1e862a<>+0(SB), Z3, Z11
-	VFMADD213PS lanes3c1e862a<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3c1e862a<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3c1e862a<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3d635b73<>+0(SB), Z3, Z11
-	VFMADD213PS lanes3d635b73<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3d635b73<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3d635b73<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Z3, Z11
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3e75fc8c<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3f317214<>+0(SB), Z3, Z11
-	VFMADD213PS lanes3f317214<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3f317214<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3f317214<>+0(SB), Z6, Z14
-	VFMADD213PS lanes3f800001<>+0(SB), Z3, Z11
-	VFMADD213PS lanes3f800001<>+0(SB), Z4, Z12
-	VFMADD213PS lanes3f800001<>+0(SB), Z5, Z13
-	VFMADD213PS lanes3f800001<>+0(SB), Z6, Z14
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Z11
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Z12
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Z13
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Z14
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Z3, Z11
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Z4, Z12
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Z5, Z13
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Z6, Z14
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Z3, Z11
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Z4, Z12
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Z5, Z13
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Z6, Z14
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Z3, Z11
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Z4, Z12
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Z5, Z13
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Z6, Z14
+	VFMADD213PS lanes3f317214_0<>+0(SB), Z3, Z11
+	VFMADD213PS lanes3f317214_0<>+0(SB), Z4, Z12
+	VFMADD213PS lanes3f317214_0<>+0(SB), Z5, Z13
+	VFMADD213PS lanes3f317214_0<>+0(SB), Z6, Z14
+	VFMADD213PS lanes3f800001_0<>+0(SB), Z3, Z11
+	VFMADD213PS lanes3f800001_0<>+0(SB), Z4, Z12
+	VFMADD213PS lanes3f800001_0<>+0(SB), Z5, Z13
+	VFMADD213PS lanes3f800001_0<>+0(SB), Z6, Z14
 	VPADDD      Z7, Z11, Z3
 	VPADDD      Z8, Z12, Z4
 	VPADDD      Z9, Z13, Z5
@@ -628,25 +636,406 @@ loop1:
 	VZEROUPPER
 	RET
 
-DATA lanesc2700000<>+0(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+8(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+16(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+24(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+32(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+40(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+48(SB)/8, $0xc2700000c2700000
-DATA lanesc2700000<>+56(SB)/8, $0xc2700000c2700000
-GLOBL lanesc2700000<>(SB), RODATA|NOPTR, $64
+DATA lanesc2700000_0<>+0(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+8(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+16(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+24(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+32(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+40(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+48(SB)/8, $0xc2700000c2700000
+DATA lanesc2700000_0<>+56(SB)/8, $0xc2700000c2700000
+GLOBL lanesc2700000_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3fb8aa3b<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA lanes3fb8aa3b<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
-GLOBL lanes3fb8aa3b<>(SB), RODATA|NOPTR, $64
+DATA lanes3fb8aa3b_0<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL lanes3fb8aa3b_0<>(SB), RODATA|NOPTR, $64
+
+// func rotateAVX512(dst []float32, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·rotateAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ x_len+32(FP), CX
+
+loop1:
+	VMOVUPS     (BX), Z0
+	VMOVUPS     64(BX), Z1
+	VMOVUPS     128(BX), Z2
+	VMOVUPS     192(BX), Z3
+	VSUBPS      Z1, Z0, Z4
+	VADDPS      Z1, Z0, Z0
+	VSUBPS      Z3, Z2, Z1
+	VADDPS      Z3, Z2, Z2
+	VSUBPS      Z2, Z0, Z3
+	VADDPS      Z2, Z0, Z0
+	VSUBPS      Z1, Z4, Z2
+	VADDPS      Z1, Z4, Z4
+	VSHUFPS     $0xb1, Z0, Z0, Z1
+	VFMADD231PS lanes3f800000_1<>+0(SB), Z0, Z1
+	VSHUFPS     $0xb1, Z4, Z4, Z0
+	VFMADD231PS lanes3f800000_1<>+0(SB), Z4, Z0
+	VSHUFPS     $0xb1, Z3, Z3, Z4
+	VFMADD231PS lanes3f800000_1<>+0(SB), Z3, Z4
+	VSHUFPS     $0xb1, Z2, Z2, Z3
+	VFMADD231PS lanes3f800000_1<>+0(SB), Z2, Z3
+	VSHUFPS     $0x4e, Z1, Z1, Z2
+	VFMADD231PS lanes3f800000_2<>+0(SB), Z1, Z2
+	VSHUFPS     $0x4e, Z0, Z0, Z1
+	VFMADD231PS lanes3f800000_2<>+0(SB), Z0, Z1
+	VSHUFPS     $0x4e, Z4, Z4, Z0
+	VFMADD231PS lanes3f800000_2<>+0(SB), Z4, Z0
+	VSHUFPS     $0x4e, Z3, Z3, Z4
+	VFMADD231PS lanes3f800000_2<>+0(SB), Z3, Z4
+	VSHUFF32X4  $0xb1, Z2, Z2, Z3
+	VFMADD231PS lanes3f800000_4<>+0(SB), Z2, Z3
+	VSHUFF32X4  $0xb1, Z1, Z1, Z2
+	VFMADD231PS lanes3f800000_4<>+0(SB), Z1, Z2
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VFMADD231PS lanes3f800000_4<>+0(SB), Z0, Z1
+	VSHUFF32X4  $0xb1, Z4, Z4, Z0
+	VFMADD231PS lanes3f800000_4<>+0(SB), Z4, Z0
+	VSHUFF32X4  $0x4e, Z3, Z3, Z4
+	VFMADD231PS lanes3f800000_8<>+0(SB), Z3, Z4
+	VSHUFF32X4  $0x4e, Z2, Z2, Z3
+	VFMADD231PS lanes3f800000_8<>+0(SB), Z2, Z3
+	VSHUFF32X4  $0x4e, Z1, Z1, Z2
+	VFMADD231PS lanes3f800000_8<>+0(SB), Z1, Z2
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VFMADD231PS lanes3f800000_8<>+0(SB), Z0, Z1
+	VMOVUPS     Z4, (AX)
+	VMOVUPS     Z3, 64(AX)
+	VMOVUPS     Z2, 128(AX)
+	VMOVUPS     Z1, 192(AX)
+	LEAQ        256(AX), AX
+	LEAQ        256(BX), BX
+	LEAQ        -64(CX), CX
+	CMPQ        CX, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+DATA lanes3f800000_1<>+0(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+8(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+16(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+24(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+32(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+40(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+48(SB)/8, $0xbf8000003f800000
+DATA lanes3f800000_1<>+56(SB)/8, $0xbf8000003f800000
+GLOBL lanes3f800000_1<>(SB), RODATA|NOPTR, $64
+
+DATA lanes3f800000_2<>+0(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_2<>+8(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_2<>+16(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_2<>+24(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_2<>+32(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_2<>+40(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_2<>+48(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_2<>+56(SB)/8, $0xbf800000bf800000
+GLOBL lanes3f800000_2<>(SB), RODATA|NOPTR, $64
+
+DATA lanes3f800000_4<>+0(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_4<>+8(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_4<>+16(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_4<>+24(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_4<>+32(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_4<>+40(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_4<>+48(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_4<>+56(SB)/8, $0xbf800000bf800000
+GLOBL lanes3f800000_4<>(SB), RODATA|NOPTR, $64
+
+DATA lanes3f800000_8<>+0(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_8<>+8(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_8<>+16(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_8<>+24(SB)/8, $0x3f8000003f800000
+DATA lanes3f800000_8<>+32(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_8<>+40(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_8<>+48(SB)/8, $0xbf800000bf800000
+DATA lanes3f800000_8<>+56(SB)/8, $0xbf800000bf800000
+GLOBL lanes3f800000_8<>(SB), RODATA|NOPTR, $64
+
+// func softmaxAVX512(dst []byte, x []float32, stride int) float32
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·softmaxAVX512(SB), NOSPLIT, $0-60
+	VMOVUPS lanesff800000_0<>+0(SB), Z0
+	VXORPS  X1, X1, X1
+	MOVQ    x_base+24(FP), AX
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    stride+48(FP), CX
+	MOVQ    x_len+32(FP), DX
+
+loop1:
+	VMOVUPS    lanesff800000_0<>+0(SB), Z2
+	VMOVUPS    lanesff800000_0<>+0(SB), Z3
+	VMOVUPS    lanesff800000_0<>+0(SB), Z4
+	VMOVUPS    lanesff800000_0<>+0(SB), Z5
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
+	VMAXPS     Z6, Z2, Z2
+	VMAXPS     Z7, Z3, Z3
+	VMAXPS     Z8, Z4, Z4
+	VMAXPS     Z9, Z5, Z5
+	VMOVUPS    256(AX), Z6
+	VMOVUPS    320(AX), Z7
+	VMOVUPS    384(AX), Z8
+	VMOVUPS    448(AX), Z9
+	VMAXPS     Z6, Z2, Z2
+	VMAXPS     Z7, Z3, Z3
+	VMAXPS     Z8, Z4, Z4
+	VMAXPS     Z9, Z5, Z5
+	VMOVUPS    512(AX), Z6
+	VMOVUPS    576(AX), Z7
+	VMOVUPS    640(AX), Z8
+	VMOVUPS    704(AX), Z9
+	VMAXPS     Z6, Z2, Z2
+	VMAXPS     Z7, Z3, Z3
+	VMAXPS     Z8, Z4, Z4
+	VMAXPS     Z9, Z5, Z5
+	VMOVUPS    768(AX), Z6
+	VMOVUPS    832(AX), Z7
+	VMOVUPS    896(AX), Z8
+	VMOVUPS    960(AX), Z9
+	VMAXPS     Z6, Z2, Z2
+	VMAXPS     Z7, Z3, Z3
+	VMAXPS     Z8, Z4, Z4
+	VMAXPS     Z9, Z5, Z5
+	VMAXPS     Z4, Z2, Z2
+	VMAXPS     Z5, Z3, Z3
+	VMAXPS     Z3, Z2, Z2
+	VSHUFF32X4 $0x4e, Z2, Z2, Z6
+	VMAXPS     Z6, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z6
+	VMAXPS     Z6, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z6
+	VMAXPS     Z6, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z6
+	VMAXPS     Z6, Z2, Z2
+	VMOVSS     X2, 256(BX)
+	VMAXPS     Z2, Z0, Z0
+	LEAQ       1024(AX), AX
+	LEAQ       (BX)(CX*1), BX
+	LEAQ       -256(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop1
+	VMOVUPS    lanes4b38aa3b_0<>+0(SB), Z2
+	VXORPS     X3, X3, X3
+	MOVQ       x_base+24(FP), AX
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       stride+48(FP), CX
+	MOVQ       x_len+32(FP), DX
+
+loop2:
+	VMOVUPS      lanes4e86fe00_0<>+0(SB), Z5
+	VXORPS       X6, X6, X6
+	VBROADCASTSS 256(BX), Z4
+	VFMADD231PS  lanescb38aa3b_0<>+0(SB), Z4, Z5
+	LEAQ         (BX), SI
+	VMOVUPS      (AX), Z7
+	VMOVUPS      64(AX), Z8
+	VMOVUPS      128(AX), Z9
+	VMOVUPS      192(AX), Z10
+	VFMADD213PS  Z5, Z2, Z7
+	VMAXPS       Z3, Z7, Z7
+	VCVTPS2DQ    Z7, Z7
+	VCVTPS2DQ    Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z8
+	VMAXPS       Z3, Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z9
+	VMAXPS       Z3, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z10
+	VMAXPS       Z3, Z10, Z10
+	VCVTPS2DQ    Z10, Z10
+	VCVTPS2DQ    Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VPACKSSDW    Z8, Z7, Z7
+	VPACKSSDW    Z10, Z9, Z9
+	VPACKUSWB    Z9, Z7, Z7
+	VMOVUPS      byteOrder<>+0(SB), Z8
+	VPERMD       Z7, Z8, Z7
+	VMOVUPS      Z7, (SI)
+	LEAQ         64(SI), SI
+	VMOVUPS      256(AX), Z7
+	VMOVUPS      320(AX), Z8
+	VMOVUPS      384(AX), Z9
+	VMOVUPS      448(AX), Z10
+	VFMADD213PS  Z5, Z2, Z7
+	VMAXPS       Z3, Z7, Z7
+	VCVTPS2DQ    Z7, Z7
+	VCVTPS2DQ    Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z8
+	VMAXPS       Z3, Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z9
+	VMAXPS       Z3, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z10
+	VMAXPS       Z3, Z10, Z10
+	VCVTPS2DQ    Z10, Z10
+	VCVTPS2DQ    Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VPACKSSDW    Z8, Z7, Z7
+	VPACKSSDW    Z10, Z9, Z9
+	VPACKUSWB    Z9, Z7, Z7
+	VMOVUPS      byteOrder<>+0(SB), Z8
+	VPERMD       Z7, Z8, Z7
+	VMOVUPS      Z7, (SI)
+	LEAQ         64(SI), SI
+	VMOVUPS      512(AX), Z7
+	VMOVUPS      576(AX), Z8
+	VMOVUPS      640(AX), Z9
+	VMOVUPS      704(AX), Z10
+	VFMADD213PS  Z5, Z2, Z7
+	VMAXPS       Z3, Z7, Z7
+	VCVTPS2DQ    Z7, Z7
+	VCVTPS2DQ    Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z8
+	VMAXPS       Z3, Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z9
+	VMAXPS       Z3, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z10
+	VMAXPS       Z3, Z10, Z10
+	VCVTPS2DQ    Z10, Z10
+	VCVTPS2DQ    Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VPACKSSDW    Z8, Z7, Z7
+	VPACKSSDW    Z10, Z9, Z9
+	VPACKUSWB    Z9, Z7, Z7
+	VMOVUPS      byteOrder<>+0(SB), Z8
+	VPERMD       Z7, Z8, Z7
+	VMOVUPS      Z7, (SI)
+	LEAQ         64(SI), SI
+	VMOVUPS      768(AX), Z7
+	VMOVUPS      832(AX), Z8
+	VMOVUPS      896(AX), Z9
+	VMOVUPS      960(AX), Z10
+	VFMADD213PS  Z5, Z2, Z7
+	VMAXPS       Z3, Z7, Z7
+	VCVTPS2DQ    Z7, Z7
+	VCVTPS2DQ    Z7, Z7
+	VPADDD       Z7, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z8
+	VMAXPS       Z3, Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z9
+	VMAXPS       Z3, Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VCVTPS2DQ    Z9, Z9
+	VPADDD       Z9, Z6, Z6
+	VFMADD213PS  Z5, Z2, Z10
+	VMAXPS       Z3, Z10, Z10
+	VCVTPS2DQ    Z10, Z10
+	VCVTPS2DQ    Z10, Z10
+	VPADDD       Z10, Z6, Z6
+	VPACKSSDW    Z8, Z7, Z7
+	VPACKSSDW    Z10, Z9, Z9
+	VPACKUSWB    Z9, Z7, Z7
+	VMOVUPS      byteOrder<>+0(SB), Z8
+	VPERMD       Z7, Z8, Z7
+	VMOVUPS      Z7, (SI)
+	LEAQ         64(SI), SI
+	VSUBPS       Z0, Z4, Z4
+	VMAXPS       lanesc2700000_0<>+0(SB), Z4, Z4
+	VMULPS       lanes3fb8aa3b_0<>+0(SB), Z4, Z4
+	VADDPS       lanes4b400000_0<>+0(SB), Z4, Z7
+	VSUBPS       lanes4b400000_0<>+0(SB), Z7, Z8
+	VSUBPS       Z8, Z4, Z4
+	VPSLLD       $0x17, Z7, Z7
+	VMOVUPS      lanes3aae0473_0<>+0(SB), Z8
+	VFMADD213PS  lanes3c1e862a_0<>+0(SB), Z4, Z8
+	VFMADD213PS  lanes3d635b73_0<>+0(SB), Z4, Z8
+	VFMADD213PS  lanes3e75fc8c_0<>+0(SB), Z4, Z8
+	VFMADD213PS  lanes3f317214_0<>+0(SB), Z4, Z8
+	VFMADD213PS  lanes3f800001_0<>+0(SB), Z4, Z8
+	VPADDD       Z7, Z8, Z4
+	VMOVSS       X4, 256(BX)
+	VMOVSS       X3, 260(BX)
+	VCVTDQ2PS    Z6, Z6
+	VFMADD231PS  Z4, Z6, Z1
+	LEAQ         1024(AX), AX
+	LEAQ         (BX)(CX*1), BX
+	LEAQ         -256(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+	VSHUFF32X4   $0x4e, Z1, Z1, Z4
+	VADDPS       Z4, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z4
+	VADDPS       Z4, Z1, Z1
+	VSHUFPS      $0x4e, Z1, Z1, Z4
+	VADDPS       Z4, Z1, Z1
+	VSHUFPS      $0xb1, Z1, Z1, Z4
+	VADDPS       Z4, Z1, Z1
+	VMOVSS       X1, ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA lanes4b38aa3b_0<>+0(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+8(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+16(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+24(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+32(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+40(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+48(SB)/8, $0x4b38aa3b4b38aa3b
+DATA lanes4b38aa3b_0<>+56(SB)/8, $0x4b38aa3b4b38aa3b
+GLOBL lanes4b38aa3b_0<>(SB), RODATA|NOPTR, $64
+
+DATA lanes4e86fe00_0<>+0(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+8(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+16(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+24(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+32(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+40(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+48(SB)/8, $0x4e86fe004e86fe00
+DATA lanes4e86fe00_0<>+56(SB)/8, $0x4e86fe004e86fe00
+GLOBL lanes4e86fe00_0<>(SB), RODATA|NOPTR, $64
+
+DATA lanescb38aa3b_0<>+0(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+8(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+16(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+24(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+32(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+40(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+48(SB)/8, $0xcb38aa3bcb38aa3b
+DATA lanescb38aa3b_0<>+56(SB)/8, $0xcb38aa3bcb38aa3b
+GLOBL lanescb38aa3b_0<>(SB), RODATA|NOPTR, $64
+
+DATA byteOrder<>+0(SB)/8, $0x0000000400000000
+DATA byteOrder<>+8(SB)/8, $0x0000000c00000008
+DATA byteOrder<>+16(SB)/8, $0x0000000500000001
+DATA byteOrder<>+24(SB)/8, $0x0000000d00000009
+DATA byteOrder<>+32(SB)/8, $0x0000000600000002
+DATA byteOrder<>+40(SB)/8, $0x0000000e0000000a
+DATA byteOrder<>+48(SB)/8, $0x0000000700000003
+DATA byteOrder<>+56(SB)/8, $0x0000000f0000000b
+GLOBL byteOrder<>(SB), RODATA|NOPTR, $64
 
 // func dotRowsAVX512(dst []float32, query []float32, table []float32, starts []int)
 // Requires: AVX, AVX512F
@@ -786,8 +1175,8 @@ loop1:
 	VSHUFPS    $0xb1, Z6, Z6, Z10
 	VMAXPS     Z10, Z6, Z6
 	VSUBPS     Z0, Z6, Z1
-	VMAXPS     lanes1e3ce508<>+0(SB), Z1, Z1
-	VMOVUPS    lanes437f0000<>+0(SB), Z2
+	VMAXPS     lanes1e3ce508_0<>+0(SB), Z1, Z1
+	VMOVUPS    lanes437f0000_0<>+0(SB), Z2
 	MOVQ       dst_base+0(FP), AX
 	VDIVPS     Z1, Z2, Z2
 	MOVQ       x_len+32(FP), BX
@@ -821,41 +1210,31 @@ loop2:
 	LEAQ      -64(BX), BX
 	CMPQ      BX, $+1
 	JGE       loop2
-	VDIVPS    lanes437f0000<>+0(SB), Z1, Z1
+	VDIVPS    lanes437f0000_0<>+0(SB), Z1, Z1
 	VMOVSS    X1, (AX)
 	VMOVSS    X0, 4(AX)
 	VZEROUPPER
 	RET
 
-DATA lanes1e3ce508<>+0(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+8(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+16(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+24(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+32(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+40(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+48(SB)/8, $0x1e3ce5081e3ce508
-DATA lanes1e3ce508<>+56(SB)/8, $0x1e3ce5081e3ce508
-GLOBL lanes1e3ce508<>(SB), RODATA|NOPTR, $64
+DATA lanes1e3ce508_0<>+0(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+8(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+16(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+24(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+32(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+40(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+48(SB)/8, $0x1e3ce5081e3ce508
+DATA lanes1e3ce508_0<>+56(SB)/8, $0x1e3ce5081e3ce508
+GLOBL lanes1e3ce508_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes437f0000<>+0(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+8(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+16(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+24(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+32(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+40(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+48(SB)/8, $0x437f0000437f0000
-DATA lanes437f0000<>+56(SB)/8, $0x437f0000437f0000
-GLOBL lanes437f0000<>(SB), RODATA|NOPTR, $64
-
-DATA byteOrder<>+0(SB)/8, $0x0000000400000000
-DATA byteOrder<>+8(SB)/8, $0x0000000c00000008
-DATA byteOrder<>+16(SB)/8, $0x0000000500000001
-DATA byteOrder<>+24(SB)/8, $0x0000000d00000009
-DATA byteOrder<>+32(SB)/8, $0x0000000600000002
-DATA byteOrder<>+40(SB)/8, $0x0000000e0000000a
-DATA byteOrder<>+48(SB)/8, $0x0000000700000003
-DATA byteOrder<>+56(SB)/8, $0x0000000f0000000b
-GLOBL byteOrder<>(SB), RODATA|NOPTR, $64
+DATA lanes437f0000_0<>+0(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+8(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+16(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+24(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+32(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+40(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+48(SB)/8, $0x437f0000437f0000
+DATA lanes437f0000_0<>+56(SB)/8, $0x437f0000437f0000
+GLOBL lanes437f0000_0<>(SB), RODATA|NOPTR, $64
 
 // func floatsAVX512Multiply(out []float32, in []byte, matrix []byte, rows int, depth int, outStride int, inStride int, accumulate bool)
 // Requires: AVX, AVX512F, MMX+
@@ -2177,7 +2556,7 @@ TEXT ·bytesAVX512Quantize(SB), NOSPLIT, $0-64
 	MOVQ $+64, DX
 
 loop1:
-	VMOVUPS lanes1ebce508<>+0(SB), Z0
+	VMOVUPS lanes1ebce508_0<>+0(SB), Z0
 	LEAQ    (BX), SI
 	MOVQ    depth+56(FP), DI
 
@@ -2199,50 +2578,50 @@ loop2:
 	VMOVUPS (SI), Z8
 	LEAQ    (SI)(CX*4), SI
 	VMOVUPS Z1, Z9
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z10
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z9
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z10
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z9
 	VADDPS  Z9, Z10, Z10
 	VMAXPS  Z10, Z0, Z0
 	VMOVUPS Z2, Z9
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z10
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z9
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z10
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z9
 	VADDPS  Z9, Z10, Z10
 	VMAXPS  Z10, Z0, Z0
 	VMOVUPS Z5, Z9
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z10
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z9
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z10
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z9
 	VADDPS  Z9, Z10, Z10
 	VMAXPS  Z10, Z0, Z0
 	VMOVUPS Z6, Z9
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z10
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z9
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z10
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z9
 	VADDPS  Z9, Z10, Z10
 	VMAXPS  Z10, Z0, Z0
 	VMOVUPS Z3, Z9
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z10
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z9
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z10
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z9
 	VADDPS  Z9, Z10, Z10
 	VMAXPS  Z10, Z0, Z0
 	VMOVUPS Z4, Z9
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z10
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z9
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z10
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z9
 	VADDPS  Z9, Z10, Z10
 	VMAXPS  Z10, Z0, Z0
 	VMOVUPS Z7, Z9
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z10
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z9
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z10
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z9
 	VADDPS  Z9, Z10, Z10
 	VMAXPS  Z10, Z0, Z0
 	VMOVUPS Z8, Z9
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z10
-	VANDPS  lanes7fffffff<>+0(SB), Z9, Z9
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z10
+	VANDPS  lanes7fffffff_0<>+0(SB), Z9, Z9
 	VADDPS  Z9, Z10, Z10
 	VMAXPS  Z10, Z0, Z0
 	LEAQ    -8(DI), DI
 	CMPQ    DI, $+1
 	JGE     loop2
-	VMULPS  lanes3f000000<>+0(SB), Z0, Z0
-	VMOVUPS lanes42fe0000<>+0(SB), Z1
+	VMULPS  lanes3f000000_0<>+0(SB), Z0, Z0
+	VMOVUPS lanes42fe0000_0<>+0(SB), Z1
 	VXORPS  X2, X2, X2
 	LEAQ    (AX), R8
 	VDIVPS  Z0, Z1, Z1
@@ -2264,20 +2643,20 @@ loop3:
 	VMULPS    Z1, Z6, Z6
 	VCVTPS2DQ Z3, Z3
 	VPADDD    Z3, Z2, Z2
-	VANDPS    lanes000000ff<>+0(SB), Z3, Z3
+	VANDPS    lanes000000ff_0<>+0(SB), Z3, Z3
 	VCVTPS2DQ Z4, Z4
 	VPADDD    Z4, Z2, Z2
-	VANDPS    lanes000000ff<>+0(SB), Z4, Z4
+	VANDPS    lanes000000ff_0<>+0(SB), Z4, Z4
 	VPSLLD    $0x08, Z4, Z4
 	VORPS     Z4, Z3, Z3
 	VCVTPS2DQ Z5, Z5
 	VPADDD    Z5, Z2, Z2
-	VANDPS    lanes000000ff<>+0(SB), Z5, Z5
+	VANDPS    lanes000000ff_0<>+0(SB), Z5, Z5
 	VPSLLD    $0x10, Z5, Z5
 	VORPS     Z5, Z3, Z3
 	VCVTPS2DQ Z6, Z6
 	VPADDD    Z6, Z2, Z2
-	VANDPS    lanes000000ff<>+0(SB), Z6, Z6
+	VANDPS    lanes000000ff_0<>+0(SB), Z6, Z6
 	VPSLLD    $0x18, Z6, Z6
 	VORPS     Z6, Z3, Z3
 	VMOVUPS   Z3, (R8)
@@ -2285,7 +2664,7 @@ loop3:
 	LEAQ      -4(R10), R10
 	CMPQ      R10, $+1
 	JGE       loop3
-	VDIVPS    lanes42fe0000<>+0(SB), Z0, Z0
+	VDIVPS    lanes42fe0000_0<>+0(SB), Z0, Z0
 	VCVTDQ2PS Z2, Z2
 	VMOVUPS   Z0, (R8)
 	VMOVUPS   Z2, 256(R8)
@@ -2297,45 +2676,45 @@ loop3:
 	VZEROUPPER
 	RET
 
-DATA lanes1ebce508<>+0(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+8(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+16(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+24(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+32(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+40(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+48(SB)/8, $0x1ebce5081ebce508
-DATA lanes1ebce508<>+56(SB)/8, $0x1ebce5081ebce508
-GLOBL lanes1ebce508<>(SB), RODATA|NOPTR, $64
+DATA lanes1ebce508_0<>+0(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+8(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+16(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+24(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+32(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+40(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+48(SB)/8, $0x1ebce5081ebce508
+DATA lanes1ebce508_0<>+56(SB)/8, $0x1ebce5081ebce508
+GLOBL lanes1ebce508_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes3f000000<>+0(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+8(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+16(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+24(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+32(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+40(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+48(SB)/8, $0x3f0000003f000000
-DATA lanes3f000000<>+56(SB)/8, $0x3f0000003f000000
-GLOBL lanes3f000000<>(SB), RODATA|NOPTR, $64
+DATA lanes3f000000_0<>+0(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+8(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+16(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+24(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+32(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+40(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+48(SB)/8, $0x3f0000003f000000
+DATA lanes3f000000_0<>+56(SB)/8, $0x3f0000003f000000
+GLOBL lanes3f000000_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes42fe0000<>+0(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+8(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+16(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+24(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+32(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+40(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+48(SB)/8, $0x42fe000042fe0000
-DATA lanes42fe0000<>+56(SB)/8, $0x42fe000042fe0000
-GLOBL lanes42fe0000<>(SB), RODATA|NOPTR, $64
+DATA lanes42fe0000_0<>+0(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+8(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+16(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+24(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+32(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+40(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+48(SB)/8, $0x42fe000042fe0000
+DATA lanes42fe0000_0<>+56(SB)/8, $0x42fe000042fe0000
+GLOBL lanes42fe0000_0<>(SB), RODATA|NOPTR, $64
 
-DATA lanes000000ff<>+0(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+8(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+16(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+24(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+32(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+40(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+48(SB)/8, $0x000000ff000000ff
-DATA lanes000000ff<>+56(SB)/8, $0x000000ff000000ff
-GLOBL lanes000000ff<>(SB), RODATA|NOPTR, $64
+DATA lanes000000ff_0<>+0(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+8(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+16(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+24(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+32(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+40(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+48(SB)/8, $0x000000ff000000ff
+DATA lanes000000ff_0<>+56(SB)/8, $0x000000ff000000ff
+GLOBL lanes000000ff_0<>(SB), RODATA|NOPTR, $64
 
 // func bytesAVX512Multiply(out []float32, in []byte, matrix []byte, rows int, depth int, outStride int, inStride int, accumulate bool)
 // Requires: AVX, AVX512F, AVX512VNNI, MMX+

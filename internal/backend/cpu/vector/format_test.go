@@ -134,3 +134,33 @@ func TestEncodingEqualsItsTwin(t *testing.T) {
 		}
 	})
 }
+
+func TestSoftmax(t *testing.T) {
+	eachLevel(t, func(t *testing.T, k *Kernels) {
+		scores := normal(1, 3*SoftmaxBlock, 1)
+		scores[300], scores[700] = 6, -1e30
+		want := make([]float32, len(scores))
+		plainAffine(want, want, 1/plainExp(want, scores, 6), 0)
+		for _, f := range []*Format{k.Floats, k.Bytes} {
+			stride := 2 * f.RowSize(SoftmaxBlock)
+			rows := guarded(t, bytes.Repeat([]byte{0xff}, 5*stride/2))
+			twins := slices.Clone(rows)
+			total, twinTotal := k.Softmax(f, rows, stride, scores), plainKernels().Softmax(f, twins, stride, scores)
+			near(t, "total", []float32{total}, []float32{twinTotal}, 1e-3)
+			var sum float32
+			for i, exact := range want {
+				row, at := rows[i/SoftmaxBlock*stride:], i%SoftmaxBlock
+				var got, slack float32
+				if terms := Floats(row[SoftmaxBlock:]); f.Span == 0 {
+					got, slack = Floats(row)[at]/total, 1e-5*exact+1e-20
+				} else {
+					got, slack = (float32(row[at])*terms[0]+terms[1])/total, 0.06*exact+0.6*terms[0]/total
+				}
+				if sum += got; !(abs(got-exact) <= slack) {
+					t.Fatalf("span %d: weight %d is %v, want %v", f.Span, i, got, exact)
+				}
+			}
+			near(t, "sum", []float32{sum}, []float32{1}, 1e-5)
+		}
+	})
+}

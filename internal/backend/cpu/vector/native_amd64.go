@@ -23,3 +23,7 @@ func native() (all []*Kernels) {
 		Floats: floatsAVX2, Bytes: bytesAVX2, CoarseBytes: coarseBytesAVX2,
 	})
 }
+
+// Ceiling does that many 8-bit multiplications and additions as fast as AVX2's
+// VPMADDUBSW and VPMADDWD can, on registers alone. Benchmarks compare products with it.
+func Ceiling(operations int) { ceilingAVX2(operations / 64) }

@@ -12,7 +12,8 @@ func plainKernels() *Kernels {
 		Name: "go", Floats: floats, Bytes: bytes, CoarseBytes: bytes,
 		elementwise: elementwise{
 			norm: plainNorm, gelu: plainGELU, add: plainAdd, affine: plainAffine,
-			maximum: plainMaximum, exp: plainExp, dotRows: plainDotRows, mixRows: plainMixRows,
+			maximum: plainMaximum, exp: plainExp, rotate: plainRotate, softmax: plainSoftmax,
+			dotRows: plainDotRows, mixRows: plainMixRows,
 		},
 	}
 }
@@ -71,6 +72,36 @@ func plainExp(dst, x []float32, peak float32) float32 {
 		sum += power
 	}
 	return float32(sum)
+}
+
+func plainRotate(dst, x []float32) {
+	copy(dst, x)
+	for distance := 1; distance < Step; distance *= 2 {
+		for i := range x {
+			if i&distance == 0 {
+				dst[i], dst[i+distance] = dst[i]+dst[i+distance], dst[i]-dst[i+distance]
+			}
+		}
+	}
+}
+
+// plainSoftmax gives each block's peak the byte 255. A float's bits are close to
+// linear in its logarithm, which yields the other bytes to within 6%, and 2% on average.
+func plainSoftmax(dst []byte, x []float32, stride int) (total float32) {
+	top := plainMaximum(x)
+	for block := range len(x) / SoftmaxBlock {
+		scores, row := x[block*SoftmaxBlock:][:SoftmaxBlock], dst[block*stride:]
+		peak, sum := plainMaximum(scores), 0
+		for i, v := range scores {
+			bits := max(0, float32(math.Float32bits(255))+(v-peak)*(math.Log2E*(1<<23)))
+			row[i] = byte(round(math.Float32frombits(uint32(bits))))
+			sum += int(row[i])
+		}
+		terms := Floats(row[SoftmaxBlock:])
+		terms[1] = 0
+		total += float32(sum) * plainExp(terms, []float32{peak}, top)
+	}
+	return total
 }
 
 func plainDotRows(dst, query, table []float32, starts []int) {

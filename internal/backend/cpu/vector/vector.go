@@ -39,6 +39,8 @@ type elementwise struct {
 	affine  func(dst, x []float32, scale, offset float32)
 	maximum func(x []float32) float32
 	exp     func(dst, x []float32, peak float32) float32
+	rotate  func(dst, x []float32)
+	softmax func(dst []byte, x []float32, stride int) float32
 	dotRows func(dst, query, table []float32, starts []int)
 	mixRows func(dst, weights, table []float32, starts []int)
 }
@@ -107,6 +109,32 @@ func (k *Kernels) Exp(dst, x []float32, peak float32) (sum float32) {
 		sum += plainExp(dst[whole:], x[whole:], peak)
 	}
 	return sum
+}
+
+// Rotate multiplies each Step of x by a Hadamard matrix, which spreads an outlier
+// over its neighbours. Two rotations multiply by Step, and so does rotating both
+// sides of a dot product.
+func (k *Kernels) Rotate(dst, x []float32) {
+	require(len(x) > 0 && len(x)%Step == 0)
+	k.rotate(dst[:len(x)], x)
+}
+
+// SoftmaxBlock is how many scores Softmax turns into one row.
+const SoftmaxBlock = 256
+
+// Softmax encodes each block of scores as a row of weights, stride bytes after the
+// one before. Divided by the total that it returns, the weights are the softmax.
+func (k *Kernels) Softmax(f *Format, dst []byte, stride int, scores []float32) (total float32) {
+	blocks, size := len(scores)/SoftmaxBlock, f.RowSize(SoftmaxBlock)
+	require(blocks > 0 && len(scores)%SoftmaxBlock == 0 && stride >= size && (blocks-1)*stride+size <= len(dst))
+	if f.Span > 0 {
+		return k.softmax(dst, scores, stride)
+	}
+	peak := k.maximum(scores)
+	for block := range blocks {
+		total += k.exp(Floats(dst[block*stride:]), scores[block*SoftmaxBlock:][:SoftmaxBlock], peak)
+	}
+	return total
 }
 
 // DotRows sets dst[i] to the product of a head's query and the head at table[starts[i]:].

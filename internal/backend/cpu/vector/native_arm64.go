@@ -1,0 +1,16 @@
+package vector
+
+import "golang.org/x/sys/cpu"
+
+func native() (all []*Kernels) {
+	if cpu.ARM64.HasASIMDDP {
+		all = append(all, &Kernels{
+			Name: "neon-dot", elementwise: elementwiseNEON,
+			Floats: floatsNEON, Bytes: bytesNEONDot, CoarseBytes: bytesNEONDot,
+		})
+	}
+	return append(all, &Kernels{
+		Name: "neon", elementwise: elementwiseNEON,
+		Floats: floatsNEON, Bytes: bytesNEON, CoarseBytes: bytesNEON,
+	})
+}
