@@ -2,6 +2,7 @@ package audio
 
 import (
 	"bytes"
+	"encoding/binary"
 	"log"
 	"math"
 	"os"
@@ -116,13 +117,28 @@ func TestMP3AsItIsReallySaved(t *testing.T) {
 	}
 }
 
+// withOggChecksums lets changes to an Ogg file reach the parsers behind the checksum.
+func withOggChecksums(file []byte) []byte {
+	file = slices.Clone(file)
+	for at := 0; ; {
+		page, _ := parseOggPage(peekInto(file), at)
+		if page.size == 0 {
+			return file
+		}
+		clear(file[at+22:][:4])
+		binary.LittleEndian.PutUint32(file[at+22:], oggChecksum.of(file[at:][:page.size]))
+		at += page.size
+	}
+}
+
 // Each fuzz target starts from one format, and checks that a file and a pipe agree.
 func fuzzFormat(f *testing.F, options ...string) {
 	for _, option := range options {
 		f.Add(encode(f, sweep(SampleRate, 0.2), option))
 	}
-	f.Setenv("PATH", "")
 	f.Fuzz(func(t *testing.T, file []byte) {
+		t.Setenv("PATH", "")
+		file = withOggChecksums(file)
 		Recognize(file)
 		first := Options{End: 10 * time.Second}
 		got, _, err := decodeAll(t, bytes.NewReader(file), first)

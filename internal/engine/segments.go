@@ -31,7 +31,7 @@ func splitPhrases(words []timedWord) []phrase {
 	var phrases []phrase
 	first := 0
 	for i, w := range words {
-		if i+1 == len(words) || words[i+1].first-w.end >= phraseGap || endsSentence(w.Text, words[i+1].Text) {
+		if i+1 == len(words) || words[i+1].first-w.end >= phraseGap || EndsSentence(w.Text, words[i+1].Text) {
 			phrases = appendShortened(phrases, words[first:i+1])
 			first = i + 1
 		}
@@ -39,9 +39,9 @@ func splitPhrases(words []timedWord) []phrase {
 	return phrases
 }
 
-// endsSentence reports whether a sentence ends between two words. A full stop does not
+// EndsSentence reports whether a sentence ends between two words. A full stop does not
 // end one inside a number or an address, after an initial or a title, or before lower case.
-func endsSentence(text, next string) bool {
+func EndsSentence(text, next string) bool {
 	text = strings.TrimRight(strings.TrimSpace(text), `"'”’»)」』`)
 	mark, size := utf8.DecodeLastRuneInString(text)
 	if mark != '.' {
