@@ -37,10 +37,10 @@ func (m *fakeModel) count(open, windows int) int {
 	return m.windows
 }
 
-func (m *fakeModel) running() int {
+func (m *fakeModel) widestSoFar() int {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	return m.open
+	return m.widest
 }
 
 func (m *fakeModel) Run(_ context.Context, source whisper.Source, request whisper.Request, emit func(whisper.Update) error) (transcript.Info, error) {

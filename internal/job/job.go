@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
 	"sync"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/audio"
@@ -134,42 +131,31 @@ func (r *run) missingOutputs(task Task) (missing []Output) {
 	return missing
 }
 
-// bytesPerWindow is about what 30 s of audio take in a file.
-const bytesPerWindow = 1 << 20
-
-// dispatch runs as many tasks at once as it takes to fill two batches, so that memory
-// does not grow with their number. Long recordings get a core each to decode them.
+// dispatch starts each task when there is room for it, and waits for them all.
 func (r *run) dispatch(ctx context.Context, tasks []Task) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	first := make(chan struct{})
+	first := make(chan struct{}) // it starts while the model loads, so before the room is known
 	running.Go(func() {
 		defer close(first)
-		r.carryOut(ctx, tasks[0])
+		r.carryOut(ctx, tasks[0], new(seat))
 	})
 	if len(tasks) == 1 || !r.awaitModel(ctx) {
 		return
 	}
-	windows := int64(2 * r.model.Info().BatchSize)
-	weight := func(task Task) int64 {
-		if r.Request.Sequential != nil { // it runs one window of a recording at a time
-			return 1
-		}
-		return max(1, min(task.size/bytesPerWindow, windows/int64(max(2, runtime.GOMAXPROCS(0)))))
-	}
-	room := semaphore.NewWeighted(windows)
-	room.TryAcquire(weight(tasks[0]))
-	running.Go(func() {
-		<-first
-		room.Release(weight(tasks[0]))
-	})
-	for _, task := range tasks[1:] {
-		if room.Acquire(ctx, weight(task)) != nil {
+	room := newRoom(r.model.Info().BatchSize)
+	for i, task := range tasks {
+		seat, err := room.enter(ctx)
+		if err != nil {
 			return
 		}
 		running.Go(func() {
-			defer room.Release(weight(task))
-			r.carryOut(ctx, task)
+			defer seat.shrink(0)
+			if i == 0 {
+				<-first
+			} else {
+				r.carryOut(ctx, task, seat)
+			}
 		})
 	}
 }
@@ -183,8 +169,8 @@ func (r *run) awaitModel(ctx context.Context) bool {
 	}
 }
 
-func (r *run) carryOut(ctx context.Context, task Task) {
-	t := &transcription{run: r, Task: task}
+func (r *run) carryOut(ctx context.Context, task Task, seat *seat) {
+	t := &transcription{run: r, Task: task, seat: seat}
 	err := t.transcribe(ctx)
 	if err != nil && ctx.Err() != nil {
 		return // cut off, not failed

@@ -157,15 +157,17 @@ func TestManyFilesRunTwoBatchesAtATime(t *testing.T) {
 	}
 	inFolder(t, files)
 	model := new(fakeModel)
-	model.before = func(windows int) error {
-		for windows == 0 && model.count(0, 0) == 0 && model.running() < 4 {
+	model.before = func(int) error {
+		for model.widestSoFar() < 3 {
 			time.Sleep(time.Millisecond)
 		}
 		return nil
 	}
 	job, _ := newJob(model)
 	expect(t, "done", mustRun(t, job, toOut).Done, 40)
-	expect(t, "most files at once", model.widest, 4)
+	if model.widest > 4 {
+		t.Errorf("%d files ran at once for a batch of 2", model.widest)
+	}
 }
 
 func TestStandardInputAndOutput(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 type transcription struct {
 	*run
 	Task
+	seat *seat
 	// identity tells this state of the input from others. It is nil for a stream, which cannot be resumed.
 	identity *inputIdentity
 	// workspace is nil if the outputs are streams.
@@ -96,7 +97,17 @@ func (t *transcription) openAudio(ctx context.Context, input io.Reader, channel 
 	if channel <= 1 { // the other channels have the same damage
 		options.Warn = func(message string) { t.notice(describe(t.Input, message)) }
 	}
-	return audio.Open(ctx, input, options)
+	source, err := audio.Open(ctx, input, options)
+	if err != nil {
+		return nil, err
+	}
+	const window = 30 * time.Second
+	if t.Request.Sequential != nil { // it runs one window at a time
+		t.seat.shrink(1)
+	} else if length, known := source.Duration(); known {
+		t.seat.shrink(1 + int64(length/window))
+	}
+	return source, nil
 }
 
 // writeOutputs makes a draft of each output, has produce write to them, and publishes them.
