@@ -116,6 +116,12 @@ func (v Value) Shr(n Operand) Value {
 	return v.k.compute("shr."+v.t.String(), v.t, v, v.k.operand(U32, n))
 }
 
+// Ones counts the bits that are set in a U32.
+func (v Value) Ones() Value {
+	v.among("popc", U32)
+	return v.apply("popc.b32")
+}
+
 // Permute returns the bytes of v (0 to 3) and x (4 to 7) that the selector's four
 // nibbles name, lowest first.
 func (v Value) Permute(x, selector Operand) Value {
@@ -182,7 +188,7 @@ func (v Value) As(t Type) Value {
 // Halves widens the two f16 numbers in a U32, the lower first.
 func (v Value) Halves() (low, high Value) {
 	v.among("unpacking", U32)
-	pair := v.k.registersOf(F16, 2)
+	pair := v.k.Registers(F16, 2)
 	v.k.emit("mov.b32", pair, []Value{v}, braces(pair), v.name)
 	return pair[0].To(F32), pair[1].To(F32)
 }

@@ -111,8 +111,8 @@ type Product struct {
 	// RightByRows, 16 rows with an f16 for each column.
 	Right       Tile
 	RightByRows bool
-	// Keep is a predicate: where it is false, the sums start from zero.
-	Keep Value
+	// Fresh starts the sums from zero.
+	Fresh bool
 }
 
 // GroupMMA starts to add a product to a warpgroup's 64 rows of sums. Each warp has
@@ -123,7 +123,7 @@ func (k *Kernel) GroupMMA(sums []Value, p Product) {
 		k.Failf("wgmma cannot take %d sums", len(sums))
 		return
 	}
-	operands := []string{braces(k.all(sums[0].t, len(sums), sums)), "", p.Right.descriptor(), k.operand(Pred, p.Keep).name}
+	operands := []string{braces(k.all(sums[0].t, len(sums), sums)), "", p.Right.descriptor(), digit(!p.Fresh)}
 	if p.LeftWords != nil {
 		operands[1] = braces(k.all(U32, 4, p.LeftWords))
 	} else {
@@ -137,10 +137,17 @@ func (k *Kernel) GroupMMA(sums []Value, p Product) {
 		if p.LeftWords == nil {
 			operands = append(operands, "0")
 		}
-		operands = append(operands, map[bool]string{false: "0", true: "1"}[p.RightByRows])
+		operands = append(operands, digit(p.RightByRows))
 	}
 	k.emit(fmt.Sprintf("wgmma.mma_async.sync.aligned.m64n%d%s", 2*len(sums), shape), sums, nil, operands...).
 		meet("wgmma", perGroup).varies = perThread
+}
+
+func digit(set bool) string {
+	if set {
+		return "1"
+	}
+	return "0"
 }
 
 // Products issues the GroupMMA calls of body as one batch.

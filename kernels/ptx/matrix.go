@@ -13,7 +13,7 @@ func (p Pointer) LoadMatrices(transposed bool) []Value {
 	if transposed {
 		op += ".trans"
 	}
-	values := k.registersOf(U32, 4)
+	values := k.Registers(U32, 4)
 	k.emit(op+".shared.b16", values, nil, braces(values), p.address()).meet("ldmatrix", perWarp).varies = perThread
 	return values
 }
@@ -41,7 +41,7 @@ type Fragment struct {
 
 func (p Pointer) loadFragment(role, layout string, stride int) Fragment {
 	k := p.base.k
-	words := k.registersOf(U32, 8)
+	words := k.Registers(U32, 8)
 	op := fmt.Sprintf("wmma.load.%s.sync.aligned.%s.m16n16k16%s.f16", role, layout, p.space())
 	k.emit(op, words, nil, braces(words), p.address(), fmt.Sprint(stride)).meet("wmma", perWarp).varies = perThread
 	return Fragment{words: words, role: role, layout: layout}

@@ -109,7 +109,7 @@ func (p Pointer) Load(t Type) Value { return p.LoadVector(t, 1)[0] }
 
 // LoadVector reads 1, 2 or 4 consecutive values.
 func (p Pointer) LoadVector(t Type, n int) []Value {
-	values := p.base.k.registersOf(t, n)
+	values := p.base.k.Registers(t, n)
 	p.LoadInto(values...)
 	return values
 }
@@ -154,13 +154,14 @@ func (p Pointer) AtomicCount(last Operand) Value { return p.atomic("inc", last) 
 // Fence orders the thread's accesses to memory as the whole card sees them.
 func (k *Kernel) Fence() { k.emit("fence.acq_rel.gpu", nil, nil) }
 
-// CopyAsync starts to copy 16 bytes from global to shared memory.
-func (p Pointer) CopyAsync(from Pointer) {
+// CopyAsync starts to fill 16 bytes of shared memory with the given number of bytes
+// from global memory, 16 or 0, and then zeros.
+func (p Pointer) CopyAsync(from Pointer, bytes Operand) {
 	k := p.base.k
 	k.need(SM80, "cp.async")
 	p.in(true, "cp.async")
 	from.in(false, "cp.async")
-	k.emit("cp.async.cg.shared.global", nil, nil, p.address(), from.address(), "16")
+	k.emit("cp.async.cg.shared.global", nil, nil, p.address(), from.address(), "16", k.operand(U32, bytes).name)
 }
 
 // CommitCopies closes a group of the thread's CopyAsync calls.

@@ -66,7 +66,8 @@ func (k *Kernel) register(t Type) Value {
 	return Value{k: k, name: types[t].prefix + strconv.Itoa(k.registers), t: t, id: k.registers}
 }
 
-func (k *Kernel) registersOf(t Type, n int) []Value {
+// Registers returns n new registers that hold nothing yet.
+func (k *Kernel) Registers(t Type, n int) []Value {
 	values := make([]Value, n)
 	for i := range values {
 		values[i] = k.register(t)

@@ -1,0 +1,80 @@
+package kernels
+
+import "github.com/whisper/whisper/kernels/ptx"
+
+// portableKeys is the number of keys in a tile of the MMA and WMMA tiers.
+const portableKeys = 64
+
+// emitMMA emits a block of four warps with two strips of queries each, held in registers.
+func (a Attention) emitMMA(k *ptx.Kernel) {
+	const tileBytes, stages = portableKeys * stageBytes, 2
+	out, queries, cache := k.Pointer(), k.Pointer(), k.Pointer()
+	tiles, copier := k.Shared(stages*2*tileBytes), newTileCopy(k)
+	planeBytes := a.Cache.Time * stageBytes
+	source := copier.source(cache.At(a.keyPlane(k), planeBytes), stageBytes)
+	stageOf := func(key ptx.Value) ptx.Pointer { return tiles.At(key.Div(portableKeys).Rem(stages), 2*tileBytes) }
+	fetch := func(key ptx.Value) {
+		present, from := k.Var(ptx.U32, a.Cache.Time).Sub(key), source.At(key, stageBytes)
+		runAll(copier.passes(stageOf(key), from, stageBytes, portableKeys, present))
+		runAll(copier.passes(stageOf(key).Plus(tileBytes), from.Plus(a.Cache.Heads*planeBytes), stageBytes, portableKeys, present))
+		k.CommitCopies()
+	}
+	fetch(k.Var(ptx.U32, 0))
+
+	first := k.Block(ptx.X).MulAdd(tileRows, k.Warp().Mul(2*stripRows))
+	strips := []attentionStrip{newAttentionStrip(k), newAttentionStrip(k)}
+	left := [][]ptx.Value{a.loadQueries(k, queries, first), a.loadQueries(k, queries, first.Add(stripRows))}
+	k.For(0, a.Cache.Time, portableKeys, func(key ptx.Value) {
+		k.AwaitCopies(0)
+		k.Barrier()
+		next := key.Add(portableKeys)
+		k.If(next.Lt(a.Cache.Time), func() { fetch(next) })
+
+		stage := stageOf(key)
+		scores := [][]ptx.Value{k.Vars(ptx.F32, headSums, 0), k.Vars(ptx.F32, headSums, 0)}
+		multiplyStrips(k, scores, left, func(part, sixteen int) []ptx.Value {
+			return stage.At(rightOffset(k, 0, part), 1).Plus(16 * sixteen * stageBytes).LoadMatrices(false)
+		})
+		var weights, sums [][]ptx.Value
+		for _, tile := range scores {
+			maskTail(k, tile, key, a.Cache.Time)
+		}
+		for i, strip := range strips {
+			strip.rescale(strip.weigh(scores[i]))
+			weights, sums = append(weights, packHalves(scores[i])), append(sums, strip.sums)
+		}
+		multiplyStrips(k, sums, weights, func(part, sixteen int) []ptx.Value {
+			return stage.At(leftOffset(k, 0, sixteen), 1).Plus(tileBytes + 16*part*stageBytes).LoadMatrices(true)
+		})
+	})
+	for i, strip := range strips {
+		strip.store(a, out, first.Add(i*stripRows))
+	}
+}
+
+// loadQueries returns a strip of queries as MMA's left operands.
+func (a Attention) loadQueries(k *ptx.Kernel, queries ptx.Pointer, first ptx.Value) (words []ptx.Value) {
+	var rows [2]ptx.Pointer
+	for half := range rows {
+		time := first.Add(k.Lane().Div(4)).Add(8 * half).Min(a.Cache.Time - 1)
+		rows[half] = a.head(k, queries, time).At(k.Lane().Rem(4), 4)
+	}
+	for offset := 0; offset < stageBytes; offset += 16 {
+		words = append(words, rows[0].Plus(offset).Load(ptx.U32), rows[1].Plus(offset).Load(ptx.U32))
+	}
+	return words
+}
+
+// multiplyStrips adds to each strip of sums its left operand times a 64x64 matrix,
+// of which right loads a part of the depth for sixteen columns.
+func multiplyStrips(k *ptx.Kernel, sums, left [][]ptx.Value, right func(part, sixteen int) []ptx.Value) {
+	for part := range stageParts {
+		for sixteen := range HeadSize / 16 {
+			words := right(part, sixteen)
+			for i := range sums {
+				k.MMA(sums[i][8*sixteen:][:4], left[i][4*part:][:4], words[:2])
+				k.MMA(sums[i][8*sixteen+4:][:4], left[i][4*part:][:4], words[2:])
+			}
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/whisper/whisper/kernels/ptx"
+)
+
+// GEMM multiplies many rows by the transpose of a weight matrix on tensor cores.
+//
+// Parameters: in [rows][Depth], weights [Columns][Depth], then the Epilogue's. In
+// the WGMMA tier the first two are tensor maps, with the boxes that Boxes gives.
+type GEMM struct {
+	// Columns and Depth are multiples of 64.
+	Columns, Depth int
+	// Type is that of both operands: F16, or from the MMA tier on, Int8.
+	Type     Type
+	Epilogue Epilogue
+	Tiling   GEMMTiling
+}
+
+// GEMMTiling says how a GEMM is cut into blocks of 128 rows.
+type GEMMTiling struct {
+	// Width is a block's columns: 128, or in the WGMMA tier any multiple of 64 up to 256.
+	Width int
+	// Tall gives a warp twice the rows. In the WGMMA tier two warpgroups then take
+	// whole tiles in turn, so that one multiplies while the other stores.
+	Tall bool
+}
+
+const (
+	tileRows = 128
+	// stageBytes is how much of a row one stage of a pipeline holds.
+	stageBytes = 128
+)
+
+// Tiled returns g with the tiling that suits that many rows on a card with that
+// many multiprocessors.
+func (g GEMM) Tiled(tier Tier, rows, multiprocessors int) GEMM {
+	g.Tiling = GEMMTiling{Width: 128}
+	g.Tiling.Tall = tier != WMMA && g.tiles(rows) > multiprocessors
+	return g
+}
+
+func (g GEMM) across() int { return ceilDiv(g.Columns, g.Tiling.Width) }
+
+func (g GEMM) tiles(rows int) int { return ceilDiv(rows, tileRows) * g.across() }
+
+// corner returns a tile's first row and column. Tiles that run together share
+// their rows, and the weights stay in the cache.
+func (g GEMM) corner(tile ptx.Value) (row, column ptx.Value) {
+	return tile.Div(g.across()).Mul(tileRows), tile.Rem(g.across()).Mul(g.Tiling.Width)
+}
+
+func (g GEMM) rowBytes() int { return g.Type.Bytes(g.Depth) }
+
+func (g GEMM) sumType() ptx.Type {
+	if g.Type == Int8 {
+		return ptx.S32
+	}
+	return ptx.F32
+}
+
+// Grid returns the launch size.
+func (g GEMM) Grid(tier Tier, rows, multiprocessors int) Grid {
+	if tier == WGMMA {
+		return Grid{min(g.tiles(rows), multiprocessors), 1, 1}
+	}
+	return Grid{g.tiles(rows), 1, 1}
+}
+
+// Boxes returns the boxes of the two tensor maps, innermost size first.
+func (g GEMM) Boxes() (in, weights []int) {
+	depth := stageBytes / g.Type.Bytes(1)
+	return []int{depth, tileRows}, []int{depth, g.Tiling.Width}
+}
+
+// Generate implements Generator.
+func (g GEMM) Generate(tier Tier) (*ptx.Program, error) {
+	options, emit := ptx.Options{Target: tier.Target(), Threads: 256}, g.emitWMMA
+	switch tier {
+	case WGMMA:
+		options.Threads, emit = 3*ptx.GroupSize, g.emitWGMMA
+	case MMA:
+		emit = g.emitMMA
+		if g.Tiling.Tall {
+			options.Threads = 128
+		}
+	case WMMA:
+	}
+	k := ptx.New(fmt.Sprintf("gemm_%dx%d_%v%s", g.Columns, g.Depth, g.Type, g.Epilogue.name()), options)
+	switch {
+	case g.Type != F16 && (g.Type != Int8 || tier == WMMA):
+		k.Failf("the %v tier cannot multiply %v", tier, g.Type)
+	case tier != WGMMA && g.Tiling.Width != 128:
+		k.Failf("the %v tier's tiles are 128 wide, not %d", tier, g.Tiling.Width)
+	case needMultiple(k, "a tile's width", g.Tiling.Width, 64) &&
+		needMultiple(k, "the number of columns", g.Columns, 64) && needMultiple(k, "the depth", g.Depth, 64):
+		emit(k)
+	}
+	return k.Build()
+}

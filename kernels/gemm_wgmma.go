@@ -1,0 +1,130 @@
+package kernels
+
+import "github.com/whisper/whisper/kernels/ptx"
+
+const (
+	// hopperShared is the most shared memory of a block on compute capability 9.0.
+	hopperShared = 227 << 10
+	// groupRows is the height of a warpgroup's product.
+	groupRows  = 64
+	groupWarps = ptx.GroupSize / ptx.WarpSize
+	// productBytes is how much of a row one tensor-core instruction takes.
+	productBytes = 32
+)
+
+// hopperGEMM is a persistent block: one thread feeds the ring through the copy
+// engine, and two warpgroups multiply and store.
+type hopperGEMM struct {
+	GEMM
+	k     *ptx.Kernel
+	ring  ring
+	sink  *sink
+	tiles ptx.Value
+	steps int
+	// turns has a signal for each warpgroup, which lets it start on a tall tile.
+	turns ptx.Pointer
+}
+
+func (g GEMM) emitWGMMA(k *ptx.Kernel) {
+	in, weights := k.Tiled(), k.Tiled()
+	stage := (tileRows + g.Tiling.Width) * stageBytes
+	h := hopperGEMM{
+		GEMM: g, k: k, sink: g.Epilogue.declare(k, g.Columns, g.Type, g.Type), steps: ceilDiv(g.rowBytes(), stageBytes),
+		ring: newRing(k, min(6, (hopperShared-1024)/stage), stage), turns: k.Shared(16),
+	}
+	h.tiles = h.sink.rows.Add(tileRows - 1).Div(tileRows).Mul(g.across())
+	k.If(k.Thread().Eq(0), func() {
+		in.Prefetch()
+		weights.Prefetch()
+		h.ring.init(h.sharers() * groupWarps)
+		h.turns.Signal().Init(groupWarps)
+		h.turns.Plus(8).Signal().Init(groupWarps)
+		k.PublishSignals()
+	})
+	k.Barrier()
+	k.StartNext()
+	k.AwaitPrevious()
+	group := k.Group()
+	k.IfElse(group.Eq(0), func() {
+		k.YieldRegisters(40)
+		k.If(k.Thread().Eq(0), func() { h.produce(in, weights) })
+	}, func() {
+		k.ClaimRegisters(232)
+		h.consume(group.Sub(1))
+	})
+}
+
+// sharers is how many warpgroups work on one tile.
+func (h hopperGEMM) sharers() int {
+	if h.Tiling.Tall {
+		return 1
+	}
+	return 2
+}
+
+func (h hopperGEMM) produce(in, weights ptx.Tiled) {
+	k := h.k
+	place := h.ring.place(k.Var(ptx.U32, 0))
+	k.For(k.Block(ptx.X), h.tiles, k.Blocks(ptx.X), func(tile ptx.Value) {
+		row, column := h.corner(tile)
+		k.For(0, h.Depth, stageBytes/h.Type.Bytes(1), func(depth ptx.Value) {
+			stage, full := h.ring.claim(place)
+			in.Copy(stage, full, depth, row)
+			weights.Copy(stage.Plus(tileRows*stageBytes), full, depth, column)
+			h.ring.advance(place)
+		})
+	})
+}
+
+func (h hopperGEMM) consume(group ptx.Value) {
+	k, leader := h.k, h.k.Lane().Eq(0)
+	// ordinal counts the block's tiles, and top is the warpgroup's first row in one.
+	ordinal, top, stride := k.Var(ptx.U32, 0), group.Mul(groupRows), 1
+	if h.Tiling.Tall {
+		ordinal, top, stride = k.Var(ptx.U32, group), k.Var(ptx.U32, 0), 2
+	}
+	k.For(ordinal.MulAdd(k.Blocks(ptx.X), k.Block(ptx.X)), h.tiles, k.Blocks(ptx.X).Mul(stride), func(tile ptx.Value) {
+		strips := make([][]ptx.Value, 2/h.sharers())
+		for i := range strips {
+			strips[i] = k.Vars(h.sumType(), h.Tiling.Width/2, 0)
+		}
+		if h.Tiling.Tall {
+			h.turns.At(group, 8).Signal().Await(ordinal.Add(1).Div(2).Add(1).Rem(2))
+		}
+		last := h.multiply(strips, top, h.ring.place(ordinal.Mul(h.steps)), leader)
+		if h.Tiling.Tall {
+			k.When(leader, h.turns.At(group.Xor(1), 8).Signal().Arrive)
+		}
+		k.AwaitProducts(0)
+		h.ring.release(last, leader)
+
+		row, column := h.corner(tile)
+		row = k.Warp().Rem(groupWarps).MulAdd(stripRows, row.Add(top))
+		for i, sums := range strips {
+			h.sink.storeStrip(row.Add(i*groupRows), column, sums)
+		}
+		ordinal.Set(ordinal.Add(stride))
+	})
+}
+
+// multiply issues a tile's products, and returns the stage that the last ones still read.
+func (h hopperGEMM) multiply(strips [][]ptx.Value, top ptx.Value, place ringPlace, leader ptx.Value) ptx.Value {
+	k := h.k
+	last := k.Var(ptx.U32, 0)
+	k.For(0, h.steps, 1, func(step ptx.Value) {
+		stage := h.ring.await(place)
+		left, right := stage.At(top, stageBytes).Tile(), stage.Plus(tileRows*stageBytes).Tile()
+		k.Products(func() {
+			for part := 0; part < stageBytes; part += productBytes {
+				for i, sums := range strips {
+					k.GroupMMA(sums, ptx.Product{Left: left.Plus(i*groupRows*stageBytes + part), Right: right.Plus(part)})
+				}
+			}
+		})
+		k.AwaitProducts(1)
+		h.ring.release(last, leader.And(step.Gt(0)))
+		last.Set(place.stage)
+		h.ring.advance(place)
+	})
+	return last
+}

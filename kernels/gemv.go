@@ -1,0 +1,238 @@
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/whisper/whisper/kernels/ptx"
+)
+
+// GEMV multiplies a few rows by the transpose of a weight matrix at the speed of
+// memory. Weights go straight to registers, and the first are on their way before
+// the previous kernel ends.
+//
+// Parameters: in [rows][Depth], weights [Columns][Depth], the norm's gain, shift and
+// epsilon (F32), then the Epilogue's.
+type GEMV struct {
+	// Columns is a multiple of 4, and Depth of 32.
+	Columns, Depth int
+	// Weights is F16 or Int8.
+	Weights Type
+	// Norm, if not zero, is applied to the input, which is then F32 and not F16.
+	Norm     NormKind
+	Epilogue Epilogue
+	Tiling   GEMVTiling
+}
+
+// GEMVTiling says how a GEMV is cut. A block has Slices*Groups warps.
+type GEMVTiling struct {
+	// Slices is how many warps share the depth. It alone sets the order of the sums.
+	Slices int
+	// Groups of warps lie side by side, each with Width columns, a multiple of 8.
+	Groups, Width int
+	// Rows is a block's rows: 8 or a multiple of 16, or in the WMMA tier up to 8.
+	Rows int
+	// Ahead is how many chunks of its slice a warp loads before it uses the first.
+	Ahead int
+	// Resident is how many blocks must fit a multiprocessor.
+	Resident int
+}
+
+// chunkDepth is how much of a row four lanes take at once, eight elements each.
+const chunkDepth = 32
+
+// Tiled returns g with the tiling that suits that many rows on a card with that
+// many multiprocessors. Its Slices follows from the weights' shape alone.
+func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
+	t := GEMVTiling{Slices: 8, Groups: 1, Width: 8, Rows: 8, Resident: 2}
+	wide := g.Columns > 16*g.Depth
+	if wide {
+		t.Slices, t.Groups = 2, 4
+	}
+	for g.Depth/chunkDepth%t.Slices != 0 {
+		t.Slices /= 2
+	}
+	widest := 32
+	switch {
+	case tier == WMMA && rows == 1:
+		t.Rows = 1
+	case tier == WMMA:
+		widest, t.Resident = 16, 1
+	case rows <= 8:
+	case wide:
+		t.Rows, t.Resident = min(64, ceilDiv(rows, stripRows)*stripRows), 1
+	default:
+		t.Rows, widest, t.Resident = stripRows, 64, 1
+	}
+	for ceilDiv(rows, t.Rows)*ceilDiv(g.Columns, t.Groups*t.Width) > multiprocessors*5/4 && t.Width < widest {
+		t.Width *= 2
+	}
+	// A chunk takes four registers for each eight columns or rows, and twelve such fill the budget.
+	t.Ahead = max(2, 24/t.Resident/(t.Width/8))
+	if g.Norm == 0 {
+		t.Ahead = max(2, 36/t.Resident/(t.Width/8+g.lines(tier, t.Rows)))
+	}
+	g.Tiling = t
+	return g
+}
+
+// lines is how many rows of the input a lane loads.
+func (g GEMV) lines(tier Tier, rows int) int {
+	if tier == WMMA {
+		return rows
+	}
+	return rows / 8
+}
+
+func (g GEMV) blockColumns() int { return g.Tiling.Groups * g.Tiling.Width }
+
+// Grid returns the launch size. Blocks that share weights run together.
+func (g GEMV) Grid(rows int) Grid {
+	return Grid{ceilDiv(rows, g.Tiling.Rows), ceilDiv(g.Columns, g.blockColumns()), 1}
+}
+
+// gemvBlock is a block of a GEMV.
+type gemvBlock struct {
+	GEMV
+	k    *ptx.Kernel
+	tier Tier
+	sink *sink
+	// row and column are the block's corner.
+	row, column ptx.Value
+	// slice and left are the warp's share of the depth, and its first column in the block.
+	slice, left ptx.Value
+	// depth is the lane's first element in a row.
+	depth ptx.Value
+}
+
+// Generate implements Generator.
+func (g GEMV) Generate(tier Tier) (*ptx.Program, error) {
+	t := g.Tiling
+	k := ptx.New(fmt.Sprintf("gemv_%dx%d_%v%s", g.Columns, g.Depth, g.Weights, g.Epilogue.name()),
+		ptx.Options{Target: tier.Target(), Threads: t.Slices * t.Groups * ptx.WarpSize, Resident: t.Resident})
+	in, weights, gain, shift, epsilon := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Parameter(ptx.F32)
+	b := gemvBlock{GEMV: g, k: k, tier: tier, sink: g.Epilogue.declare(k, g.Columns, F16, g.Weights)}
+	if !needMultiple(k, "the depth", g.Depth, chunkDepth*t.Slices) || !needMultiple(k, "the number of columns", g.Columns, 4) ||
+		!needMultiple(k, "a warp's width", t.Width, 8) || !needMultiple(k, "a block's rows", g.lines(tier, t.Rows), 1) {
+		return k.Build()
+	}
+	k.StartNext()
+	warp := k.Warp()
+	b.row, b.column = k.Block(ptx.X).Mul(t.Rows), k.Block(ptx.Y).Mul(g.blockColumns())
+	b.slice, b.left = warp.Rem(t.Slices), warp.Div(t.Slices).Mul(t.Width)
+	b.depth = b.slice.MulAdd(chunkDepth, k.Lane().Rem(4).Mul(8))
+
+	chunks, reader := g.Depth/chunkDepth/t.Slices, b.newWeightReader(weights)
+	loaded := make([][][]ptx.Value, chunks)
+	for i := range min(t.Ahead, chunks) {
+		loaded[i] = reader.load(i)
+	}
+	if t.Ahead < chunks && g.blockColumns()*256 > g.Columns {
+		b.prefetchWeights(weights, t.Ahead*t.Slices*chunkDepth)
+	}
+	b.sink.prefetch(b.column.Add(b.left))
+
+	rows, stride, ahead := in.At(b.row, F16.Bytes(g.Depth)), F16.Bytes(g.Depth), t.Ahead
+	if g.Norm != 0 {
+		rows, stride = b.normalize(in, gain, shift, epsilon)
+		ahead = 1
+	} else {
+		k.AwaitPrevious()
+	}
+	loadInput := b.inputLoader(rows, stride)
+	inputs := make([][][]ptx.Value, chunks)
+	for i := range min(ahead, chunks) {
+		inputs[i] = loadInput(i)
+	}
+	finish := b.prepareResult()
+	sums := b.newSums()
+	for i := range chunks {
+		sums.add(inputs[i], reader.halves(loaded[i]))
+		if i+t.Ahead < chunks {
+			loaded[i+t.Ahead] = reader.load(i + t.Ahead)
+		}
+		if i+ahead < chunks {
+			inputs[i+ahead] = loadInput(i + ahead)
+		}
+	}
+	finish(sums)
+	return k.Build()
+}
+
+// normalize waits for the previous kernel, then leaves the block's rows in shared
+// memory, normalised, and returns them with their stride.
+func (b gemvBlock) normalize(in, gain, shift ptx.Pointer, epsilon ptx.Value) (ptx.Pointer, int) {
+	k := b.k
+	// Two rows of four lanes are read together, and must fall in different banks.
+	stride := ceilDiv(F16.Bytes(b.Depth), 128)*128 + 64
+	rows, gains, shifts := k.Shared(b.Tiling.Rows*stride), k.Shared(4*b.Depth), k.Shared(4*b.Depth)
+	k.For(k.Thread(), b.Depth/4, k.Threads(), func(i ptx.Value) {
+		g, s := gain.Constant().At(i, 16).LoadVector(ptx.F32, 4), shift.Constant().At(i, 16).LoadVector(ptx.F32, 4)
+		gains.At(i, 16).Store(g...)
+		shifts.At(i, 16).Store(s...)
+	})
+	k.Barrier()
+	k.AwaitPrevious()
+	if w, ok := newWarpRow(k, b.Depth); ok {
+		k.For(k.Warp(), b.sink.rows.Sub(b.row).Min(b.Tiling.Rows), k.Threads()/ptx.WarpSize, func(i ptx.Value) {
+			values := w.load(in.At(b.row.Add(i), 4*b.Depth), F32)
+			w.store(rows.At(i, stride), F16, w.normalize(values, gains, shifts, epsilon))
+		})
+	}
+	k.Barrier()
+	return rows, stride
+}
+
+// inputLoader returns the function that loads the lane's lines of a chunk of the
+// block's rows. Rows past the last repeat it.
+func (b gemvBlock) inputLoader(rows ptx.Pointer, stride int) func(chunk int) [][]ptx.Value {
+	last := b.sink.rows.Sub(b.row).Sub(1)
+	lines := make([]ptx.Pointer, b.lines(b.tier, b.Tiling.Rows))
+	for i := range lines {
+		row := last.Min(i)
+		if b.tier != WMMA {
+			row = last.Min(b.k.Lane().Div(4).Add(8 * i))
+		}
+		lines[i] = rows.At(row, stride).At(b.depth, 2)
+	}
+	return func(chunk int) (words [][]ptx.Value) {
+		for _, line := range lines {
+			words = append(words, line.Plus(F16.Bytes(chunk*b.Tiling.Slices*chunkDepth)).LoadVector(ptx.U32, 4))
+		}
+		return words
+	}
+}
+
+// prepareResult starts the epilogue's loads, and returns the function that adds up
+// the slices' sums in shared memory and stores them.
+func (b gemvBlock) prepareResult() func(gemvSums) {
+	const run = 2
+	k, t := b.k, b.Tiling
+	across, stride := b.blockColumns()/run, b.blockColumns()+8
+	type job struct {
+		at    ptx.Value
+		store func([]ptx.Value)
+	}
+	var jobs []job
+	for first := 0; first < t.Rows*across; first += k.Threads() {
+		index := k.Thread().Add(first)
+		// A thread without a run takes a column past the edge, and stores nothing.
+		row, column := index.Div(across).Min(t.Rows-1), index.Rem(across).Mul(run)
+		global := b.column.Add(column).Where(index.Lt(t.Rows*across), b.Columns)
+		jobs = append(jobs, job{row.MulAdd(stride, column), b.sink.prepareRun(b.row.Add(row), global, run)})
+	}
+	return func(sums gemvSums) {
+		sliceBytes := 4 * t.Rows * stride
+		parts := k.Shared(t.Slices * sliceBytes)
+		sums.spill(parts.At(b.slice, sliceBytes).At(b.left, 4), 4*stride)
+		k.Barrier()
+		for _, job := range jobs {
+			var terms [run][]ptx.Value
+			for slice := range t.Slices {
+				for i, v := range parts.At(job.at, 4).Plus(slice*sliceBytes).LoadVector(ptx.F32, run) {
+					terms[i] = append(terms[i], v)
+				}
+			}
+			job.store([]ptx.Value{fold(terms[0], ptx.Value.Add), fold(terms[1], ptx.Value.Add)})
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package kernels
+
+import "github.com/whisper/whisper/kernels/ptx"
+
+// weightReader brings a lane's weights to f16: eight of a chunk, for one row in
+// every eight. Rows past the last repeat it.
+type weightReader struct {
+	k      *ptx.Kernel
+	format Type
+	rows   []ptx.Pointer
+	// step is the bytes from one of the warp's chunks to the next.
+	step int
+}
+
+func (b gemvBlock) newWeightReader(weights ptx.Pointer) weightReader {
+	r := weightReader{k: b.k, format: b.Weights, step: b.Weights.Bytes(b.Tiling.Slices * chunkDepth)}
+	if b.Weights != F16 && b.Weights != Int8 {
+		b.k.Failf("weights cannot be %v", b.Weights)
+		r.format = F16
+	}
+	row, rowBytes := b.column.Add(b.left).Add(b.k.Lane().Div(4)), b.Weights.Bytes(b.Depth)
+	weights = weights.Constant().At(b.depth, b.Weights.Bytes(1))
+	for first := 0; first < b.Tiling.Width; first += 8 {
+		if b.Columns%b.blockColumns() == 0 {
+			r.rows = append(r.rows, weights.At(row, rowBytes).Plus(first*rowBytes))
+		} else {
+			r.rows = append(r.rows, weights.At(row.Add(first).Min(b.Columns-1), rowBytes))
+		}
+	}
+	return r
+}
+
+// load starts to read a chunk as it is stored.
+func (r weightReader) load(chunk int) (stored [][]ptx.Value) {
+	for _, row := range r.rows {
+		stored = append(stored, row.Plus(chunk*r.step).LoadVector(ptx.U32, r.format.Bytes(8)/4))
+	}
+	return stored
+}
+
+// halves converts what load returned.
+func (r weightReader) halves(stored [][]ptx.Value) [][]ptx.Value {
+	if r.format == F16 {
+		return stored
+	}
+	// The f16 with the high byte 0x64 is 1024 plus its low byte.
+	offset := r.k.Var(ptx.U32, 0x64806480)
+	converted := make([][]ptx.Value, len(stored))
+	for i, words := range stored {
+		for _, word := range words {
+			unsigned := word.Xor(0x80808080)
+			converted[i] = append(converted[i], unsigned.Permute(0x64, 0x4140).SubHalves(offset), unsigned.Permute(0x64, 0x4342).SubHalves(offset))
+		}
+	}
+	return converted
+}
+
+// prefetchWeights has the block's weights from a depth on brought to the cache.
+func (b gemvBlock) prefetchWeights(weights ptx.Pointer, depth int) {
+	const lineBytes = 128
+	rowBytes, skipped := b.Weights.Bytes(b.Depth), b.Weights.Bytes(depth)
+	lines := ceilDiv(rowBytes-skipped, lineBytes)
+	b.k.If(b.row.Eq(0), func() {
+		b.k.For(b.k.Thread(), b.blockColumns()*lines, b.k.Threads(), func(i ptx.Value) {
+			weights.At(b.column.Add(i.Div(lines)).Min(b.Columns-1), rowBytes).At(i.Rem(lines), lineBytes).Plus(skipped).Prefetch()
+		})
+	})
+}
+
+// prefetch has the terms of a warp's columns, from the given one, brought to the cache.
+func (s *sink) prefetch(column ptx.Value) {
+	column = s.k.Lane().MulAdd(2, column).Min(s.columns - 1)
+	if s.Bias {
+		s.bias.At(column, 4).Prefetch()
+	}
+	if s.scaledColumns {
+		s.columnScales.At(column, 4).Prefetch()
+	}
+}

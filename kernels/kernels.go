@@ -1,0 +1,87 @@
+// Package kernels generates GPU kernels for transformer math: a shape goes in, and
+// PTX and a launch size come out. It needs no GPU. Package gpu launches them.
+//
+// Each family is one comparable struct whose fields are compiled into the kernel.
+// Its comment lists the kernel's parameters in order; one that the options leave
+// unused is still passed. Matrices are row-major, and aligned to 16 bytes.
+//
+// No kernel's result for a row depends on the other rows, on their number, or on a
+// Tiling, except as that type says.
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/whisper/whisper/kernels/ptx"
+)
+
+// Tier is a generation of tensor-core instructions.
+type Tier int
+
+// The tiers.
+const (
+	// WMMA runs on compute capability 7.0 and up.
+	WMMA Tier = iota + 1
+	// MMA is mma.sync with cp.async, on 8.0 and up.
+	MMA
+	// WGMMA is wgmma with the tensor copy engine, on 9.0 alone.
+	WGMMA
+)
+
+// String returns "wmma", "mma" or "wgmma".
+func (t Tier) String() string {
+	if t < WMMA || t > WGMMA {
+		return fmt.Sprintf("Tier(%d)", int(t))
+	}
+	return [...]string{WMMA: "wmma", MMA: "mma", WGMMA: "wgmma"}[t]
+}
+
+// Target returns the architecture that the tier's kernels are built for.
+func (t Tier) Target() ptx.Target {
+	return map[Tier]ptx.Target{WMMA: ptx.SM70, MMA: ptx.SM80, WGMMA: ptx.SM90a}[t]
+}
+
+// Generator makes a kernel. It must be comparable, for it is the key of a cache.
+type Generator interface {
+	Generate(Tier) (*ptx.Program, error)
+}
+
+// Grid is the number of blocks in a launch, along each axis.
+type Grid [3]int
+
+// Type is the format of a tensor's elements.
+type Type int
+
+// The element formats.
+const (
+	F16 Type = iota + 1
+	F32
+	// Int8 values come with an F32 scale for each row.
+	Int8
+	Int32
+)
+
+var formats = map[Type]struct {
+	name string
+	size int
+}{F16: {"f16", 2}, F32: {"f32", 4}, Int8: {"int8", 1}, Int32: {"int32", 4}}
+
+// String returns the format's name, such as "f16".
+func (t Type) String() string { return formats[t].name }
+
+// Bytes returns the size of that many elements.
+func (t Type) Bytes(elements int) int { return formats[t].size * elements }
+
+// HeadSize is the width of an attention head.
+const HeadSize = 64
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// needMultiple fails the kernel unless n is a positive multiple of unit.
+func needMultiple(k *ptx.Kernel, what string, n, unit int) bool {
+	ok := n > 0 && unit > 0 && n%unit == 0
+	if !ok {
+		k.Failf("%s is %d, which is not a positive multiple of %d", what, n, unit)
+	}
+	return ok
+}
