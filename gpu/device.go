@@ -1,0 +1,142 @@
+// Package gpu runs transformer math on an NVIDIA card, with no cgo and no toolkit:
+// it needs only the driver.
+//
+// Tensors stay on the card. Ops are methods of a Stream, and return before they
+// have run. They return no errors: a stream keeps its first, skips all work from
+// then on, and reports it from Wait. Kernels come from package kernels, or from a
+// program's own use of kernels/ptx, and are compiled when first launched.
+package gpu
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/whisper/whisper/internal/driver"
+	"github.com/whisper/whisper/kernels"
+)
+
+// Errors that callers tell apart.
+var (
+	ErrNoDriver    = driver.ErrNoDriver
+	ErrNoCard      = driver.ErrNoCard
+	ErrOutOfMemory = driver.ErrOutOfMemory
+)
+
+// Info describes a card.
+type Info struct {
+	Ordinal int
+	Name    string
+	// Capability is the compute capability, as 10*major + minor.
+	Capability      int
+	Memory          int64
+	Multiprocessors int
+	// Tier is the newest that the card and its driver run, or 0 if the card is too old.
+	Tier kernels.Tier
+}
+
+// Devices lists the cards.
+func Devices() ([]Info, error) {
+	loaded, err := driver.Load()
+	if err != nil {
+		return nil, err
+	}
+	return list(loaded)
+}
+
+func list(d driver.Driver) ([]Info, error) {
+	// The first driver that compiles the WGMMA tier's PTX is that of CUDA 12.0.
+	const hopperDriver = 12000
+	cards, err := d.Cards()
+	var infos []Info
+	for _, card := range cards {
+		info := Info{Ordinal: card.Ordinal, Name: card.Name, Capability: card.Capability, Memory: card.Memory, Multiprocessors: card.Multiprocessors}
+		switch {
+		case card.Capability == 90 && d.Version() >= hopperDriver:
+			info.Tier = kernels.WGMMA
+		case card.Capability >= 80:
+			info.Tier = kernels.MMA
+		case card.Capability >= 70:
+			info.Tier = kernels.WMMA
+		}
+		infos = append(infos, info)
+	}
+	return infos, err
+}
+
+// Options choose a card.
+type Options struct {
+	Ordinal int
+	// Tier forces an older tier than the card's own.
+	Tier kernels.Tier
+	// Driver stands in for NVIDIA's in this module's tests. Other programs leave it nil.
+	Driver driver.Driver
+}
+
+// Device is an open card. It is safe for concurrent use.
+type Device struct {
+	info    Info
+	context driver.Context
+
+	// compiled maps each kernels.Generator to its *kernel.
+	compiled  sync.Map
+	compiling sync.WaitGroup
+
+	uploaded, downloaded, compiles, hits atomic.Int64
+}
+
+// Open opens a card.
+func Open(options Options) (*Device, error) {
+	d := options.Driver
+	if d == nil {
+		var err error
+		if d, err = driver.Load(); err != nil {
+			return nil, err
+		}
+	}
+	infos, err := list(d)
+	if err != nil {
+		return nil, err
+	}
+	if options.Ordinal < 0 || options.Ordinal >= len(infos) {
+		return nil, fmt.Errorf("there is no GPU %d: the driver sees %d", options.Ordinal, len(infos))
+	}
+	info := infos[options.Ordinal]
+	switch {
+	case info.Tier == 0:
+		return nil, fmt.Errorf("%s has compute capability %d.%d, and 7.0 is the least that works", info.Name, info.Capability/10, info.Capability%10)
+	case options.Tier < 0 || options.Tier > info.Tier:
+		return nil, fmt.Errorf("%s cannot run the %v tier: its newest is %v", info.Name, options.Tier, info.Tier)
+	case options.Tier != 0:
+		info.Tier = options.Tier
+	}
+	context, err := d.Open(options.Ordinal)
+	if err != nil {
+		return nil, err
+	}
+	return &Device{info: info, context: context}, nil
+}
+
+// Info describes the card. Its Tier is the one in use.
+func (d *Device) Info() Info { return d.info }
+
+// FreeMemory returns how many bytes of the card's memory are free.
+func (d *Device) FreeMemory() (int64, error) { return d.context.FreeMemory() }
+
+// Counters say what a device has been asked to do since it was opened.
+type Counters struct {
+	UploadedBytes, DownloadedBytes int64
+	// Compiles counts the kernels made, and CacheHits the launches that found theirs.
+	Compiles, CacheHits int64
+}
+
+// Counters returns the device's counters.
+func (d *Device) Counters() Counters {
+	return Counters{d.uploaded.Load(), d.downloaded.Load(), d.compiles.Load(), d.hits.Load()}
+}
+
+// Close frees every tensor, stream and graph of the device.
+func (d *Device) Close() error {
+	d.compiling.Wait()
+	return d.context.Close()
+}

@@ -1,0 +1,138 @@
+package gpu
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/whisper/whisper/internal/driver"
+	"github.com/whisper/whisper/kernels"
+)
+
+// Tensor is a row-major array in a card's memory. Ops take it as a matrix whose
+// columns are its last dimension.
+type Tensor struct {
+	device *Device
+	t      kernels.Type
+	shape  []int
+	// data is the first element, and scales that of an Int8 tensor's scales, one a row.
+	data, scales driver.Pointer
+	// owner says that this is no view, and has not been freed.
+	owner bool
+}
+
+// alignment is that of every tensor that owns its memory.
+const alignment = 256
+
+// NewTensor allocates a tensor, and leaves its elements undefined.
+func (d *Device) NewTensor(t kernels.Type, shape ...int) (*Tensor, error) {
+	tensor := &Tensor{device: d, t: t, shape: slices.Clone(shape), owner: true}
+	if err := tensor.check(); err != nil {
+		return nil, err
+	}
+	var err error
+	if tensor.data, err = d.context.Alloc(tensor.footprint()); err != nil {
+		return nil, fmt.Errorf("allocating %v: %w", tensor, err)
+	}
+	tensor.placeScales()
+	return tensor, nil
+}
+
+func (t *Tensor) check() error {
+	size := 1.0
+	for _, n := range t.shape {
+		size *= float64(max(n, 0))
+	}
+	if len(t.shape) == 0 || size == 0 || size > math.MaxInt/8 || t.t.Bytes(t.Columns()) == 0 {
+		return fmt.Errorf("there can be no tensor %v", t)
+	}
+	return nil
+}
+
+func (t *Tensor) scalesOffset() int { return (t.Bytes() + alignment - 1) / alignment * alignment }
+
+// footprint is the size of the elements and the scales together.
+func (t *Tensor) footprint() int {
+	if t.t == kernels.Int8 {
+		return t.scalesOffset() + 4*t.Rows()
+	}
+	return t.Bytes()
+}
+
+func (t *Tensor) placeScales() {
+	if t.t == kernels.Int8 {
+		t.scales = t.data + driver.Pointer(t.scalesOffset())
+	}
+}
+
+// Free gives the memory back. Call it once the work that uses the tensor has been
+// waited for. It does nothing to a view, or to nil.
+func (t *Tensor) Free() error {
+	if t == nil || !t.owner {
+		return nil
+	}
+	t.owner = false
+	return t.device.context.Free(t.data)
+}
+
+// Type returns the format of the elements.
+func (t *Tensor) Type() kernels.Type { return t.t }
+
+// Shape returns the dimensions, outermost first.
+func (t *Tensor) Shape() []int { return slices.Clone(t.shape) }
+
+// Columns returns the last dimension.
+func (t *Tensor) Columns() int { return t.shape[len(t.shape)-1] }
+
+// Rows returns the product of all dimensions but the last.
+func (t *Tensor) Rows() int {
+	rows := 1
+	for _, n := range t.shape[:len(t.shape)-1] {
+		rows *= n
+	}
+	return rows
+}
+
+// Bytes returns the size of the elements.
+func (t *Tensor) Bytes() int { return t.Rows() * t.t.Bytes(t.Columns()) }
+
+// String returns the type and the shape, such as "f16[4 64]".
+func (t *Tensor) String() string {
+	if t == nil {
+		return "no tensor"
+	}
+	return fmt.Sprint(t.t, t.shape)
+}
+
+// Slice returns a view of the rows from first up to limit, as a matrix. Like the
+// slice of an array, it panics if they are not all there.
+func (t *Tensor) Slice(first, limit int) *Tensor {
+	if first < 0 || limit <= first || limit > t.Rows() {
+		panic(fmt.Sprintf("gpu: %v has no rows %d to %d", t, first, limit))
+	}
+	view := &Tensor{device: t.device, t: t.t, shape: []int{limit - first, t.Columns()}}
+	view.data = t.data + driver.Pointer(first*t.t.Bytes(t.Columns()))
+	if t.scales != 0 {
+		view.scales = t.scales + driver.Pointer(4*first)
+	}
+	return view
+}
+
+// View returns the tensor's memory, from a byte on, as another tensor. It panics
+// if that does not fit.
+func (t *Tensor) View(offset int, as kernels.Type, shape ...int) *Tensor {
+	view := &Tensor{device: t.device, t: as, shape: slices.Clone(shape), data: t.data + driver.Pointer(offset)}
+	if view.check() != nil || offset < 0 || offset+view.footprint() > t.footprint() {
+		panic(fmt.Sprintf("gpu: %v does not hold %v at byte %d", t, view, offset))
+	}
+	view.placeScales()
+	return view
+}
+
+// scalesView returns an Int8 tensor's scales, and nil for any other.
+func (t *Tensor) scalesView() *Tensor {
+	if t == nil || t.scales == 0 {
+		return nil
+	}
+	return &Tensor{device: t.device, t: kernels.F32, shape: []int{t.Rows()}, data: t.scales}
+}
