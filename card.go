@@ -1,20 +1,38 @@
 package whisper
 
 import (
-	"errors"
+	"fmt"
 
+	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/internal/backend"
-	"github.com/whisper/whisper/internal/driver"
+	"github.com/whisper/whisper/internal/backend/cuda"
+	"github.com/whisper/whisper/kernels"
 )
 
+// tiers maps the values of Options.GPUTier. The empty one is the card's own.
+var tiers = map[string]kernels.Tier{"": 0, "wmma": kernels.WMMA, "mma": kernels.MMA, "wgmma": kernels.WGMMA}
+
 func listCards() ([]Device, error) {
-	if _, err := driver.Load(); err != nil {
-		return nil, err
+	infos, err := gpu.Devices()
+	var cards []Device
+	for _, info := range infos {
+		card := Device{ID: fmt.Sprint("cuda:", info.Ordinal), Name: info.Name, Memory: info.Memory}
+		for tier := info.Tier; tier >= kernels.WMMA; tier-- {
+			card.Kernels = append(card.Kernels, tier.String())
+		}
+		cards = append(cards, card)
 	}
-	return nil, errors.New("this build has no CUDA back end")
+	return cards, err
 }
 
-func openCard(int, Options) (backend.Device, error) {
-	_, err := listCards()
-	return nil, err
+func openCard(ordinal int, options Options) (backend.Device, error) {
+	wanted := cuda.Options{Ordinal: ordinal, Tier: tiers[options.GPUTier]}
+	if options.Precision != auto {
+		wanted.Precision = cuda.Precision(options.Precision)
+	}
+	device, err := cuda.New(wanted)
+	if err != nil {
+		return nil, err
+	}
+	return device, nil
 }

@@ -110,6 +110,8 @@ func (o Options) Check() error {
 		return invalidf("the number of threads is %d, not from 1 to %d", o.Threads, maxThreads)
 	case o.BatchSize < 0 || o.BatchSize > maxBatchSize:
 		return invalidf("the batch size is %d, not from 1 to %d", o.BatchSize, maxBatchSize)
+	case o.GPUTier != "" && tiers[o.GPUTier] == 0:
+		return invalidf("unknown GPU tier %q: choose from wgmma, mma, wmma", o.GPUTier)
 	case o.CPULevel != "" && !slices.Contains(cpu.Levels(), o.CPULevel):
 		return invalidf("this processor has no level %q: choose from %s", o.CPULevel, strings.Join(cpu.Levels(), ", "))
 	}

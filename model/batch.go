@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/whisper/whisper/internal/backend"
 )
@@ -14,7 +15,7 @@ type BatchOptions struct {
 	// Windows is how many encoded windows are held, and Slots how many sequences.
 	Windows, Slots int
 	// AlignmentHeads are the heads whose scores can be kept. Scores come back
-	// ordered by layer, and within a layer as listed.
+	// ordered by layer, then by index.
 	AlignmentHeads []Head
 	Vocabulary     backend.Vocabulary
 }
@@ -104,6 +105,7 @@ func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
 		layer := &b.layers[i]
 		layer.self = cache(backend.SelfCache, options.Slots, s.TextPositions)
 		layer.cross = cache(backend.CrossCache, options.Windows, s.AudioPositions)
+		layer.keep = slices.Compact(slices.Sorted(slices.Values(layer.keep)))
 		layer.firstKept = kept
 		kept += len(layer.keep)
 	}

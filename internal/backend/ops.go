@@ -79,8 +79,8 @@ type CachedAttention struct {
 	Cache      Cache
 	Slots      Slots
 	Rows       int
-	// Keep lists the heads of a CrossCache whose scaled scores, before the softmax,
-	// are kept for sequences that ask for it. Keep[i] has the number FirstKept+i.
+	// Keep lists, in rising order, the heads of a CrossCache whose scaled scores, before
+	// the softmax, are kept for sequences that ask for it. Keep[i] has the number FirstKept+i.
 	Keep      []int
 	FirstKept int
 }

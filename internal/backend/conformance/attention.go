@@ -152,7 +152,7 @@ func (f *fixture) crossAttention() { f.attendPasses(f.crossed()) }
 // with other queries, and only those that still ask for it get new scores.
 func (f *fixture) keptScores() {
 	c := f.crossed()
-	heads, rows := []int{f.heads() - 1, 0, f.heads() / 2}, c.rows[:min(len(c.rows), 7)]
+	heads, rows := []int{0, f.heads() - 1, f.heads() / 2}, c.rows[:min(len(c.rows), 7)]
 	c.op.Slots, c.op.Rows = f.slotsOf(c.sequences, len(heads)), len(rows)
 	run := func(queries matrix, every int) {
 		for i, row := range rows {

@@ -1,0 +1,36 @@
+package cuda
+
+import (
+	"github.com/whisper/whisper/kernels"
+	"github.com/whisper/whisper/kernels/ptx"
+)
+
+// embedKernel has a block for each row, and gives a retired one zeros. It never
+// starts early, so all that a pass reads ahead of time has been written by then.
+//
+// Parameters: out (F32), the tokens' table (F16), the positions' table (F32), cursors, records.
+type embedKernel struct {
+	layout layout
+	width  int
+}
+
+// Generate implements kernels.Generator.
+func (e embedKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
+	k := ptx.New("embed", ptx.Options{Target: tier.Target(), Threads: roundUp(e.width/2, ptx.WarpSize)})
+	out, tokens, positions, cursors, records := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
+	k.StartNext()
+	pair := k.Thread()
+	k.ReturnIf(pair.Ge(e.width / 2))
+	slot, position, live := loadCursor(k, cursors)
+	token := records.At(slot.MulAdd(e.layout.words(), position), 4).Plus(4*e.layout.tokens()).LoadIf(live, ptx.U32, 1)[0]
+	place := positions.At(position, 4*e.width).At(pair, 8).LoadIf(live, ptx.F32, 2)
+	low, high := tokens.At(token, 2*e.width).At(pair, 4).LoadIf(live, ptx.U32, 1)[0].Halves()
+	out.At(k.Block(ptx.X), 4*e.width).At(pair, 8).Store(low.Add(place[0]), high.Add(place[1]))
+	return k.Build()
+}
+
+// loadCursor reads the cursor of the block's row.
+func loadCursor(k *ptx.Kernel, cursors ptx.Pointer) (slot, position, live ptx.Value) {
+	cursor := cursors.At(k.Block(ptx.X), 4*kernels.CursorWords).LoadVector(ptx.U32, kernels.CursorWords)
+	return cursor[0], cursor[1], cursor[0].Ne(retired)
+}
