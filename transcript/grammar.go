@@ -43,7 +43,7 @@ var functionWords = map[string]map[role]string{
 		article:      "a an the",
 		abbreviation: "mr mrs ms dr prof st mt lt col gen capt sgt cmdr rev sen gov vs",
 		title:        "miss mister sir lady lord doctor professor president senator captain colonel commander lieutenant general saint",
-		leading: "my your his its our their every i we he she they i'm we're they're i've we've i'll we'll " +
+		leading: "my your his its our their every these those i we he she they i'm we're they're i've we've i'll we'll " +
 			"am is are was were has have had will would shall should can could may might must very",
 		preposition: "about above across after against along among around at before behind below beneath beside between " +
 			"beyond by during for from in inside into like near of on onto over through to toward towards under upon with within without",

@@ -12,7 +12,7 @@ const (
 	lineBreakShare    = 0.45 // of a break's cost, when it ends a line and not the cue
 	costImbalance     = 25   // times the squared deviations of the lines' widths, as fractions of the limit
 	costInnerSentence = 5    // a sentence that starts in the middle of a line
-	costInnerPause    = 30   // each second of a pause within a cue, beyond shortPause
+	costInnerPause    = 15   // each second of a pause within a cue, beyond shortPause
 	costHurried       = 30   // a cue that has time enough only by moving a start
 	costFault         = 90   // a cue that breaks a rule of time
 	costShortfall     = 60   // each second by which it does
