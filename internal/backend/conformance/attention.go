@@ -12,6 +12,7 @@ func attentionCases() []testCase {
 		{"Linear/decoder-qkv", (*fixture).decoderQuery},
 		{"Attention", (*fixture).attention},
 		{"CachedAttention/cross", (*fixture).crossAttention},
+		{"CachedAttention/cross-few", (*fixture).fewCrossAttention},
 		{"CachedAttention/scores", (*fixture).keptScores},
 		{"CachedAttention/self", (*fixture).selfAttention},
 	}
@@ -147,6 +148,12 @@ func (f *fixture) attendPasses(c attending) {
 }
 
 func (f *fixture) crossAttention() { f.attendPasses(f.crossed()) }
+
+// fewCrossAttention has so few slots, and so many frames, that a device may split a head.
+func (f *fixture) fewCrossAttention() {
+	f.Rows, f.Windows, f.Frames = []int{1, 2}, 1, max(f.Frames, 550)
+	f.crossAttention()
+}
 
 // keptScores keeps heads in two ops, as two layers would. Then the rows run again
 // with other queries, and only those that still ask for it get new scores.
