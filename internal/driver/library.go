@@ -51,8 +51,8 @@ func newLibrary(lookup func(symbol string) uintptr) (Driver, error) {
 	if err := l.call("cuDriverGetVersion", uintptr(unsafe.Pointer(&l.version))); err != nil {
 		return nil, err
 	}
-	if l.version < minVersion {
-		return nil, fmt.Errorf("%w: it supports CUDA %s, and %s is needed", ErrOldDriver, versionName(l.version), versionName(minVersion))
+	if err := CheckVersion(l.Version()); err != nil {
+		return nil, err
 	}
 	if err := l.call("cuInit", 0); err != nil {
 		return nil, err
@@ -60,7 +60,15 @@ func newLibrary(lookup func(symbol string) uintptr) (Driver, error) {
 	return l, nil
 }
 
-func versionName(version int32) string { return fmt.Sprintf("%d.%d", version/1000, version%1000/10) }
+// CheckVersion returns an error that wraps ErrOldDriver for a version that will not do.
+func CheckVersion(version int) error {
+	if version < minVersion {
+		return fmt.Errorf("%w: it supports CUDA %s, and %s is needed", ErrOldDriver, versionName(version), versionName(minVersion))
+	}
+	return nil
+}
+
+func versionName(version int) string { return fmt.Sprintf("%d.%d", version/1000, version%1000/10) }
 
 func (l *library) address(symbol string) uintptr {
 	if address, ok := l.symbols.Load(symbol); ok {
@@ -91,7 +99,7 @@ func (l *library) call(symbol string, arguments ...uintptr) error {
 	case resultNoDevice:
 		return ErrNoCard
 	case resultUnsupportedPTX:
-		return fmt.Errorf("%w: CUDA %s does not read this version of PTX", ErrOldDriver, versionName(l.version))
+		return fmt.Errorf("%w: CUDA %s does not read this version of PTX", ErrOldDriver, versionName(l.Version()))
 	default:
 		return fmt.Errorf("%s: %s (CUDA error %d)", symbol, l.describe(result), result)
 	}

@@ -49,6 +49,8 @@ func New(options Options) driver.Driver {
 	}
 	if card.Capability < 80 {
 		card.SharedMemory = 64 << 10
+	} else if card.Capability == 90 {
+		card.SharedMemory = 227 << 10
 	}
 	return simulator{card, cmp.Or(options.Version, 12040)}
 }
@@ -58,6 +60,9 @@ func (s simulator) Version() int { return s.version }
 func (s simulator) Cards() ([]driver.Card, error) { return []driver.Card{s.card}, nil }
 
 func (s simulator) Open(ordinal int) (driver.Context, error) {
+	if err := driver.CheckVersion(s.version); err != nil {
+		return nil, err
+	}
 	if ordinal != 0 {
 		return nil, fmt.Errorf("GPU %d: invalid device ordinal", ordinal)
 	}
