@@ -26,6 +26,8 @@ type GEMMTiling struct {
 	// Tall gives a warp twice the rows. In the WGMMA tier two warpgroups then take
 	// whole tiles in turn, so that one multiplies while the other stores.
 	Tall bool
+	// Paired has two blocks of the WGMMA tier, one above the other, read their weights once.
+	Paired bool
 }
 
 const (
@@ -44,12 +46,21 @@ func (g GEMM) Tiled(tier Tier, rows, multiprocessors int) GEMM {
 
 func (g GEMM) across() int { return ceilDiv(g.Columns, g.Tiling.Width) }
 
-func (g GEMM) tiles(rows int) int { return ceilDiv(rows, tileRows) * g.across() }
+// stack is how many tiles, one above the other, have consecutive numbers.
+func (g GEMM) stack() int {
+	if g.Tiling.Paired {
+		return 2
+	}
+	return 1
+}
+
+func (g GEMM) tiles(rows int) int { return ceilDiv(rows, g.stack()*tileRows) * g.stack() * g.across() }
 
 // corner returns a tile's first row and column. Tiles that run together share
 // their rows, and the weights stay in the cache.
 func (g GEMM) corner(tile ptx.Value) (row, column ptx.Value) {
-	return tile.Div(g.across()).Mul(tileRows), tile.Rem(g.across()).Mul(g.Tiling.Width)
+	stack := tile.Div(g.stack())
+	return stack.Div(g.across()).MulAdd(g.stack(), tile.Rem(g.stack())).Mul(tileRows), stack.Rem(g.across()).Mul(g.Tiling.Width)
 }
 
 func (g GEMM) rowBytes() int { return g.Type.Bytes(g.Depth) }
@@ -64,7 +75,7 @@ func (g GEMM) sumType() ptx.Type {
 // Grid returns the launch size.
 func (g GEMM) Grid(tier Tier, rows, multiprocessors int) Grid {
 	if tier == WGMMA {
-		return Grid{min(g.tiles(rows), multiprocessors), 1, 1}
+		return Grid{min(g.tiles(rows), multiprocessors/g.stack()*g.stack()), 1, 1}
 	}
 	return Grid{g.tiles(rows), 1, 1}
 }
@@ -72,7 +83,7 @@ func (g GEMM) Grid(tier Tier, rows, multiprocessors int) Grid {
 // Boxes returns the boxes of the two tensor maps, innermost size first.
 func (g GEMM) Boxes() (in, weights []int) {
 	depth := stageBytes / g.Type.Bytes(1)
-	return []int{depth, tileRows}, []int{depth, g.Tiling.Width}
+	return []int{depth, tileRows}, []int{depth, g.Tiling.Width / g.stack()}
 }
 
 // Generate implements Generator.
@@ -80,7 +91,7 @@ func (g GEMM) Generate(tier Tier) (*ptx.Program, error) {
 	options, emit := ptx.Options{Target: tier.Target(), Threads: 256}, g.emitWMMA
 	switch tier {
 	case WGMMA:
-		options.Threads, emit = 3*ptx.GroupSize, g.emitWGMMA
+		options.Threads, options.Paired, emit = 3*ptx.GroupSize, g.Tiling.Paired, g.emitWGMMA
 	case MMA:
 		emit = g.emitMMA
 		if g.Tiling.Tall {

@@ -32,16 +32,16 @@ func (g GEMM) emitWGMMA(k *ptx.Kernel) {
 		GEMM: g, k: k, sink: g.Epilogue.declare(k, g.Columns, g.Type, g.Type), steps: ceilDiv(g.rowBytes(), stageBytes),
 		ring: newRing(k, min(6, (hopperShared-1024)/stage), stage), turns: k.Shared(16),
 	}
-	h.tiles = h.sink.rows.Add(tileRows - 1).Div(tileRows).Mul(g.across())
+	h.tiles = h.sink.rows.Sub(1).Div(g.stack() * tileRows).Add(1).Mul(g.stack() * g.across())
 	k.If(k.Thread().Eq(0), func() {
 		in.Prefetch()
 		weights.Prefetch()
-		h.ring.init(h.sharers() * groupWarps)
+		h.ring.init(g.stack() * h.sharers() * groupWarps)
 		h.turns.Signal().Init(groupWarps)
 		h.turns.Plus(8).Signal().Init(groupWarps)
 		k.PublishSignals()
 	})
-	k.Barrier()
+	k.PairBarrier()
 	k.StartNext()
 	k.AwaitPrevious()
 	group := k.Group()
@@ -70,14 +70,37 @@ func (h hopperGEMM) produce(in, weights ptx.Tiled) {
 		k.For(0, h.Depth, stageBytes/h.Type.Bytes(1), func(depth ptx.Value) {
 			stage, full := h.ring.claim(place)
 			in.Copy(stage, full, depth, row)
-			weights.Copy(stage.Plus(tileRows*stageBytes), full, depth, column)
+			if stage = stage.Plus(tileRows * stageBytes); h.Tiling.Paired {
+				half := tile.Rem(2).Mul(h.Tiling.Width / 2)
+				weights.CopyToPair(stage.At(half, stageBytes), full, depth, column.Add(half))
+			} else {
+				weights.Copy(stage, full, depth, column)
+			}
 			h.ring.advance(place)
 		})
 	})
+	if h.Tiling.Paired {
+		// The block must last for as long as its partner signals to it.
+		k.For(0, h.ring.stages, 1, func(ptx.Value) {
+			h.ring.awaitFree(place)
+			h.ring.advance(place)
+		})
+	}
+}
+
+// release tells each block that fills a stage that the warp is done with it.
+func (h hopperGEMM) release(stage ptx.Value) {
+	lane := h.k.Lane()
+	chosen := lane.Lt(h.stack())
+	if h.Tiling.Paired {
+		h.k.When(chosen, func() { h.ring.empty.At(stage, 8).Signal().ArriveAt(lane) })
+	} else {
+		h.ring.release(stage, chosen)
+	}
 }
 
 func (h hopperGEMM) consume(group ptx.Value) {
-	k, leader := h.k, h.k.Lane().Eq(0)
+	k := h.k
 	// ordinal counts the block's tiles, and top is the warpgroup's first row in one.
 	ordinal, top, stride := k.Var(ptx.U32, 0), group.Mul(groupRows), 1
 	if h.Tiling.Tall {
@@ -91,12 +114,12 @@ func (h hopperGEMM) consume(group ptx.Value) {
 		if h.Tiling.Tall {
 			h.turns.At(group, 8).Signal().Await(ordinal.Add(1).Div(2).Add(1).Rem(2))
 		}
-		last := h.multiply(strips, top, h.ring.place(ordinal.Mul(h.steps)), leader)
+		last := h.multiply(strips, top, h.ring.place(ordinal.Mul(h.steps)))
 		if h.Tiling.Tall {
-			k.When(leader, h.turns.At(group.Xor(1), 8).Signal().Arrive)
+			k.When(k.Lane().Eq(0), h.turns.At(group.Xor(1), 8).Signal().Arrive)
 		}
 		k.AwaitProducts(0)
-		h.ring.release(last, leader)
+		h.release(last)
 
 		row, column := h.corner(tile)
 		row = k.Warp().Rem(groupWarps).MulAdd(stripRows, row.Add(top))
@@ -108,7 +131,7 @@ func (h hopperGEMM) consume(group ptx.Value) {
 }
 
 // multiply issues a tile's products, and returns the stage that the last ones still read.
-func (h hopperGEMM) multiply(strips [][]ptx.Value, top ptx.Value, place ringPlace, leader ptx.Value) ptx.Value {
+func (h hopperGEMM) multiply(strips [][]ptx.Value, top ptx.Value, place ringPlace) ptx.Value {
 	k := h.k
 	last := k.Var(ptx.U32, 0)
 	k.For(0, h.steps, 1, func(step ptx.Value) {
@@ -122,7 +145,7 @@ func (h hopperGEMM) multiply(strips [][]ptx.Value, top ptx.Value, place ringPlac
 			}
 		})
 		k.AwaitProducts(1)
-		h.ring.release(last, leader.And(step.Gt(0)))
+		k.When(step.Gt(0), func() { h.release(last) })
 		last.Set(place.stage)
 		h.ring.advance(place)
 	})

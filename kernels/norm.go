@@ -37,7 +37,11 @@ func (n Norm) Grid(rows int) Grid { return Grid{ceilDiv(rows, normWarps), 1, 1} 
 
 // Generate implements Generator.
 func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
-	k := ptx.New(fmt.Sprintf("norm_%d_%v", n.Width, n.Output), ptx.Options{Target: tier.Target(), Threads: normWarps * ptx.WarpSize})
+	k := ptx.New(fmt.Sprintf("norm_%d_%v", n.Width, n.Output), ptx.Options{
+		Target: tier.Target(), Threads: normWarps * ptx.WarpSize,
+		// A thread needs its part of the row, and about 40 registers more.
+		Resident: min(8, 512/(n.Width/ptx.WarpSize+40)),
+	})
 	out, scales, in, gain, shift := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
 	epsilon, rows := k.Parameter(ptx.F32), k.Parameter(ptx.U32)
 	w, ok := newWarpRow(k, n.Width)

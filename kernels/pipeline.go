@@ -37,9 +37,11 @@ func (r ring) advance(p ringPlace) {
 	p.parity.Set(p.parity.Where(inside, p.parity.Xor(1)))
 }
 
+func (r ring) awaitFree(p ringPlace) { r.empty.At(p.stage, 8).Signal().Await(p.parity.Xor(1)) }
+
 // claim waits until a stage is free. The caller must then have it filled whole.
 func (r ring) claim(p ringPlace) (ptx.Pointer, ptx.Signal) {
-	r.empty.At(p.stage, 8).Signal().Await(p.parity.Xor(1))
+	r.awaitFree(p)
 	full := r.full.At(p.stage, 8).Signal()
 	full.Expect(r.bytes)
 	return r.data.At(p.stage, r.bytes), full

@@ -23,6 +23,26 @@ func (s Signal) Init(arrivals int) {
 func (k *Kernel) PublishSignals() {
 	k.need(SM90a, "a proxy fence")
 	k.emit("fence.proxy.async.shared::cta", nil, nil)
+	if k.options.Paired {
+		k.emit("fence.mbarrier_init.release.cluster", nil, nil)
+	}
+}
+
+// PairBarrier is Barrier for both blocks of a pair, or for a block that has none.
+func (k *Kernel) PairBarrier() {
+	if !k.options.Paired {
+		k.Barrier()
+		return
+	}
+	k.emit("barrier.cluster.arrive", nil, nil).meet("a pair's barrier", perBlock)
+	k.emit("barrier.cluster.wait", nil, nil)
+}
+
+// ArriveAt is Arrive on the same signal in block 0 or 1 of the pair.
+func (s Signal) ArriveAt(block Value) {
+	k := s.at.base.k
+	remote := k.compute("mapa.shared::cluster.u32", U32, s.at.Address(), k.operand(U32, block))
+	k.emit("mbarrier.arrive.shared::cluster.b64", nil, nil, "_", "["+remote.name+"]")
 }
 
 // Arrive counts one arrival.
@@ -64,11 +84,24 @@ func (t Tiled) Prefetch() {
 // Copy starts to copy the box at the given U32 coordinates, innermost first, to
 // shared memory, and reports its bytes to the signal.
 func (t Tiled) Copy(to Pointer, done Signal, coordinates ...Value) {
+	t.copy(false, to, done, coordinates)
+}
+
+// CopyToPair is Copy to the same place, and signal, in both blocks of the pair.
+func (t Tiled) CopyToPair(to Pointer, done Signal, coordinates ...Value) {
+	t.copy(true, to, done, coordinates)
+}
+
+func (t Tiled) copy(both bool, to Pointer, done Signal, coordinates []Value) {
 	k := t.descriptor.k
 	to.in(true, "the copy engine")
 	op := fmt.Sprintf("cp.async.bulk.tensor.%dd.shared::cluster.global.mbarrier::complete_tx::bytes", len(coordinates))
 	box := fmt.Sprintf("[%s, %s]", t.descriptor.name, braces(k.all(U32, len(coordinates), coordinates)))
-	k.emit(op, nil, nil, to.address(), box, done.at.address())
+	operands := []string{to.address(), box, done.at.address()}
+	if both {
+		op, operands = op+".multicast::cluster", append(operands, "3")
+	}
+	k.emit(op, nil, nil, operands...)
 }
 
 // Tile is an operand of GroupMMA in shared memory: rows of 128 bytes, swizzled as

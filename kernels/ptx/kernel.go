@@ -48,6 +48,8 @@ type Options struct {
 	// Resident is how many blocks must fit a multiprocessor at once, which bounds
 	// the registers of a thread. The default is 1.
 	Resident int
+	// Paired runs blocks 2i and 2i+1 as a cluster, which needs SM90a.
+	Paired bool
 }
 
 // Program is a finished kernel.
@@ -95,6 +97,9 @@ func New(name string, options Options) *Kernel {
 	if options.Threads <= 0 || options.Threads > 1024 || options.Threads%WarpSize != 0 {
 		k.Failf("a block of %d threads is not 1 to 32 whole warps", options.Threads)
 	}
+	if options.Paired {
+		k.need(SM90a, "a cluster")
+	}
 	return k
 }
 
@@ -130,6 +135,9 @@ func (k *Kernel) Build() (*Program, error) {
 		}
 	}
 	fmt.Fprintf(&text, ".visible .entry %s(%s)\n", k.program.Name, strings.Join(parameters, ", "))
+	if k.options.Paired {
+		text.WriteString(".explicitcluster\n.reqnctapercluster 2, 1, 1\n")
+	}
 	fmt.Fprintf(&text, ".maxntid %d, 1, 1\n.minnctapersm %d\n{\n", k.Threads(), max(k.options.Resident, 1))
 	for _, class := range []string{".pred %p", ".b16 %h", ".b32 %r", ".f32 %f", ".b64 %rd"} {
 		fmt.Fprintf(&text, "\t.reg %s<%d>;\n", class, k.registers+1)
