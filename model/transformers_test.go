@@ -13,6 +13,8 @@ import (
 
 	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/backend/cpu"
+	"github.com/whisper/whisper/internal/backend/cuda"
+	"github.com/whisper/whisper/kernels"
 )
 
 // TestMatchesTransformers compares with what tools/random_checkpoints.py saved in
@@ -56,12 +58,15 @@ func matchTransformers(t *testing.T, path string) {
 // chosenDevice opens the device that the environment names, and returns the error to allow it.
 func chosenDevice(t *testing.T) (device backend.Device, tolerance float64) {
 	t.Helper()
-	precision, kernels := os.Getenv("WHISPER_TEST_PRECISION"), os.Getenv("WHISPER_TEST_KERNELS")
+	precision, level := os.Getenv("WHISPER_TEST_PRECISION"), os.Getenv("WHISPER_TEST_KERNELS")
 	var err error
 	switch name := os.Getenv("WHISPER_TEST_DEVICE"); name {
 	case "", "cpu":
 		precision = cmp.Or(precision, "f32")
-		device, err = cpu.New(cpu.Options{Precision: cpu.Precision(precision), Level: kernels})
+		device, err = cpu.New(cpu.Options{Precision: cpu.Precision(precision), Level: level})
+	case "cuda":
+		precision = cmp.Or(precision, "f16")
+		device, err = cuda.New(cuda.Options{Precision: cuda.Precision(precision), Tier: tierNamed(t, level)})
 	default:
 		err = fmt.Errorf("WHISPER_TEST_DEVICE is %q, not cpu or cuda", name)
 	}
@@ -72,4 +77,13 @@ func chosenDevice(t *testing.T) (device backend.Device, tolerance float64) {
 		check(t, err)
 	}
 	return device, tolerance
+}
+
+func tierNamed(t *testing.T, name string) kernels.Tier {
+	t.Helper()
+	tier, ok := map[string]kernels.Tier{"": 0, "wmma": kernels.WMMA, "mma": kernels.MMA, "wgmma": kernels.WGMMA}[name]
+	if !ok {
+		t.Fatalf("WHISPER_TEST_KERNELS is %q, not wmma, mma or wgmma", name)
+	}
+	return tier
 }

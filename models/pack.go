@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	"github.com/edsrzf/mmap-go"
-	"github.com/gofrs/flock"
 )
 
 // Pack is a file of weights in a device's own layout, so that only the first start
@@ -48,6 +48,9 @@ const (
 	packAlignment = 64
 	// packLife is how long a pack is kept after its last use.
 	packLife = 30 * 24 * time.Hour
+	// partialLife is how long a half-written pack may still be another process's.
+	partialLife   = time.Hour
+	partialSuffix = ".partial"
 )
 
 func packSum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
@@ -123,18 +126,11 @@ func (p *Pack) Commit() error {
 }
 
 func (p *Pack) save() error {
-	dir := filepath.Dir(p.path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(p.path), 0o777); err != nil {
 		return err
 	}
-	// Whoever holds the lock is most likely writing this very pack.
-	lock := flock.New(filepath.Join(dir, packPrefixOf(p.path)+"lock"), flock.SetPermissions(0o666))
-	if locked, err := lock.TryLock(); !locked {
-		return err
-	}
-	defer lock.Unlock() //nolint:errcheck // the lock ends with the process at the latest
 	p.prune()
-	file, err := os.Create(p.path + ".partial")
+	file, err := os.Create(p.path + "." + rand.Text() + partialSuffix)
 	if err != nil {
 		return err
 	}
@@ -145,8 +141,6 @@ func (p *Pack) save() error {
 	_ = os.Remove(file.Name())
 	return err
 }
-
-func packPrefixOf(path string) string { return filepath.Base(path)[:len(packPrefix(""))] }
 
 func (p *Pack) write(file *os.File) error {
 	index := map[string]packEntry{}
@@ -170,10 +164,11 @@ func (p *Pack) write(file *os.File) error {
 // What it cannot remove stays for the next time.
 func (p *Pack) prune() {
 	current, _, _ := strings.Cut(filepath.Base(p.path), ".")
+	source, _, _ := strings.Cut(current, "-")
 	_ = removePacks(func(info os.FileInfo) bool {
-		name := info.Name()
-		outdated := strings.HasPrefix(name, packPrefixOf(p.path)) && !strings.HasPrefix(name, current)
-		return outdated || time.Since(info.ModTime()) > packLife
+		name, age := info.Name(), time.Since(info.ModTime())
+		outdated := strings.HasPrefix(name, source) && !strings.HasPrefix(name, current)
+		return outdated || age > packLife || strings.HasSuffix(name, partialSuffix) && age > partialLife
 	})
 }
 

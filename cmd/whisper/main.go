@@ -24,6 +24,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		transcribeCommand(),
 		convertCommand(),
+		modelsCommand(),
 		devicesCommand(),
 		benchCommand(),
 		completionCommand(),

@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"hash"
@@ -24,16 +25,22 @@ func (c *Client) fetch(ctx context.Context, file remoteFile) (string, error) {
 	folder := c.Cache.Folder(file.repository)
 	blob := filepath.Join(folder, "blobs", string(file.sum))
 	path := filepath.Join(folder, "snapshots", file.commit, file.name)
-	lock, err := c.lock(ctx, file, blob)
-	if err != nil {
+	partial := blob + partialSuffix
+	switch lock, err := c.lock(ctx, file, blob); {
+	case errors.Is(err, errors.ErrUnsupported):
+		// Cluster file systems are often mounted without locks. There each process downloads its own copy.
+		partial = blob + "." + rand.Text() + partialSuffix
+		defer os.Remove(partial) //nolint:errcheck // it is gone once it is whole
+	case err != nil:
 		return "", err
+	default:
+		defer lock.Unlock() //nolint:errcheck // the lock ends with the process at the latest
 	}
-	defer lock.Unlock() //nolint:errcheck // the lock ends with the process at the latest
 	if file.sum.verify(path) == nil {
 		return path, nil
 	}
 	if file.sum.verify(blob) != nil {
-		if err := c.download(ctx, file, blob); err != nil {
+		if err := c.download(ctx, file, partial, blob); err != nil {
 			return "", err
 		}
 	}
@@ -63,9 +70,9 @@ func (c *Client) lock(ctx context.Context, file remoteFile, blob string) (*flock
 
 const partialSuffix = ".incomplete"
 
-// download carries on from what an earlier run left, and makes the blob once all of it is verified.
-func (c *Client) download(ctx context.Context, file remoteFile, blob string) error {
-	out, err := os.OpenFile(blob+partialSuffix, os.O_RDWR|os.O_CREATE, 0o666)
+// download carries on from what an earlier run left in partial, and makes the blob once all of it is verified.
+func (c *Client) download(ctx context.Context, file remoteFile, partial, blob string) error {
+	out, err := os.OpenFile(partial, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/whisper/whisper/models"
+)
+
+func modelsCommand() *cli.Command {
+	return &cli.Command{Name: "models", Usage: "list, download, import, remove and convert models", Subcommands: []*cli.Command{
+		{Name: "list", Usage: "list OpenAI's models, and all that are on this machine", Action: listModels},
+		{Name: "pull", Usage: "download models, or verify, mend and update them", ArgsUsage: "NAME|ID ...", Action: pullModels},
+		{Name: "import", Usage: "keep a copy of a model under a name", ArgsUsage: "FOLDER|FILE.bin [NAME]", Action: importModel},
+		{Name: "remove", Usage: "delete downloaded or imported models", ArgsUsage: "NAME|ID ...", Action: removeModels},
+		{
+			Name: "convert", Usage: "write a model as a whisper.cpp file", ArgsUsage: "MODEL OUT.bin", Action: convertModel,
+			Flags: []cli.Flag{
+				&cli.StringFlag{Name: "type", Aliases: []string{"t"}, Value: "f16", Usage: "store the weights as `TYPE` " + strings.Join(models.GGMLTypes(), ", ")},
+				&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`, in place of OUT.bin"},
+				&cli.BoolFlag{Name: "overwrite", Usage: "replace a file that exists"},
+			},
+		},
+	}}
+}
+
+func listModels(c *cli.Context) error {
+	if c.Args().Present() {
+		return usagef("list takes no arguments")
+	}
+	locals, err := models.List()
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tSIZE\tSTATE\tPATH")
+	for _, local := range locals {
+		state := "downloaded"
+		if local.Imported {
+			state = "imported"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", local.Name, formatBytes(local.Bytes), state, local.Path)
+	}
+	for _, entry := range models.Catalog() {
+		if !slices.ContainsFunc(locals, func(local models.Local) bool { return local.Name == entry.Name }) {
+			fmt.Fprintf(table, "%s\t%s\tavailable\t-\n", entry.Name, formatBytes(entry.Bytes))
+		}
+	}
+	return table.Flush()
+}
+
+func formatBytes(n int64) string {
+	if n >= 1e9 {
+		return fmt.Sprintf("%.1f GB", float64(n)/1e9)
+	}
+	return fmt.Sprintf("%.0f MB", float64(n)/1e6)
+}
+
+func pullModels(c *cli.Context) error {
+	screen := newDisplay(c, false)
+	return eachModel(c, "%s is in %s", func(name string) (string, error) {
+		defer screen.close()
+		return models.Pull(c.Context, name, models.Options{Progress: screen.download, Warn: screen.Notice})
+	})
+}
+
+func removeModels(c *cli.Context) error { return eachModel(c, "removed %s from %s", models.Remove) }
+
+// eachModel acts on each argument until one fails, and reports its name and its path.
+func eachModel(c *cli.Context, report string, act func(name string) (path string, err error)) error {
+	if !c.Args().Present() {
+		return usagef("name a model (see whisper models list)")
+	}
+	for _, name := range c.Args().Slice() {
+		path, err := act(name)
+		if err != nil {
+			return unknownAsUsage(err)
+		}
+		notice(c, report, name, path)
+	}
+	return nil
+}
+
+func unknownAsUsage(err error) error {
+	if errors.Is(err, models.ErrUnknown) {
+		return usageError{err}
+	}
+	return err
+}
+
+func importModel(c *cli.Context) error {
+	if c.NArg() < 1 || c.NArg() > 2 {
+		return usagef("give a folder or a .bin file, and optionally a name for it")
+	}
+	local, err := models.Import(c.Context, c.Args().First(), models.ImportOptions{Name: c.Args().Get(1)})
+	if err == nil {
+		notice(c, "imported to %s: use it with --model %s", local.Path, local.Name)
+	}
+	return err
+}
+
+func convertModel(c *cli.Context) error {
+	args := c.Args().Slice()
+	if c.IsSet("output") {
+		args = append(args, c.String("output"))
+	}
+	if len(args) != 2 {
+		return usagef("give a model, and the file to write")
+	}
+	name, path, format := args[0], args[1], strings.ToLower(c.String("type"))
+	if !slices.Contains(models.GGMLTypes(), format) {
+		return usagef("cannot write the type %q: give one of %s", format, strings.Join(models.GGMLTypes(), ", "))
+	}
+	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() {
+		return usagef("%s is not a regular file", path)
+	} else if err == nil && !c.Bool("overwrite") {
+		return fmt.Errorf("%s exists (--overwrite replaces it)", path)
+	}
+	screen := newDisplay(c, false)
+	checkpoint, err := models.Open(c.Context, name, models.Options{Progress: screen.download, Warn: screen.Notice})
+	screen.close()
+	if err != nil {
+		return unknownAsUsage(err)
+	}
+	if err := cmp.Or(saveGGML(c.Context, checkpoint, path, format), checkpoint.Close()); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	notice(c, "wrote %s in %s to %s", checkpoint.Name, format, path)
+	return nil
+}
+
+// saveGGML makes the file appear whole or not at all.
+func saveGGML(ctx context.Context, checkpoint *models.Checkpoint, path, format string) error {
+	file, err := os.Create(fmt.Sprintf("%s.%d.partial", path, os.Getpid()))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name()) //nolint:errcheck // it is gone once it is renamed
+	err = checkpoint.WriteGGML(ctx, file, models.GGMLOptions{Type: format})
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
