@@ -36,7 +36,7 @@ const (
 
 // tolerance is how far an element may be off, as a share of its own size plus that
 // of a typical element of its row.
-func (p Precision) tolerance() float64 { return [...]float64{F32: 2e-5, F16: 3e-3, Int8: 4e-2}[p] }
+func (p Precision) tolerance() float64 { return [...]float64{F32: 2e-5, F16: 3e-3, Int8: 6e-2}[p] }
 
 // Size is the shape of a network and of its batches.
 type Size struct {

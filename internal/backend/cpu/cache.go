@@ -40,7 +40,7 @@ type selfCache struct {
 // NewCache allocates a cache.
 func (d *Device) NewCache(spec backend.CacheSpec) (backend.Cache, error) {
 	if spec.Kind == backend.SelfCache {
-		b, err := d.memory.allocate(4 * spec.Entries * spec.Heads * spec.Time * 2 * headSize)
+		b, err := d.memory.allocateSparse(4 * spec.Entries * spec.Heads * spec.Time * 2 * headSize)
 		if err != nil {
 			return nil, err
 		}

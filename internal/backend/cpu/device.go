@@ -67,6 +67,7 @@ type Device struct {
 
 	pack        Pack
 	uncommitted bool
+	weightBytes int64
 
 	// staging holds keys and values between a Linear and their cache.
 	staging *block
@@ -106,8 +107,11 @@ func New(options Options) (*Device, error) {
 func (d *Device) Info() backend.Info {
 	threads := len(d.pool.workers)
 	info := backend.Info{
-		Name:   fmt.Sprintf("CPU (%s, %s, threads: %d)", d.kernels.Name, d.precision, threads),
-		Memory: 1 << 30, EncoderWindows: 1, StepsPerWait: 1, CacheBytes: 4,
+		Name: fmt.Sprintf("CPU (%s, %s, threads: %d)", d.kernels.Name, d.precision, threads),
+
+		// This makes for batches of about 8, which read the weights seldom enough.
+		Memory:         256<<20 + 2*d.weightBytes,
+		EncoderWindows: 1, StepsPerWait: 1, CacheBytes: 4,
 	}
 	if d.precision == Int8 {
 		info.CacheBytes = 1

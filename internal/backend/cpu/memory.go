@@ -26,12 +26,22 @@ func (m *memory) allocate(size int) (*block, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %d MB: %w", backend.ErrOutOfMemory, size>>20, err)
 	}
+	preferHugePages(bytes)
 	if m.blocks == nil {
 		m.blocks = map[*block]struct{}{}
 	}
 	b := &block{m, bytes}
 	m.blocks[b] = struct{}{}
 	return b, nil
+}
+
+// allocateSparse returns a block of which little may ever be touched.
+func (m *memory) allocateSparse(size int) (*block, error) {
+	b, err := m.allocate(size)
+	if err == nil {
+		avoidHugePages(b.bytes)
+	}
+	return b, err
 }
 
 func (m *memory) freeAll() (err error) {

@@ -32,7 +32,7 @@ type row struct {
 
 // NewSlots allocates the state of a batch.
 func (d *Device) NewSlots(spec backend.SlotsSpec) (backend.Slots, error) {
-	b, err := d.memory.allocate(4 * spec.Slots * spec.Positions * spec.KeptHeads * spec.Frames)
+	b, err := d.memory.allocateSparse(4 * spec.Slots * spec.Positions * spec.KeptHeads * spec.Frames)
 	if err != nil {
 		return nil, err
 	}

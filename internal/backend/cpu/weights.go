@@ -61,6 +61,7 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.weightBytes += int64(size)
 	return m, nil
 }
 
