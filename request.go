@@ -48,7 +48,8 @@ type Request struct {
 	// Offset is added to every time, in seconds.
 	Offset float64
 	// Resume carries on after the Update that held it. The audio is given from its start
-	// again, and the model and the rest of the Request must be the same.
+	// again, and the model and the rest of the Request must be the same. Unless Sequential
+	// is set, the samples before the Update's Position are only counted, and may be silence.
 	Resume *Checkpoint
 }
 

@@ -31,7 +31,7 @@ func (t *transcription) transcribeChannels(ctx context.Context, input io.Reader)
 			return err
 		}
 		defer file.Close() //nolint:errcheck // only read
-		source, err := t.openAudio(ctx, file, len(sources)+1)
+		source, err := t.openAudio(ctx, file, len(sources)+1, 0)
 		if err != nil {
 			return err
 		}

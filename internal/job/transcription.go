@@ -2,14 +2,11 @@ package job
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
-	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/transcript"
 )
@@ -45,7 +42,7 @@ func (t *transcription) transcribe(ctx context.Context) error {
 	if t.SplitChannels {
 		return t.transcribeChannels(ctx, input)
 	}
-	source, err := t.openAudio(ctx, input, 0)
+	source, err := t.openAudio(ctx, input, 0, 0)
 	if err != nil {
 		return err
 	}
@@ -91,9 +88,10 @@ func OpenInput(ctx context.Context, path string) (*os.File, error) {
 }
 
 // openAudio opens one channel, counted from 1, or with 0 the mix of them all.
-func (t *transcription) openAudio(ctx context.Context, input io.Reader, channel int) (*audio.Reader, error) {
+func (t *transcription) openAudio(ctx context.Context, input io.Reader, channel int, skip time.Duration) (*audio.Reader, error) {
 	options := t.Audio
 	options.Channel = channel
+	options.Start += skip
 	if channel <= 1 { // the other channels have the same damage
 		options.Warn = func(message string) { t.notice(describe(t.Input, message)) }
 	}
@@ -157,70 +155,3 @@ func (t *transcription) write(segments []transcript.Segment) error {
 	return nil
 }
 
-// part is the whole of a recording, or one of its channels.
-type part struct {
-	source  *audio.Reader
-	channel int
-	// bytes is its share of the input's size.
-	bytes int64
-	take  func([]transcript.Segment) error
-}
-
-// transcribeSource hands a part's segments to take: first those in its journal, then new ones.
-func (t *transcription) transcribeSource(ctx context.Context, p part) (transcript.Info, error) {
-	progress := t.newPartMeter(p)
-	source := readAhead(p.source, t.loaded)
-	if !t.awaitModel(ctx) {
-		return transcript.Info{}, ctx.Err()
-	}
-	t.start(t.model.Info())
-	request := t.request()
-	record := func(entry) error { return nil }
-	if t.workspace != nil && t.identity != nil {
-		journal, last, err := t.resume(p, request)
-		if err != nil {
-			return transcript.Info{}, err
-		}
-		defer journal.close()
-		record = journal.append
-		if last != nil {
-			request.Resume = &last.Checkpoint
-			progress.skipTo(last.Position)
-		}
-	}
-	return t.model.Run(ctx, source, request, func(update whisper.Update) error {
-		if err := record(entry{update.Segments, update.Position, update.Checkpoint}); err != nil {
-			return cannotWrite(t.Outputs[0].Path, err)
-		}
-		t.resumable.Store(t.identity != nil)
-		defer progress.advanceTo(update.Position)
-		return p.take(update.Segments)
-	})
-}
-
-func (t *transcription) request() whisper.Request {
-	request := t.Request
-	request.Offset = t.Audio.Start.Seconds()
-	request.Streaming = t.identity == nil
-	// Kept outputs count too, so that a rerun asks for what the first run did.
-	needsWords := slices.ContainsFunc(t.Outputs, func(output Output) bool { return output.Format.NeedsWords() })
-	request.WordTimes = request.WordTimes || request.Sequential == nil && (needsWords || t.SplitChannels)
-	return request
-}
-
-// resume opens a part's journal, and replays it. It returns the last entry, if there is one.
-func (t *transcription) resume(p part, request whisper.Request) (j *journal, last *entry, err error) {
-	identity := []any{t.identity, t.Audio, request, t.model.Info().Fingerprint}
-	j, err = openJournal(t.workspace.path(fmt.Sprintf("channel-%d.jsonl", p.channel)), identity, func(next entry) error {
-		last = &next
-		return p.take(next.Segments)
-	})
-	if err != nil {
-		return nil, nil, cannotWrite(t.Outputs[0].Path, err)
-	}
-	if last != nil {
-		at := time.Duration(last.Position)*time.Second + t.Audio.Start
-		t.notice(describe(t.Input, fmt.Sprint("resuming at ", at)))
-	}
-	return j, last, nil
-}
