@@ -23,11 +23,12 @@ test: ## Run the tests of every module
 generate: ## Regenerate the assembly
 	set -e; for module in $(MODULES); do go generate -C $$module ./...; done
 
-lint: ## Lint every module, the files of other platforms, and the shell scripts
+lint: ## Lint every module, the files of other platforms, the shell scripts and the Python tools
 	set -e; for module in $(MODULES); do (cd $$module && golangci-lint run ./...); done
 	GOOS=windows GOARCH=arm64 golangci-lint run $(PLATFORM_PACKAGES)
 	GOOS=darwin GOARCH=arm64 golangci-lint run $(PLATFORM_PACKAGES)
 	shellcheck .ci/run $(shell git ls-files '*.sh' '*.command')
+	cd tools && ruff check --no-cache . && mypy --cache-dir /dev/null .
 
 cross: ## Build for Linux, macOS and Windows on amd64 and arm64
 	set -e; for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done
