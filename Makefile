@@ -32,6 +32,7 @@ lint: ## Lint every module, the files of other platforms, the shell scripts and 
 
 cross: ## Build for Linux, macOS and Windows on amd64 and arm64
 	set -e; for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done
+	go build -tags nocuda -o /dev/null ./cmd/whisper
 
 release: ## Build the archives and the .deb in dist/, and check each way of installing
 	goreleaser release --snapshot --clean
