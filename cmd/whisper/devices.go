@@ -8,10 +8,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/internal/microphone"
 )
 
 func devicesCommand() *cli.Command {
-	return &cli.Command{Name: "devices", Usage: "list what a model can run on", Action: listDevices}
+	return &cli.Command{Name: "devices", Usage: "list what a model can run on, and the microphones", Action: listDevices}
 }
 
 func listDevices(c *cli.Context) error {
@@ -34,5 +35,24 @@ func listDevices(c *cli.Context) error {
 	if noCard != nil {
 		notice(c, "no GPU: %v", noCard)
 	}
-	return nil
+	return listMicrophones(c)
+}
+
+func listMicrophones(c *cli.Context) error {
+	microphones, err := microphone.List(c.Context)
+	if err != nil {
+		notice(c, "no microphone: %v", err)
+	}
+	if len(microphones) == 0 {
+		return nil
+	}
+	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nMICROPHONE\tNAME")
+	for _, device := range microphones {
+		if device.Default {
+			device.Name += " (default)"
+		}
+		fmt.Fprintf(table, "%s\t%s\n", device.ID, device.Name)
+	}
+	return table.Flush()
 }

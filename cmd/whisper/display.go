@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/internal/job"
+	"github.com/whisper/whisper/internal/live"
 	"github.com/whisper/whisper/models"
 	"github.com/whisper/whisper/transcript"
 )
@@ -36,6 +38,8 @@ type display struct {
 	subject string
 	// midLine says that text on the terminal has not ended its line, which a bar would wipe out.
 	midLine bool
+	// terminal, if set, holds the last line for a stream.
+	terminal *live.Terminal
 
 	progress   job.Progress
 	began, due time.Time
@@ -167,7 +171,24 @@ func (d *display) print(message string) {
 		fmt.Fprintln(d.stderr)
 		d.midLine = false
 	}
-	fmt.Fprintln(d.stderr, "whisper:", message)
+	write := func() { fmt.Fprintln(d.stderr, "whisper:", message) }
+	if d.terminal != nil {
+		d.terminal.Above(write)
+	} else {
+		write()
+	}
+}
+
+// follow gives standard output, which is a terminal, to a stream.
+func (d *display) follow(stdout *os.File) *live.Terminal {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.terminal = live.NewTerminal(stdout, func() int {
+		const standardWidth = 80
+		width, _, _ := term.GetSize(int(stdout.Fd()))
+		return cmp.Or(max(width, 0), standardWidth)
+	})
+	return d.terminal
 }
 
 func (d *display) clear() {

@@ -23,6 +23,7 @@ func main() {
 func commands() []*cli.Command {
 	return []*cli.Command{
 		transcribeCommand(),
+		streamCommand(),
 		convertCommand(),
 		modelsCommand(),
 		devicesCommand(),

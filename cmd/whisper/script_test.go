@@ -74,12 +74,13 @@ func refused(script *testscript.TestScript, _ bool, args []string) {
 
 // sameWords compares two texts apart from case and punctuation: words stdout want.txt.
 func sameWords(script *testscript.TestScript, _ bool, args []string) {
-	words := func(file string) []string {
-		return strings.FieldsFunc(strings.ToLower(script.ReadFile(file)), func(r rune) bool { return !unicode.IsLetter(r) })
-	}
-	if got, want := words(args[0]), words(args[1]); !slices.Equal(got, want) {
+	if got, want := plainWords(script.ReadFile(args[0])), plainWords(script.ReadFile(args[1])); !slices.Equal(got, want) {
 		script.Fatalf("got the words %v, want %v", got, want)
 	}
+}
+
+func plainWords(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 // head writes the start of a file to stdout: head 1000 FILE.

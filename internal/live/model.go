@@ -1,0 +1,22 @@
+package live
+
+import "time"
+
+// ModelFor returns the largest model whose encoder takes at most a third of the latency,
+// which is one step, given the time that tiny's takes.
+func ModelFor(tiny, latency time.Duration, translate bool) string {
+	largest := "turbo"
+	if translate {
+		largest = "large-v3" // It has the same encoder, and turbo cannot translate.
+	}
+	// The work of each encoder, in multiples of tiny's floating-point operations.
+	for _, size := range []struct {
+		name string
+		work float64
+	}{{largest, 62}, {"small", 9.3}, {"base", 2.4}} {
+		if tiny.Seconds()*size.work <= policyFor(latency).step {
+			return size.name
+		}
+	}
+	return "tiny"
+}

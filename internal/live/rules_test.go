@@ -1,0 +1,113 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/whisper/whisper/internal/backend/cpu"
+	"github.com/whisper/whisper/internal/engine"
+	"github.com/whisper/whisper/internal/testenv"
+	"github.com/whisper/whisper/model"
+	"github.com/whisper/whisper/models"
+	"github.com/whisper/whisper/transcript"
+)
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func loadEngine(t testing.TB, name string, threads int) *engine.Engine {
+	checkpoint := must(models.Open(t.Context(), name, models.Options{}))(t)
+	device := must(cpu.New(cpu.Options{Threads: threads, Precision: cpu.Int8}))(t)
+	network := must(model.New(device, checkpoint.Tensors))(t)
+	loaded := must(engine.New(network, checkpoint.Tokenizer, engine.Options{AlignmentHeads: checkpoint.AlignmentHeads}))(t)
+	t.Cleanup(func() {
+		loaded.Close()
+		_, _ = device.Close(), checkpoint.Close()
+	})
+	return loaded
+}
+
+// simulation plays recordings to a real model on a simulated clock. A pass takes what it
+// really takes, or WHISPER_BENCH_PASS seconds, which makes the results repeatable.
+type simulation struct {
+	engine  *engine.Engine
+	latency time.Duration
+	pass    float64
+}
+
+func newSimulation(b *testing.B) simulation {
+	return simulation{
+		engine:  loadEngine(b, Setting("MODEL", "base"), must(strconv.Atoi(Setting("THREADS", "0")))(b)),
+		latency: must(time.ParseDuration(Setting("LATENCY", DefaultLatency.String())))(b),
+		pass:    must(strconv.ParseFloat(Setting("PASS", "0"), 64))(b),
+	}
+}
+
+func (s simulation) play(b *testing.B, samples Samples, change func(*policy)) (log Log) {
+	var took float64
+	f := newFollower(func(ctx context.Context, window engine.Window) (engine.WindowText, error) {
+		defer func(began time.Time) { took = time.Since(began).Seconds() }(time.Now())
+		return s.engine.DecodeWindow(ctx, engine.Request{}, window)
+	}, Options{Latency: s.latency})
+	change(&f.policy)
+	simulate(b, f, samples.take, func() float64 { return cmp.Or(s.pass, took) }, log.Add)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(f.passes), "passes")
+	b.Log(log.Text())
+	return log
+}
+
+// BenchmarkRules compares the rules for making a word final.
+func BenchmarkRules(b *testing.B) {
+	samples, reference := LongSpeech(b)
+	s := newSimulation(b)
+	var whole []transcript.Word
+	must(s.engine.Transcribe(b.Context(), new(Samples(samples)), engine.Request{WordTimes: true}, func(update engine.Update) error {
+		for _, segment := range update.Segments {
+			if segment.Discarded == "" {
+				whole = append(whole, segment.Words...)
+			}
+		}
+		return nil
+	}))(b)
+
+	for _, rule := range []struct {
+		name   string
+		change func(*policy)
+	}{
+		{"agreement", func(p *policy) { p.agreement, p.edge = true, 0 }},
+		{"attention", func(p *policy) { p.agreement = false }},
+		{"both", func(p *policy) { p.agreement = true }},
+	} {
+		b.Run(rule.name, func(b *testing.B) {
+			log := s.play(b, samples, rule.change)
+			log.Report(b, whole)
+			b.ReportMetric(WordErrors(reference, log.Text()), "%WER")
+			b.ReportMetric(WordErrors(reference, textOf(whole)), "%WER-of-transcribe")
+		})
+	}
+}
+
+// BenchmarkNoise counts the words that become final in the first 20 s of recordings without speech.
+func BenchmarkNoise(b *testing.B) {
+	folder, s := testenv.Shared(b, "data", "noise"), newSimulation(b)
+	for _, file := range must(os.ReadDir(folder))(b) {
+		b.Run(file.Name(), func(b *testing.B) {
+			samples := Samples(ReadAudio(b, filepath.Join(folder, file.Name())))
+			log := s.play(b, samples.take(samplesIn(20)), func(*policy) {})
+			b.ReportMetric(float64(len(log.Words)), "words")
+		})
+	}
+}
