@@ -50,8 +50,7 @@ func (s *Stream) Attention(op Attention) *Tensor {
 		"attention: the queries %v are not whole sequences of the cache %v", op.Queries, op.Cache) {
 		return out
 	}
-	kernel := kernels.Attention{Cache: shape, Groups: 2, Keys: 128, Resident: 2, Stages: 3}
-	kernel = Tune(kernel, op.Queries.Rows()).(kernels.Attention)
+	kernel := kernels.Attention{Cache: shape}
 	queriesBox, cacheBox := kernel.Boxes()
 	s.Launch(kernel, kernel.Grid(s.device.info.Tier, op.Queries.Rows()/shape.Time), out, s.operand(op.Queries, queriesBox), s.operand(op.Cache, cacheBox))
 	return out
@@ -98,9 +97,8 @@ func (s *Stream) CachedAttention(op CachedAttention) *Tensor {
 		kernel.Kept = kernels.KeptScores{Times: op.Scores.shape[1], Heads: op.Scores.shape[2]}
 		wanted = s.tableColumns(op.Table, op.WantedColumn, 1)
 	}
-	kernel = Tune(kernel, rows).(kernels.CachedAttention)
-	if kernel.Splits > 1 {
-		partials = s.temporary(scratchPartials, kernels.F32, rows*shape.Heads*kernel.Splits, kernels.PartialWords)
+	if kernel.Tiling.Splits > 1 {
+		partials = s.temporary(scratchPartials, kernels.F32, rows*shape.Heads*kernel.Tiling.Splits, kernels.PartialWords)
 		counters = s.temporary(scratchCounters, kernels.Int32, rows*shape.Heads)
 	}
 	s.Launch(kernel, kernel.Grid(rows), out, op.Queries, op.Cache, op.Cache.scalesView(), op.Cursors, entries, partials, counters,

@@ -45,8 +45,8 @@ func Devices() ([]Info, error) {
 }
 
 func list(d driver.Driver) ([]Info, error) {
-	// The first driver that compiles the WGMMA tier's PTX is that of CUDA 12.0.
-	const hopperDriver = 12000
+	// The first driver that compiles the WGMMA tier's PTX is that of CUDA 12.1.
+	const hopperDriver = 12010
 	cards, err := d.Cards()
 	var infos []Info
 	for _, card := range cards {

@@ -1,6 +1,10 @@
 package gpu
 
-import "github.com/whisper/whisper/kernels"
+import (
+	"cmp"
+
+	"github.com/whisper/whisper/kernels"
+)
 
 // Method is a way to multiply. Under one method, a row's result does not depend on
 // the other rows or on their number.
@@ -38,10 +42,10 @@ type Linear struct {
 	// rows fills the entry that an Int32 of Entries names.
 	Cache, Cursors, Entries *Tensor
 	Method                  Method
+	// TypicalRows, if not 0, is the number of rows to choose the kernel for. Fewer
+	// kernels are then compiled when the actual number varies.
+	TypicalRows int
 }
-
-// Tune is temporary.
-var Tune = func(g kernels.Generator, rows int) kernels.Generator { return g }
 
 // Linear runs the op and returns its Out.
 func (s *Stream) Linear(op Linear) *Tensor {
@@ -63,8 +67,7 @@ func (s *Stream) Linear(op Linear) *Tensor {
 	}
 	if op.Method == Skinny || op.Method == 0 && rows <= skinnyRows {
 		kernel := kernels.GEMV{Columns: columns, Depth: depth, Weights: op.Weights.t, Norm: op.Norm.Kind, Epilogue: epilogue}.
-			Tiled(info.Tier, rows, info.Multiprocessors)
-		kernel = Tune(kernel, rows).(kernels.GEMV)
+			Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors)
 		if kernel.Norm != op.Norm.Kind {
 			op.In = s.Normalize(s.temporary(scratchRows, kernels.F16, rows, depth), op.In, op.Norm)
 		}
@@ -77,8 +80,7 @@ func (s *Stream) Linear(op Linear) *Tensor {
 			return op.Out
 		}
 	}
-	kernel := kernels.GEMM{Columns: columns, Depth: depth, Type: in.t, Epilogue: epilogue}.Tiled(info.Tier, rows, info.Multiprocessors)
-	kernel = Tune(kernel, rows).(kernels.GEMM)
+	kernel := kernels.GEMM{Columns: columns, Depth: depth, Type: in.t, Epilogue: epilogue}.Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors)
 	inBox, weightsBox := kernel.Boxes()
 	s.Launch(kernel, kernel.Grid(info.Tier, rows, info.Multiprocessors), finish(in, s.operand(in, inBox), s.operand(op.Weights, weightsBox))...)
 	return op.Out

@@ -11,7 +11,7 @@ const (
 	segmentBytes = 8 << 20
 	segments     = 4
 	// pieceBytes is the least that is worth a goroutine of its own.
-	pieceBytes = 128 << 10
+	pieceBytes = 512 << 10
 )
 
 // staging is a ring of page-locked memory, which transfers pass through so that

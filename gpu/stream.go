@@ -146,3 +146,38 @@ func (t *Tensor) is(types ...kernels.Type) bool { return t != nil && slices.Cont
 func (t *Tensor) isMatrix(rows, columns int, types ...kernels.Type) bool {
 	return t.is(types...) && t.Rows() == rows && t.Columns() == columns
 }
+
+// Event is a point in a stream, which another stream can wait for.
+type Event struct {
+	handle driver.Event
+	stream *Stream
+}
+
+// NewEvent returns an event. It lasts until the device closes.
+func (d *Device) NewEvent() (*Event, error) {
+	handle, err := d.context.NewEvent()
+	if err != nil {
+		return nil, err
+	}
+	return &Event{handle: handle}, nil
+}
+
+// Mark moves the event to the end of the stream's work so far.
+func (s *Stream) Mark(e *Event) {
+	if !s.refuseCapture("an event") {
+		e.stream = s
+		s.enqueue(task{run: func() error { return s.device.context.Record(s.handle, e.handle) }})
+	}
+}
+
+// After holds the stream's later work until the event's last mark, if it has one, is
+// reached, and takes on an error that the marking stream has met. It uses both streams.
+func (s *Stream) After(e *Event) {
+	if e.stream == nil || s.refuseCapture("an event") {
+		return
+	}
+	e.stream.issue(true)
+	s.fail(e.stream.err)
+	s.issue(true)
+	s.enqueue(task{run: func() error { return s.device.context.StreamWait(s.handle, e.handle) }})
+}

@@ -16,9 +16,7 @@ import (
 // gives: the cache's has the dimensions HeadSize, Time, and all the rest as one.
 type Attention struct {
 	// Cache is F16.
-	Cache                          CacheShape
-	Groups, Keys, Resident, Stages int
-	Overlap                        bool
+	Cache CacheShape
 }
 
 // scoreScale takes a dot product to a power of two: HeadSize^-0.5 * log2(e).
@@ -31,9 +29,6 @@ func (a Attention) blockRows(tier Tier) int {
 	if tier == WMMA {
 		return 4 * stripRows
 	}
-	if tier == WGMMA {
-		return a.Groups * groupRows
-	}
 	return tileRows
 }
 
@@ -44,7 +39,7 @@ func (a Attention) Grid(tier Tier, sequences int) Grid {
 
 // Boxes returns the boxes of the two tensor maps, innermost size first.
 func (a Attention) Boxes() (queries, cache []int) {
-	return []int{HeadSize, a.blockRows(WGMMA)}, []int{HeadSize, a.Keys, 1}
+	return []int{HeadSize, a.blockRows(WGMMA)}, []int{HeadSize, hopperKeys, 1}
 }
 
 // Generate implements Generator.
@@ -52,7 +47,7 @@ func (a Attention) Generate(tier Tier) (*ptx.Program, error) {
 	options, emit := ptx.Options{Target: tier.Target(), Threads: 128, Resident: 2}, a.emitWMMA
 	switch tier {
 	case WGMMA:
-		options.Threads, options.Resident, emit = a.Groups*ptx.GroupSize, a.Resident, a.emitWGMMA
+		options.Threads, emit = 2*ptx.GroupSize, a.emitWGMMA
 	case MMA:
 		emit = a.emitMMA
 	case WMMA:

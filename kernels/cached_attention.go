@@ -22,14 +22,19 @@ type CachedAttention struct {
 	// entries and wanted. A sequence then attends to the entry that entries names,
 	// and if Causal, to the one that it names for each time. Otherwise its entry is its own.
 	TableStride int
+	// Kept, if not zero, has the scaled scores of some heads stored, for the sequences
+	// whose wanted is not 0.
+	Kept   KeptScores
+	Tiling CacheTiling
+}
+
+// CacheTiling says how a CachedAttention is cut. All of it sets the order of the sums.
+type CacheTiling struct {
 	// Splits is how many blocks share a head. With more than one, the kernel needs
 	// PartialWords F32s for each block, and a zeroed Int32 for each head of each row.
 	Splits int
-	// Kept, if not zero, has the scaled scores of some heads stored, for the sequences
-	// whose wanted is not 0.
-	Kept                      KeptScores
-	Threads, Unroll, Resident int
-	Streaming                 bool
+	// Threads is the size of a block, and Unroll how many keys each has on their way.
+	Threads, Unroll int
 }
 
 // KeptScores is the shape of F32 scores [sequence][Times][Heads][the cache's Time].
@@ -39,25 +44,28 @@ type KeptScores struct{ Times, Heads int }
 // the peak score and the total weight.
 const PartialWords = HeadSize + 2
 
-// Tiled returns a with the Splits that fill a card of that many multiprocessors
+// shortCache is the longest causal cache that one block takes whole. Most rows are far from its end.
+const shortCache = 512
+
+// Tiled returns a with the tiling that fills a card of that many multiprocessors
 // when it has about that many rows.
 func (a CachedAttention) Tiled(rows, multiprocessors int) CachedAttention {
-	a.Threads, a.Unroll, a.Resident, a.Splits = 256, 4, 2, 1
-	if a.Causal && a.Cache.Time <= 512 {
-		return a
+	const mostSplits = 32
+	t, wanted := CacheTiling{Splits: 1, Threads: 256, Unroll: 4}, ceilDiv(2*multiprocessors, max(rows*a.Cache.Heads, 1))
+	switch {
+	case !a.Causal || a.Cache.Time > shortCache:
+		// A block takes a key for each thread at once, and all blocks take equally many.
+		chunks := max(ceilDiv(a.Cache.Time, t.Threads), 1)
+		t.Splits, t.Unroll = ceilDiv(chunks, ceilDiv(chunks, min(wanted, mostSplits))), a.Cache.lineBytes()/16
+	case wanted == 1:
+		t.Threads = 64
 	}
-	a.Streaming = rows > 8
-	if a.Cache.Type == F16 {
-		a.Unroll = 8
-	}
-	chunks := ceilDiv(a.Cache.Time, 256)
-	a.Splits = min(chunks, 32, ceilDiv(2*multiprocessors, rows*a.Cache.Heads))
-	a.Splits = ceilDiv(chunks, ceilDiv(chunks, a.Splits))
+	a.Tiling = t
 	return a
 }
 
 // Grid returns the launch size. Rows that share an entry run together.
-func (a CachedAttention) Grid(rows int) Grid { return Grid{rows, a.Cache.Heads, a.Splits} }
+func (a CachedAttention) Grid(rows int) Grid { return Grid{rows, a.Cache.Heads, a.Tiling.Splits} }
 
 // cacheReader is a block of a CachedAttention. A few lanes share a key, 16 bytes each.
 type cacheReader struct {
@@ -76,17 +84,14 @@ type cacheReader struct {
 func (a CachedAttention) Generate(tier Tier) (*ptx.Program, error) {
 	name := map[bool]string{false: "cross", true: "self"}[a.Causal]
 	k := ptx.New(fmt.Sprintf("%s_attention_%dx%d_%v", name, a.Cache.Heads, a.Cache.Time, a.Cache.Type),
-		ptx.Options{Target: tier.Target(), Threads: a.Threads, Resident: a.Resident})
+		ptx.Options{Target: tier.Target(), Threads: a.Tiling.Threads, Resident: 512 / max(a.Tiling.Threads, 1)})
 	out, queries := k.Pointer(), k.Pointer()
 	r := cacheReader{CachedAttention: a, k: k, cache: k.Pointer(), scales: k.Pointer(), lanes: a.Cache.lineBytes() / 16}
 	cursors, entries, partials, counters := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
 	scores, wanted, keptMask, firstKept := k.Pointer(), k.Pointer(), k.Parameter(ptx.U32), k.Parameter(ptx.U32)
-	if a.Cache.Type != F16 && a.Cache.Type != Int8 || a.Splits < 1 {
-		k.Failf("cannot split a cache of %v %d ways", a.Cache.Type, a.Splits)
+	if a.Cache.Type != F16 && a.Cache.Type != Int8 || a.Tiling.Splits < 1 || a.Tiling.Unroll < 1 {
+		k.Failf("cannot read a cache of %v with the tiling %+v", a.Cache.Type, a.Tiling)
 		return k.Build()
-	}
-	if a.Streaming {
-		r.cache = r.cache.Streaming()
 	}
 	k.StartNext()
 	cursor := cursors.At(k.Block(ptx.X), 4*CursorWords).LoadVector(ptx.U32, CursorWords)
@@ -110,7 +115,7 @@ func (a CachedAttention) Generate(tier Tier) (*ptx.Program, error) {
 	}
 	head := k.Block(ptx.X).MulAdd(a.Cache.Heads, k.Block(ptx.Y))
 	r.finish(r.attend(queries.At(head, F16.Bytes(HeadSize)), keep), out.At(head, F16.Bytes(HeadSize)),
-		partials.At(head, 4*a.Splits*PartialWords), counters.At(head, 4))
+		partials.At(head, 4*a.Tiling.Splits*PartialWords), counters.At(head, 4))
 	return k.Build()
 }
 
@@ -133,8 +138,8 @@ type cacheLines struct {
 }
 
 func (r cacheReader) newLines() cacheLines {
-	lines := cacheLines{scales: r.k.Vars(ptx.F32, r.Unroll, 0)}
-	for range r.Unroll {
+	lines := cacheLines{scales: r.k.Vars(ptx.F32, r.Tiling.Unroll, 0)}
+	for range r.Tiling.Unroll {
 		lines.words = append(lines.words, r.k.Vars(ptx.U32, 4, 0))
 	}
 	return lines
@@ -144,7 +149,7 @@ func (r cacheReader) newLines() cacheLines {
 // plane Heads its values. It leaves lines past the end as they were.
 func (r cacheReader) locate(first, entry ptx.Value) func(into cacheLines, plane int) {
 	var lines []ptx.Value
-	for i := range r.Unroll {
+	for i := range r.Tiling.Unroll {
 		if r.Causal && r.TableStride != 0 {
 			key := first.Add(i * r.keysAcross())
 			entry = r.entries.At(key, 4).LoadIf(key.Lt(r.length), ptx.U32, 1)[0]
@@ -189,7 +194,7 @@ type partial struct {
 // attend returns the softmax of the lane's keys, under a peak that its warp shares.
 // The next keys and values load while these are used.
 func (r cacheReader) attend(query ptx.Pointer, keep func(key, score ptx.Value)) partial {
-	k, chunk := r.k, r.Unroll*r.keysAcross()
+	k, chunk := r.k, r.Tiling.Unroll*r.keysAcross()
 	entry := r.sequence
 	if !r.Causal && r.TableStride != 0 {
 		entry = r.entries.Load(ptx.U32)
@@ -212,10 +217,10 @@ func (r cacheReader) attend(query ptx.Pointer, keep func(key, score ptx.Value)) 
 	q := each(unpackHalves(words), func(v ptx.Value) ptx.Value { return v.Mul(scoreScale) })
 
 	p := partial{k.Var(ptx.F32, noScore), k.Var(ptx.F32, 0), k.Vars(ptx.F32, len(q), 0)}
-	k.For(start, r.length, r.Splits*chunk, func(start ptx.Value) {
+	k.For(start, r.length, r.Tiling.Splits*chunk, func(start ptx.Value) {
 		first := start.Add(r.key)
-		read := r.locate(first.Add(r.Splits*chunk), entry)
-		scores := make([]ptx.Value, r.Unroll)
+		read := r.locate(first.Add(r.Tiling.Splits*chunk), entry)
+		scores := make([]ptx.Value, r.Tiling.Unroll)
 		for i := range scores {
 			key := first.Add(i * r.keysAcross())
 			score := r.scaled(acrossLanes(dot(q, r.widen(keys.words[i])), 1, r.lanes, ptx.Value.Add), keys.scales[i])
@@ -269,17 +274,17 @@ func (r cacheReader) finish(p partial, out, partials, counter ptx.Pointer) {
 	k.ReturnIf(warp.Ne(0))
 
 	p = mergePartials(ofWarps, warps, lane)
-	if r.Splits > 1 {
+	if r.Tiling.Splits > 1 {
 		own = partials.At(k.Block(ptx.Z), 4*PartialWords)
 		own.At(lane, 8).Store(p.sums...)
 		own.Plus(4*HeadSize).StoreIf(lane.Eq(0), p.peak, p.total)
 		k.Fence()
 		k.WarpBarrier()
 		earlier := k.Var(ptx.U32, 0)
-		k.When(lane.Eq(0), func() { earlier.Set(counter.AtomicCount(r.Splits - 1)) })
-		k.ReturnIf(earlier.Broadcast(0).Ne(r.Splits - 1))
+		k.When(lane.Eq(0), func() { earlier.Set(counter.AtomicCount(r.Tiling.Splits - 1)) })
+		k.ReturnIf(earlier.Broadcast(0).Ne(r.Tiling.Splits - 1))
 		k.Fence()
-		p = mergePartials(partials.Coherent(), r.Splits, lane)
+		p = mergePartials(partials.Coherent(), r.Tiling.Splits, lane)
 	}
 	inverse := p.total.Reciprocal()
 	out.At(lane, 4).Store(ptx.PackHalves(p.sums[0].Mul(inverse), p.sums[1].Mul(inverse)))

@@ -70,6 +70,8 @@ type sink struct {
 	k                         *ptx.Kernel
 	columns, outColumns       int
 	scaledRows, scaledColumns bool
+	// increases leaves it to the cache to add strips to an F32 output.
+	increases bool
 
 	rows                                       ptx.Value
 	out, rowScales, columnScales, bias, addend ptx.Pointer
@@ -153,7 +155,7 @@ func (s *sink) rowTerms(t terms, r sinkRow, to ptx.Pointer, column ptx.Value, of
 	if s.AddendRows != 0 {
 		t.addend = s.addend.At(r.index.Rem(s.AddendRows), 4*s.columns).At(column, 4).Plus(4*offset).LoadVector(ptx.F32, n)
 	}
-	if s.Accumulate {
+	if s.Accumulate && !s.increases {
 		t.old = loadFloats(to.Plus(s.Output.Bytes(offset)), s.Output, n, r.live)
 	}
 	return t
@@ -250,12 +252,30 @@ func (s *sink) prepareHead(rows [2]sinkRow, first ptx.Value, sums []ptx.Value) f
 				s.storeQuantized(r, first, values)
 			case s.Output == F16:
 				storeQuadHalves(s.k, s.address(r, first), r.live, values)
+			case s.increases:
+				s.increase(s.address(r, first), r.live, values)
 			default:
 				for tile := range loaded {
 					to[half].Plus(32*tile).StoreIf(r.live, values[2*tile:][:2]...)
 				}
 			}
 		}
+	}
+}
+
+// increase adds a row to what the output holds. Neighbouring lanes trade, so that each
+// has four consecutive values of every sixteen.
+func (s *sink) increase(row ptx.Pointer, live ptx.Value, values []ptx.Value) {
+	lane := s.k.Lane()
+	odd := lane.And(1).Ne(0)
+	row = row.At(lane.And(1).MulAdd(8, lane.And(2).Mul(2)), 4)
+	for four := range slices.Chunk(values, 4) {
+		for i := range 2 {
+			got := four[i].Where(odd, four[i+2]).ShuffleXor(1)
+			four[i], four[i+2] = got.Where(odd, four[i]), four[i+2].Where(odd, got)
+		}
+		s.k.When(live, func() { row.Increase(four...) })
+		row = row.Plus(64)
 	}
 }
 

@@ -39,8 +39,13 @@ const (
 // Tiled returns g with the tiling that suits that many rows on a card with that
 // many multiprocessors.
 func (g GEMM) Tiled(tier Tier, rows, multiprocessors int) GEMM {
-	g.Tiling = GEMMTiling{Width: 128}
+	g.Tiling = GEMMTiling{Width: 128, Paired: tier == WGMMA && rows > tileRows}
 	g.Tiling.Tall = tier != WMMA && g.tiles(rows) > multiprocessors
+	// Wider tiles move less data, but leave no registers for an addend or an f16 output's old values.
+	roomy := g.Epilogue.AddendRows == 0 && (!g.Epilogue.Accumulate || g.Epilogue.Output == F32)
+	if tier == WGMMA && g.Type == F16 && roomy && g.tiles(rows) > 6*multiprocessors {
+		g.Tiling.Width = 192
+	}
 	return g
 }
 

@@ -32,6 +32,7 @@ func (g GEMM) emitWGMMA(k *ptx.Kernel) {
 		GEMM: g, k: k, sink: g.Epilogue.declare(k, g.Columns, g.Type, g.Type), steps: ceilDiv(g.rowBytes(), stageBytes),
 		ring: newRing(k, min(6, (hopperShared-1024)/stage), stage), turns: k.Shared(16),
 	}
+	h.sink.increases = g.Epilogue.Accumulate && g.Epilogue.Output == F32
 	h.tiles = h.sink.rows.Sub(1).Div(g.stack() * tileRows).Add(1).Mul(g.stack() * g.across())
 	k.If(k.Thread().Eq(0), func() {
 		in.Prefetch()

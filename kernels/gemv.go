@@ -41,33 +41,32 @@ type GEMVTiling struct {
 const chunkDepth = 32
 
 // Tiled returns g with the tiling that suits that many rows on a card with that
-// many multiprocessors. Its Slices follows from the weights' shape alone.
+// many multiprocessors. Its Slices follows from the weights' shape alone. Where many
+// blocks would each repeat the norm of many rows, it leaves the Norm to the caller.
 func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
-	t := GEMVTiling{Slices: 8, Groups: 1, Width: 8, Rows: 8, Resident: 2}
-	wide := g.Columns > 16*g.Depth
-	if wide {
-		t.Slices, t.Groups = 2, 4
+	t, widest := GEMVTiling{Slices: 8, Groups: 1, Width: 8, Rows: 8, Resident: 2}, 32
+	if g.Columns > 16*g.Depth { // There are blocks enough without thin slices.
+		t.Slices, t.Groups, widest = 2, 4, 16
 	}
 	for g.Depth/chunkDepth%t.Slices != 0 {
 		t.Slices /= 2
 	}
-	widest := 32
 	switch {
 	case tier == WMMA && rows == 1:
 		t.Rows = 1
 	case tier == WMMA:
 		widest, t.Resident = 16, 1
 	case rows <= 8:
-	case wide:
-		t.Rows, t.Resident = min(64, ceilDiv(rows, stripRows)*stripRows), 1
+	case rows <= stripRows:
+		t.Rows, t.Resident = stripRows, 1
 	default:
-		t.Rows, widest, t.Resident = stripRows, 64, 1
+		t.Rows, t.Resident, g.Norm, widest = 2*stripRows, 1, 0, max(32, 80/t.Groups)
 	}
-	for ceilDiv(rows, t.Rows)*ceilDiv(g.Columns, t.Groups*t.Width) > multiprocessors*5/4 && t.Width < widest {
-		t.Width *= 2
+	for ceilDiv(rows, t.Rows)*ceilDiv(g.Columns, t.Groups*t.Width) > multiprocessors*(3+t.Resident)/4 && t.Width < widest {
+		t.Width += 8
 	}
-	// A chunk takes four registers for each eight columns or rows, and twelve such fill the budget.
-	t.Ahead = max(2, 24/t.Resident/(t.Width/8))
+	// A chunk takes four registers for each eight columns or rows.
+	t.Ahead = max(2, 22/t.Resident/(t.Width/8))
 	if g.Norm == 0 {
 		t.Ahead = max(2, 36/t.Resident/(t.Width/8+g.lines(tier, t.Rows)))
 	}

@@ -48,7 +48,9 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 	if !ok {
 		return k.Build()
 	}
-	row := k.Block(ptx.X).MulAdd(normWarps, k.Warp())
+	// The last rows go first: the kernel before has just left them in the cache, and the
+	// kernel after starts on the ones that this one leaves there.
+	row := k.Blocks(ptx.X).Sub(k.Block(ptx.X)).Sub(1).MulAdd(normWarps, k.Warp())
 	k.StartNext()
 	k.AwaitPrevious()
 	k.ReturnIf(row.Ge(rows))

@@ -65,7 +65,7 @@ func (b *Batch) decode(pass backend.Pass) {
 		return
 	}
 	d.Norm(x.mixed, x.stream, b.decoderNorm, pass.Picks)
-	d.Linear(backend.Linear{Out: b.logits, In: x.mixed, Weights: b.tokens, Rows: pass.Picks})
+	d.Linear(backend.Linear{Out: b.logits, In: x.mixed, Weights: b.tokens, Rows: pass.Picks, Slots: b.Slots})
 	b.show("logits", 0, b.logits)
 	d.Pick(b.logits, b.Slots, pass.Picks)
 }

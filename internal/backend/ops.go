@@ -67,7 +67,8 @@ type Linear struct {
 	Cache Cache
 	// Entries gives each window's entry in an EncoderCache or CrossCache.
 	Entries []int
-	// Slots gives each row's entry and time in a SelfCache.
+	// Slots gives each row's entry and time in a SelfCache. For the logits, if not nil,
+	// it says how large a batch to expect.
 	Slots Slots
 }
 

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -39,23 +40,34 @@ func (v Value) MulAdd(x, y Operand) Value { return v.arithmetic("mad.lo", "fma.r
 
 // Div returns v / x.
 func (v Value) Div(x Operand) Value {
-	if n, ok := v.powerOfTwo(x); ok {
-		return v.Shr(bits.TrailingZeros(n))
+	n, ok := v.constantDivisor(x)
+	if !ok {
+		return v.arithmetic("div", "div.rn", x)
 	}
-	return v.arithmetic("div", "div.rn", x)
+	shift := bits.Len64(n - 1)
+	if n&(n-1) == 0 {
+		return v.Shr(shift)
+	}
+	// The assembler would divide in earnest. This is Granlund and Montgomery's multiplication.
+	high := v.apply("mul.hi.u32", int((1<<shift-n)<<32/n+1))
+	return v.Sub(high).Shr(1).Add(high).Shr(shift - 1)
 }
 
 // Rem returns the remainder of v / x.
 func (v Value) Rem(x Operand) Value {
-	if n, ok := v.powerOfTwo(x); ok {
+	n, ok := v.constantDivisor(x)
+	switch {
+	case !ok:
+		return v.arithmetic("rem", "", x)
+	case n&(n-1) == 0:
 		return v.And(int(n - 1))
 	}
-	return v.arithmetic("rem", "", x)
+	return v.Sub(v.Div(x).Mul(x))
 }
 
-func (v Value) powerOfTwo(x Operand) (uint, bool) {
+func (v Value) constantDivisor(x Operand) (uint64, bool) {
 	n, ok := x.(int)
-	return uint(n), ok && v.t == U32 && n > 0 && n&(n-1) == 0
+	return uint64(n), ok && v.t == U32 && n > 0 && n <= math.MaxInt32
 }
 
 // Min returns the lesser of v and x.

@@ -65,6 +65,14 @@ func (s Signal) Await(parity Operand) {
 	k.emit("@!"+done.name+" bra", nil, nil, again)
 }
 
+// Increase adds 2 or 4 consecutive F32 values to global memory, without waiting for it.
+func (p Pointer) Increase(values ...Value) {
+	k := p.base.k
+	k.need(SM90a, "a vector reduction")
+	p.in(false, "a vector reduction")
+	k.emit(fmt.Sprintf("red.global.add.v%d.f32", len(values)), nil, nil, p.address(), braces(k.all(F32, len(values), values)))
+}
+
 // Tiled is a tensor that the copy engine reads in boxes.
 type Tiled struct{ descriptor Value }
 

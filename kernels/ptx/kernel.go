@@ -32,7 +32,7 @@ func (t Target) String() string {
 }
 
 // isaVersions holds the lowest PTX version that has all we emit for a target.
-var isaVersions = map[Target]string{SM70: "6.3", SM80: "7.0", SM90a: "8.0"}
+var isaVersions = map[Target]string{SM70: "6.3", SM80: "7.0", SM90a: "8.1"}
 
 // WarpSize is the number of threads in a warp, and GroupSize that in a warpgroup.
 const (

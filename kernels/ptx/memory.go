@@ -67,9 +67,6 @@ func (p Pointer) Where(condition Value, otherwise Pointer) Pointer {
 // Constant promises that no running kernel writes what is loaded through the pointer.
 func (p Pointer) Constant() Pointer { return p.hinted(".nc") }
 
-// Streaming says that what is loaded will not be needed again soon.
-func (p Pointer) Streaming() Pointer { return p.hinted(".cs") }
-
 // Coherent loads past the multiprocessor's cache, to see what other blocks have stored.
 func (p Pointer) Coherent() Pointer { return p.hinted(".cg") }
 

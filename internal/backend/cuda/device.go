@@ -61,11 +61,11 @@ func New(options Options) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Device{card: card, compact: compact, slots: map[*slots]bool{}, mel: melState{banks: map[int]melBank{}}}
+	d := &Device{card: card, compact: compact, slots: map[*slots]bool{}}
 	if compact == kernels.Int8 && card.Info().Tier == kernels.WMMA {
 		err = fmt.Errorf("int8 needs the mma tier, of compute capability 8.0 and up, and %s runs wmma", card.Info().Name)
-	} else {
-		d.stream, err = card.NewStream()
+	} else if d.stream, err = card.NewStream(); err == nil {
+		d.mel, err = newMelState(card)
 	}
 	if err != nil {
 		return nil, errors.Join(err, card.Close())
@@ -84,14 +84,11 @@ func (d *Device) Info() backend.Info {
 	return backend.Info{
 		Name:           fmt.Sprintf("%s (%v, %v)", info.Name, info.Tier, d.compact),
 		Memory:         max(free*9/10-reservedBytes, 0),
-		EncoderWindows: Knob("windows", min(max(info.Multiprocessors/12, 2), 11)),
-		StepsPerWait:   Knob("steps", 10),
+		EncoderWindows: min(max(info.Multiprocessors/12, 2), 11), // a window has 12 tiles of rows,
+		StepsPerWait:   10,
 		CacheBytes:     d.compact.Bytes(1),
 	}
 }
-
-// Knob is temporary.
-var Knob = func(name string, value int) int { return value }
 
 func (d *Device) fail(err error) { d.err = cmp.Or(d.err, err) }
 

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -12,20 +13,34 @@ import (
 	"github.com/whisper/whisper/kernels"
 )
 
-// A clip on the card is these words, then its samples.
+// The clips of a pass go to the card as these words for each, then all their samples.
 const (
 	clipSamples = iota
 	clipFrames
 	clipGivenPeak
 	// clipOwnPeak is the greatest log power plus peakBias, whose bits order as a U32.
 	clipOwnPeak
-	clipHeaderWords
+	// clipStart is the index of the word that holds the first sample.
+	clipStart
+	clipHeaderWords = 8
 )
 
 // melState is the memory of LogMel.
 type melState struct {
 	clips, powers *gpu.Tensor
 	banks         map[int]melBank
+	// uploads brings a pass's samples while the pass before it runs.
+	uploads       *gpu.Stream
+	arrived, read *gpu.Event
+}
+
+func newMelState(card *gpu.Device) (m melState, err error) {
+	var errs [3]error
+	m.banks = map[int]melBank{}
+	m.uploads, errs[0] = card.NewStream()
+	m.arrived, errs[1] = card.NewEvent()
+	m.read, errs[2] = card.NewEvent()
+	return m, cmp.Or(errs[:]...)
 }
 
 // melBank is the constants of a spectrumKernel.
@@ -50,22 +65,40 @@ func (d *Device) LogMel(out backend.Buffer, frames int, clips []backend.Clip) {
 	if d.failed() {
 		return
 	}
-	for i, clip := range clips {
-		samples := clip.Samples[:min(len(clip.Samples), shape.clipWords()-clipHeaderWords)]
-		header, _ := binary.Append(nil, binary.LittleEndian, [clipHeaderWords]uint32{
-			clipSamples: uint32(len(samples)), clipFrames: uint32(min(clip.Frames, frames)), clipGivenPeak: math.Float32bits(clip.Peak),
-		})
-		bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(samples))), 4*len(samples))
-		d.stream.UploadFunc(stored.View(4*i*shape.clipWords(), kernels.Int32, clipHeaderWords+len(samples)), func(part []byte, offset int) {
-			if offset == 0 {
-				copy(part[copy(part, header):], bytes)
-			} else {
-				copy(part, bytes[offset-len(header):])
-			}
-		})
+	// A lone clip has nothing to gain from the second stream, and is spared its memory.
+	if len(clips) == 1 {
+		uploadClips(d.stream, stored, shape, clips)
+	} else {
+		d.mel.uploads.After(d.mel.read)
+		uploadClips(d.mel.uploads, stored, shape, clips)
+		d.mel.uploads.Mark(d.mel.arrived)
+		d.stream.After(d.mel.arrived)
 	}
 	d.stream.Launch(spectrumKernel{shape, bank.taps}, kernels.Grid{roundUp(frames, blockFrames) / blockFrames, len(clips), 1}, powers, stored, bank.table)
 	d.stream.Launch(floorKernel{shape}, kernels.Grid{roundUp(frames*shape.bands/2, floorThreads) / floorThreads, len(clips), 1}, target.Tensor, powers, stored)
+	d.stream.Mark(d.mel.read)
+}
+
+func uploadClips(stream *gpu.Stream, to *gpu.Tensor, shape melShape, clips []backend.Clip) {
+	words := len(clips) * clipHeaderWords
+	sources := make([][]byte, 1, 1+len(clips))
+	for _, clip := range clips {
+		samples := clip.Samples[:min(len(clip.Samples), shape.clipWords()-clipHeaderWords)]
+		for _, word := range [clipHeaderWords]uint32{
+			clipSamples: uint32(len(samples)), clipFrames: uint32(min(clip.Frames, shape.frames)),
+			clipGivenPeak: math.Float32bits(clip.Peak), clipStart: uint32(words),
+		} {
+			sources[0] = binary.LittleEndian.AppendUint32(sources[0], word)
+		}
+		sources = append(sources, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(samples))), 4*len(samples)))
+		words += len(samples)
+	}
+	stream.UploadFunc(to.View(0, kernels.Int32, words), func(part []byte, offset int) {
+		for _, source := range sources {
+			part = part[copy(part, source[min(offset, len(source)):]):]
+			offset = max(offset-len(source), 0)
+		}
+	})
 }
 
 // melBank returns the table that spectrumKernel describes.

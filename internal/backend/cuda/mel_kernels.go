@@ -26,9 +26,9 @@ func (s melShape) clipWords() int {
 	return clipHeaderWords + (s.frames-1)*backend.FrameHop + backend.FrameSize
 }
 
-// clip returns the block's clip.
-func (s melShape) clip(k *ptx.Kernel, clips ptx.Pointer) ptx.Pointer {
-	return clips.At(k.Block(ptx.Y), 4*s.clipWords())
+// clipHeader returns the header of the block's clip.
+func clipHeader(k *ptx.Kernel, clips ptx.Pointer) ptx.Pointer {
+	return clips.At(k.Block(ptx.Y), 4*clipHeaderWords)
 }
 
 // spectrumKernel writes log10 mel powers, and notes each clip's greatest. A block has
@@ -46,7 +46,8 @@ type spectrumKernel struct {
 func (s spectrumKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
 	const lineBytes = 8 * (radix + 1) // padded against bank conflicts
 	k := ptx.New("mel_spectrum", ptx.Options{Target: tier.Target(), Threads: blockFrames * radix, Resident: 2})
-	powers, clip, window := k.Pointer(), s.clip(k, k.Pointer()), k.Pointer().Constant()
+	powers, clips, window := k.Pointer(), k.Pointer(), k.Pointer().Constant()
+	clip := clipHeader(k, clips)
 	turns := window.Plus(4 * backend.FrameSize)
 	starts := turns.Plus(8 * radixBins * radix)
 	lines, spectra := k.Shared(blockFrames*radixBins*lineBytes), k.Shared(4*blockFrames*audio.MelBins)
@@ -57,9 +58,10 @@ func (s spectrumKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
 	// The first round transforms every radix'th sample of a frame, from each phase.
 	frame, phase := thread.Div(radix), thread.Rem(radix)
 	first := firstFrame.Add(frame).MulAdd(backend.FrameHop, phase)
+	source := clips.At(clip.Plus(4*clipStart).Load(ptx.U32).Add(first), 4)
 	var samples []ptx.Value
 	for at := 0; at < backend.FrameSize; at += radix {
-		sample := clip.At(first, 4).Plus(4*(clipHeaderWords+at)).LoadIf(first.Add(at).Lt(header[clipSamples]), ptx.F32, 1)[0]
+		sample := source.Plus(4*at).LoadIf(first.Add(at).Lt(header[clipSamples]), ptx.F32, 1)[0]
 		samples = append(samples, sample.Mul(window.At(phase, 4).Plus(4*at).Load(ptx.F32)))
 	}
 	cosines, sines := realTransform(k, samples)
@@ -148,10 +150,10 @@ type floorKernel struct{ melShape }
 // Generate implements kernels.Generator.
 func (f floorKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
 	k := ptx.New("mel_floor", ptx.Options{Target: tier.Target(), Threads: floorThreads})
-	out, powers, clip := k.Pointer(), k.Pointer(), f.clip(k, k.Pointer())
+	out, powers, clip := k.Pointer(), k.Pointer(), clipHeader(k, k.Pointer())
 	pair := k.Block(ptx.X).MulAdd(floorThreads, k.Thread())
 	k.ReturnIf(pair.Ge(f.frames * f.bands / 2))
-	header := clip.LoadVector(ptx.U32, clipHeaderWords)
+	header := clip.LoadVector(ptx.U32, clipStart)
 	given := header[clipGivenPeak].As(ptx.F32)
 	floor := header[clipOwnPeak].As(ptx.F32).Sub(peakBias).Where(given.Eq(float64(backend.OwnPeak)), given).Sub(8)
 	index, heard := k.Block(ptx.Y).MulAdd(f.frames*f.bands/2, pair), pair.Lt(header[clipFrames].Mul(f.bands/2))

@@ -8,6 +8,13 @@ import (
 	"github.com/whisper/whisper/kernels"
 )
 
+const (
+	// fewRows is the most for which the skinny method has its quickest kernels.
+	fewRows = 8
+	// skinnyLogitSlots is the largest batch whose logits come sooner from that method.
+	skinnyLogitSlots = 32
+)
+
 // begin reports whether an op is to run, and says whether it may start early. The
 // encoder's ops read nothing before they wait. The decoder's read cursors, tables
 // and the cross cache, which in a pass only Pick writes, and Embed waits for that.
@@ -15,7 +22,7 @@ func (d *Device) begin(decoder bool, handle backend.Slots) bool {
 	if handle != nil && !d.replaying {
 		handle.(*slots).flush()
 	}
-	d.stream.SetOverlap((d.replaying || !decoder) && Knob("overlap", 1) == 1)
+	d.stream.SetOverlap(d.replaying || !decoder)
 	return !d.failed()
 }
 
@@ -27,7 +34,7 @@ func (d *Device) Conv(op backend.Conv) {
 	w, rows := op.Weights.(*dense), op.Frames/op.Stride
 	d.stream.Conv(gpu.Conv{Taps: convTaps, Frames: op.Frames, Stride: op.Stride, Linear: gpu.Linear{
 		In: leading(op.In, op.Windows*op.Frames), Weights: w.weights, Bias: w.bias, Activation: kernels.GELU,
-		Addend: leading(op.Add, rows), Out: leading(op.Out, op.Windows*rows), Method: w.method,
+		Addend: leading(op.Add, rows), Out: leading(op.Out, op.Windows*rows), Method: w.method, TypicalRows: op.Out.(*buffer).Rows(),
 	}})
 }
 
@@ -47,6 +54,13 @@ func (d *Device) Linear(op backend.Linear) {
 	linear := gpu.Linear{
 		In: leading(op.In, op.Rows), Norm: w.norm, Weights: w.weights, Bias: w.bias,
 		Out: leading(op.Out, op.Rows), Accumulate: op.Accumulate, Method: w.method,
+	}
+	if op.Slots != nil && op.Cache == nil && op.Slots.(*slots).spec.Slots > skinnyLogitSlots {
+		linear.Method = gpu.Tiled
+	}
+	// A buffer has one kernel for when it is full, and the decoder's one more for a few rows.
+	if linear.Method == gpu.Tiled || op.Rows > fewRows {
+		linear.TypicalRows = op.In.(*buffer).Rows()
 	}
 	if op.GELU {
 		linear.Activation = kernels.GELU
@@ -143,7 +157,7 @@ func (d *Device) Replay(handle backend.Slots, pass backend.Pass, times int, ops 
 	}
 	rows := pass.Rows
 	if rows > 2 {
-		rows = min(roundUp(rows, 8), s.spec.Rows)
+		rows = min(roundUp(rows, fewRows), s.spec.Rows)
 	}
 	if s.graphs[rows] == nil {
 		s.graphs[rows] = d.stream.Capture(func() { ops(backend.Pass{Rows: rows, Picks: rows}) })

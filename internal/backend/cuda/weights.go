@@ -79,11 +79,8 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 // weightType says how a matrix is stored. Under int8, the encoder's tensor cores take
 // only rows that a norm has just made: the others have outliers that eight bits lose.
 func (d *Device) weightType(spec backend.DenseSpec) kernels.Type {
-	switch {
-	case spec.Parts[0].Weight.Shape[1] > kernels.MaxNormWidth:
-	case spec.Use == backend.ForDecoder && Knob("int8dec", 1) == 1:
-		return d.compact
-	case spec.Use == backend.ForEncoder && (spec.Norm != nil || Knob("int8all", 0) == 1):
+	normed := spec.Norm != nil || len(spec.Parts) > 1 // keys and values come from the encoder's last norm
+	if spec.Use == backend.ForDecoder && spec.Parts[0].Weight.Shape[1] <= kernels.MaxNormWidth || spec.Use == backend.ForEncoder && normed {
 		return d.compact
 	}
 	return kernels.F16
