@@ -22,6 +22,7 @@ func benchCommand() *cli.Command {
 			&cli.StringFlag{Category: modelCategory, Name: "model", Aliases: []string{"m"}, Usage: "`LIST` of sizes, as the arguments are"},
 			&cli.StringFlag{Category: modelCategory, Name: "batch-size", Aliases: []string{"batch"}, Value: "1", Usage: "`LIST` of batch sizes"},
 			&cli.IntFlag{Name: "repeats", Value: 7, Usage: "report the median of `N` runs"},
+			&cli.BoolFlag{Name: "profile", Usage: "also print the time of each GPU kernel"},
 		),
 		Action: bench,
 	}
@@ -42,7 +43,7 @@ func bench(c *cli.Context) error {
 	if err := needPositive(c, "repeats"); err != nil {
 		return err
 	}
-	options := whisper.BenchOptions{Options: deviceOptions(c), Repeats: c.Int("repeats")}
+	options := whisper.BenchOptions{Options: deviceOptions(c), Repeats: c.Int("repeats"), Profile: c.Bool("profile")}
 	headed := false
 	for _, size := range sizes {
 		for _, options.BatchSize = range batches {
@@ -57,6 +58,10 @@ func bench(c *cli.Context) error {
 			}
 			fmt.Fprintf(c.App.Writer, "%-13s %-9s %5d %17.3f %15.3f %12.1f\n",
 				"whisper", size, options.BatchSize, speed.EncodeMillis, speed.StepMillis, speed.RealTime)
+			for _, kernel := range speed.Kernels {
+				fmt.Fprintf(c.App.Writer, "  %-40s %6d launches %10.3f ms %9.1f us each\n",
+					kernel.Name, kernel.Launches, kernel.Millis, 1e3*kernel.Millis/float64(kernel.Launches))
+			}
 		}
 	}
 	return nil
