@@ -6,7 +6,7 @@ TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windo
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test generate lint cross release ci clean
+.PHONY: help build install test generate lint cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -37,6 +37,9 @@ cross: ## Build for Linux, macOS and Windows on amd64 and arm64
 release: ## Build the archives and the .deb in dist/, and check each way of installing
 	goreleaser release --snapshot --clean
 	packaging/check.sh
+
+interop: ## Check against whisper.cpp's programs and OpenAI's Go and Python clients
+	go test -count=1 -tags interop -run 'Whisper(Quantize|CLI)|OfficialClients' ./models ./internal/server
 
 ci: ## Install the tools and run every check
 	.ci/run

@@ -25,6 +25,7 @@ func commands() []*cli.Command {
 		transcribeCommand(),
 		streamCommand(),
 		convertCommand(),
+		serveCommand(),
 		modelsCommand(),
 		devicesCommand(),
 		benchCommand(),

@@ -1,0 +1,124 @@
+package server
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/tokenizer"
+)
+
+const (
+	taskTranscribe = "transcribe"
+	taskTranslate  = "translate"
+)
+
+// The values of response_format.
+const (
+	formatJSON    = "json"
+	formatText    = "text"
+	formatVerbose = "verbose_json"
+	formatSRT     = "srt"
+	formatVTT     = "vtt"
+)
+
+// call is what a client has asked of a recording.
+type call struct {
+	model   Model
+	request whisper.Request
+	task    string
+	format  string
+	// words asks verbose_json for word times, and stream for server-sent events.
+	words, stream bool
+}
+
+// parseCall ignores fields that it does not know, since clients send other servers'
+// too. It refuses those of OpenAI's that ask for what Whisper cannot give.
+func (s *Server) parseCall(fields url.Values, task string) (c call, err error) {
+	c = call{task: task, format: cmp.Or(fields.Get("response_format"), formatJSON)}
+	for _, name := range []string{"include", "known_speaker_names", "known_speaker_references"} {
+		if fields.Get(name) != "" {
+			return c, badField(name, "%s is not supported by Whisper models", name)
+		}
+	}
+	if formats := []string{formatJSON, formatText, formatVerbose, formatSRT, formatVTT}; !slices.Contains(formats, c.format) {
+		return c, badField("response_format", "the response_format %.40q is not one of %s", c.format, strings.Join(formats, ", "))
+	}
+	if c.model, c.request, err = s.parseSpeech(fields, task); err != nil {
+		return c, err
+	}
+	if c.request.Temperatures, err = parseTemperature(fields.Get("temperature")); err != nil {
+		return c, err
+	}
+	if c.words, err = parseGranularities(fields["timestamp_granularities"], c.format); err != nil {
+		return c, err
+	}
+	if c.stream, err = parseStream(fields.Get("stream"), c.format); err != nil {
+		return c, err
+	}
+	c.request.WordTimes = c.words || c.format == formatSRT || c.format == formatVTT
+	return c, c.model.Check(c.request)
+}
+
+// parseSpeech reads the fields that recordings and live streams share.
+func (s *Server) parseSpeech(fields url.Values, task string) (Model, whisper.Request, error) {
+	request := whisper.Request{Translate: task == taskTranslate, Prompt: fields.Get("prompt")}
+	if keywords := strings.Join(fields["keywords"], ", "); keywords != "" {
+		request.Prompt = strings.TrimSpace(request.Prompt + " " + keywords + ".")
+	}
+	for _, field := range []string{"language", "languages"} {
+		for _, name := range fields[field] {
+			if name == "" || name == "auto" {
+				continue
+			}
+			code, err := tokenizer.ParseLanguage(name)
+			if err != nil {
+				return nil, request, badField(field, "%.200v", err)
+			}
+			if !slices.Contains(request.Languages, code) {
+				request.Languages = append(request.Languages, code)
+			}
+		}
+	}
+	model, err := s.find(fields.Get("model"))
+	return model, request, err
+}
+
+// parseTemperature returns nil for 0, which starts there and rises as it must.
+func parseTemperature(text string) ([]float64, error) {
+	temperature, err := strconv.ParseFloat(cmp.Or(text, "0"), 64)
+	switch inRange := temperature >= 0 && temperature <= 1; {
+	case err != nil || !inRange:
+		return nil, badField("temperature", "the temperature %.40q is not a number from 0 to 1", text)
+	case temperature == 0:
+		return nil, nil
+	}
+	return []float64{temperature}, nil
+}
+
+func parseGranularities(names []string, format string) (words bool, err error) {
+	const field = "timestamp_granularities"
+	for _, name := range names {
+		if name != "word" && name != "segment" {
+			return false, badField(field, "the granularity %.40q is not word or segment", name)
+		}
+	}
+	if words = slices.Contains(names, "word"); words && format != formatVerbose {
+		return false, badField(field, "word times need the response_format %s", formatVerbose)
+	}
+	return words, nil
+}
+
+func parseStream(text, format string) (bool, error) {
+	stream, err := strconv.ParseBool(cmp.Or(text, "false"))
+	switch {
+	case err != nil:
+		return false, badField("stream", "stream is %.40q, not true or false", text)
+	case stream && format != formatJSON && format != formatText:
+		return false, badField("stream", "only the response_format %s or %s can be streamed", formatJSON, formatText)
+	}
+	return stream, nil
+}

@@ -1,0 +1,34 @@
+//go:build interop
+
+package server
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/whisper/whisper/internal/testenv"
+)
+
+// TestOfficialClients runs OpenAI's own clients against the real tiny model.
+func TestOfficialClients(t *testing.T) {
+	model := loadTiny(t)
+	for name, args := range map[string][]string{
+		"go":     {"go", "test", "-count=1", "-tags=openai", "."},
+		"python": {"python3", filepath.Join(testenv.Root(t), "tools", "check_openai_client.py")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			command := exec.CommandContext(t.Context(), testenv.Program(t, args[0]), args[1:]...)
+			command.Dir, command.Env = "clients", os.Environ()
+			f := start(t, func(o *Options) { o.Models, o.Key, o.Limits.Duration = []Model{model}, "example", 30*time.Second })
+			command.Env = append(command.Env, "OPENAI_BASE_URL="+f.url+"/v1", "OPENAI_API_KEY="+f.Key,
+				"SAMPLES="+filepath.Join(testenv.Root(t), "samples"))
+			if output, err := command.CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, output)
+			}
+			f.await(`whisper_requests_total{route="transcriptions",status="200"} 6`)
+		})
+	}
+}
