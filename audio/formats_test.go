@@ -30,7 +30,10 @@ func ffmpeg(t testing.TB, stdin []byte, arguments ...string) []byte {
 
 // ffmpegSamples is ffmpeg's own decoding of a file, interleaved and at its own rate.
 func ffmpegSamples(t testing.TB, path string) []float32 {
-	data := ffmpeg(t, nil, "-i", path, "-f", "f32le", "-")
+	return floatsOf(ffmpeg(t, nil, "-i", path, "-f", "f32le", "-"))
+}
+
+func floatsOf(data []byte) []float32 {
 	samples := make([]float32, len(data)/4)
 	decodeFloats(samples, data, 4)
 	return samples

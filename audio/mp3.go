@@ -72,8 +72,16 @@ type mp3Splitter struct {
 func openMP3(in *input, offset int, warn *warner) (decoder, error) {
 	in.skip(int64(offset))
 	header, _ := parseMP3Header(in.peek(mp3HeaderBytes))
-	if header.shape.rate < 16000 {
-		return nil, &notBuiltInError{fmt.Sprintf("an MP3 file at %d Hz", header.shape.rate)}
+	for count, at := 0, 0; count < mp3SyncFrames; count++ {
+		data := in.peek(at + mp3HeaderBytes)
+		next, ok := parseMP3Header(data[min(at, len(data)):])
+		if !ok {
+			break
+		}
+		if what := mp3Unsupported(next, data[at:]); what != "" {
+			return nil, &notBuiltInError{what}
+		}
+		at += next.size
 	}
 	expected := time.Duration(-1)
 	if summary, _ := header.parseSummary(in.peek(header.size)); summary.packets > 0 {
@@ -107,8 +115,11 @@ func (s *mp3Splitter) split() ([]packet, error) {
 	if !ok || header.shape != s.last.shape && !startsMP3(s.in.peek, 0) {
 		return s.resync()
 	}
-	if header.shape.rate < 16000 {
-		return nil, fmt.Errorf("the MP3 stream changes to %d Hz, which is not built in: convert it with ffmpeg", header.shape.rate)
+	if what := mp3Unsupported(header, s.in.peek(mp3HeaderBytes)); what != "" {
+		if !startsMP3(s.in.peek, 0) {
+			return s.resync() // one such header is only damage
+		}
+		return nil, fmt.Errorf("it goes on as %s, which is not built in: convert it with ffmpeg", what)
 	}
 	frame := bytes.Clone(s.in.peek(header.size))
 	if s.in.skip(int64(header.size)) < int64(header.size) {

@@ -1,12 +1,6 @@
 package audio
 
-import (
-	"bytes"
-	"encoding/binary"
-	"io"
-
-	"github.com/hajimehoshi/go-mp3"
-)
+import "encoding/binary"
 
 const (
 	mp3HeaderBytes   = 4
@@ -115,41 +109,4 @@ func mp3LeadIn(history []packet) []packet {
 		}
 	}
 	return history[first:]
-}
-
-// mp3Codec hands go-mp3 one whole frame at a time, and never one that borrows bytes
-// which it has not seen.
-type mp3Codec struct {
-	feed      bytes.Buffer
-	decoder   *mp3.Decoder
-	reservoir int
-	stereo    [1152 * 2 * 2]byte
-}
-
-func newMP3Codec() codec { return new(mp3Codec).decode }
-
-func (c *mp3Codec) decode(dst []float32, frame []byte) (err error) {
-	header, _ := parseMP3Header(frame)
-	if header.borrowed(frame) > c.reservoir {
-		header.silence(frame, c.reservoir)
-	}
-	c.reservoir = header.borrowed(frame) + header.size - header.sideEnd
-	frame[3] &^= 3 // go-mp3 takes one value of the unused emphasis field for lost sync
-	c.feed.Write(frame)
-	if c.decoder == nil {
-		if c.decoder, err = mp3.NewDecoder(&c.feed); err != nil {
-			return err
-		}
-	}
-	stereo := c.stereo[:header.frames*4]
-	if _, err := io.ReadFull(c.decoder, stereo); err != nil {
-		return err
-	}
-	if header.shape.channels == 1 {
-		for i := range dst {
-			stereo[2*i], stereo[2*i+1] = stereo[4*i], stereo[4*i+1]
-		}
-	}
-	decodeInt16(dst, stereo)
-	return nil
 }

@@ -3,9 +3,11 @@ package audio
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"log"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -117,6 +119,35 @@ func TestMP3AsItIsReallySaved(t *testing.T) {
 	}
 }
 
+func TestEveryBitRateOfMPEG2(t *testing.T) {
+	folder, sound := t.TempDir(), noise(SampleRate)
+	for i := range sound[:SampleRate/2] {
+		sound[i] *= float32(i / 1500 % 2) // silences fill the reservoir, and bursts empty it
+	}
+	encoding, decoding := []string{"-i", "-"}, []string{}
+	for i, kilobits := range mpeg2Kilobits[1:] {
+		path := filepath.Join(folder, fmt.Sprint(kilobits, ".mp3"))
+		encoding = append(encoding, "-ar", "22050", "-ac", fmt.Sprint(1+i%2), "-b:a", fmt.Sprint(kilobits, "k"), path)
+		decoding = slices.Concat(decoding, []string{"-i", path, "-map", fmt.Sprint(i), "-f", "f32le", path + ".raw"})
+	}
+	ffmpeg(t, wavFile(SampleRate, 1, sound), encoding...)
+	ffmpeg(t, nil, decoding...)
+	for _, kilobits := range mpeg2Kilobits[1:] {
+		t.Run(fmt.Sprint(kilobits), func(t *testing.T) {
+			path := filepath.Join(folder, fmt.Sprint(kilobits, ".mp3"))
+			got, _, err := decodeUnconverted(t, path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			// go-mp3 leaves the top lines of some short blocks in mid and side. A misread frame is far worse.
+			want := floatsOf(readFile(t, path+".raw"))
+			if len(got) != len(want) || !(relativeError(got, want) < 0.06) {
+				t.Errorf("got %d samples of %d, or a large error", len(got), len(want))
+			}
+		})
+	}
+}
+
 // withOggChecksums lets changes to an Ogg file reach the parsers behind the checksum.
 func withOggChecksums(file []byte) []byte {
 	file = slices.Clone(file)
@@ -156,7 +187,9 @@ func FuzzWAV(f *testing.F) {
 func FuzzFLAC(f *testing.F) {
 	fuzzFormat(f, "-t 0.05 -frame_size 192 -metadata_header_padding 0 -f flac", "-t 0.02 -ac 2 -ar 24000 -metadata_header_padding 0 -f flac")
 }
-func FuzzMP3(f *testing.F) { fuzzFormat(f, "-b:a 16k -f mp3", "-ar 32000 -ac 2 -b:a 32k -f mp3") }
+func FuzzMP3(f *testing.F) {
+	fuzzFormat(f, "-ar 22050 -b:a 24k -f mp3", "-ar 32000 -ac 2 -b:a 32k -f mp3")
+}
 func FuzzOpus(f *testing.F) {
 	fuzzFormat(f, "-b:a 12k -page_duration 40000 -f opus", "-ac 2 -b:a 48k -f opus")
 }
