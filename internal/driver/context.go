@@ -24,6 +24,8 @@ type context struct {
 	owned      map[resource]struct{}
 	pinned     map[uintptr]int    // sizes of the host allocations, by address
 	parameters map[Function][]int // as ParameterOffsets gives them
+	// logs keeps the compiler's buffers alive.
+	logs [][]byte
 }
 
 // resource is a handle and the symbol that frees it.

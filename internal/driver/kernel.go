@@ -92,13 +92,30 @@ func (c *context) Compile(ptx, entry string, shared int) (Function, error) {
 func (c *context) loadModule(ptx string) (uintptr, error) {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
+	// A library may compile again, and write to its log, for as long as it is loaded.
 	log := make([]byte, 4096)
 	pinner.Pin(&log[0])
+	c.lock.Lock()
+	c.logs = append(c.logs, log)
+	c.lock.Unlock()
 	text := []byte(ptx + "\x00")
 	options := [...]uint32{jitErrorLog, jitErrorLogSize}
 	values := [...]uintptr{uintptr(unsafe.Pointer(&log[0])), uintptr(len(log))}
-	module, err := c.create("cuModuleLoadDataEx", "cuModuleUnload", uintptr(unsafe.Pointer(&text[0])),
-		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
+	pinner.Pin(&options)
+	pinner.Pin(&values)
+	var module uintptr
+	var err error
+	if c.library.address("cuLibraryLoadData") == 0 {
+		module, err = c.create("cuModuleLoadDataEx", "cuModuleUnload", uintptr(unsafe.Pointer(&text[0])),
+			uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
+	} else {
+		// Libraries, which came with CUDA 12, compile side by side. Modules take turns.
+		var loaded uintptr
+		if loaded, err = c.create("cuLibraryLoadData", "cuLibraryUnload", uintptr(unsafe.Pointer(&text[0])),
+			uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)), uintptr(len(options)), 0, 0, 0); err == nil {
+			err = c.call("cuLibraryGetModule", uintptr(unsafe.Pointer(&module)), loaded)
+		}
+	}
 	if words := strings.Join(strings.Fields(untilZero(log)), " "); err != nil && words != "" {
 		err = fmt.Errorf("%w: %s", err, words)
 	}
