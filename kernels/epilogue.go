@@ -14,6 +14,9 @@ type Epilogue struct {
 	// Bias adds an F32 for each column.
 	Bias       bool
 	Activation Activation
+	// Gated takes the columns in pairs, and gives the first's activation times the
+	// second: SwiGLU, under SiLU. Only Bias and Output go with it.
+	Gated bool
 	// AddendRows, if not 0, adds an F32 matrix of that many rows, repeated down the result.
 	AddendRows int
 	// Accumulate adds what out holds already.
@@ -51,6 +54,9 @@ func (c CacheShape) entryLines() int { return 2 * c.Heads * c.Time }
 func (e Epilogue) name() (suffix string) {
 	if e.Activation != 0 {
 		suffix += "_activate"
+	}
+	if e.Gated {
+		suffix += "_gate"
 	}
 	if e.AddendRows != 0 {
 		suffix += "_table"
@@ -90,6 +96,8 @@ func (e Epilogue) declare(k *ptx.Kernel, columns int, input, weights Type) *sink
 		k.Failf("a product cannot be stored as %v", e.Output)
 	case cached && (s.outColumns < 0 || e.Output != F16 || e.Accumulate):
 		k.Failf("a cache of %d heads needs a plain f16 result of at least %d columns", e.Cache.Heads, columns-s.outColumns)
+	case e.Gated && (columns%2 != 0 || cached || e.Accumulate || e.AddendRows != 0):
+		k.Failf("a gate needs pairs of columns, and goes with no addend, accumulation or cache")
 	case e.Cache.Type == Int8 && s.outColumns != 0:
 		k.Failf("an int8 cache must take the whole result")
 	}
@@ -110,9 +118,8 @@ func (s *sink) row(index ptx.Value) sinkRow {
 	}
 	switch {
 	case s.Cursors:
-		cursor := s.places.At(index, 4*CursorWords).LoadIf(r.live, ptx.U32, CursorWords)
-		r.live = r.live.And(cursor[0].As(ptx.S32).Ge(0))
-		r.line = cursor[0].MulAdd(s.Cache.entryLines(), cursor[1])
+		entry, time, live := loadCursor(s.places, index, r.live)
+		r.live, r.line = live, entry.MulAdd(s.Cache.entryLines(), time)
 	case s.Cache.Heads != 0:
 		entry := s.places.At(index.Div(s.Cache.Time), 4).LoadIf(r.live, ptx.U32, 1)[0]
 		r.line = entry.MulAdd(s.Cache.entryLines(), index.Rem(s.Cache.Time))
@@ -128,6 +135,9 @@ func (s *sink) line(r sinkRow, column ptx.Value) ptx.Value {
 // address returns where a column of the row goes. The columns up to the next
 // multiple of HeadSize follow it.
 func (s *sink) address(r sinkRow, column ptx.Value) ptx.Pointer {
+	if s.Gated {
+		return s.out.At(r.index, s.Output.Bytes(s.columns/2)).At(column.Div(2), s.Output.Bytes(1))
+	}
 	out := s.out.At(r.index, s.Output.Bytes(s.outColumns)).At(column, s.Output.Bytes(1))
 	if s.Cache.Heads == 0 {
 		return out
@@ -176,6 +186,10 @@ func (s *sink) finish(r sinkRow, t terms, sums []ptx.Value) []ptx.Value {
 		case s.Bias:
 			v = v.Add(t.bias[i])
 		}
+		if s.Gated && i%2 == 1 {
+			results[i/2] = results[i-1].Mul(v)
+			continue
+		}
 		v = s.Activation.apply(v)
 		if t.addend != nil {
 			v = v.Add(t.addend[i])
@@ -185,10 +199,13 @@ func (s *sink) finish(r sinkRow, t terms, sums []ptx.Value) []ptx.Value {
 		}
 		results[i] = v
 	}
+	if s.Gated {
+		return results[:len(sums)/2]
+	}
 	return results
 }
 
-// prepareRun starts the loads for n columns of a row, 2 or 4, and returns the
+// prepareRun starts the loads for n columns of a row, up to 4, and returns the
 // function that takes their sums. The columns may lie past the result's edge.
 func (s *sink) prepareRun(row, column ptx.Value, n int) func(sums []ptx.Value) {
 	if s.Cache.Type == Int8 {
@@ -250,6 +267,10 @@ func (s *sink) prepareHead(rows [2]sinkRow, first ptx.Value, sums []ptx.Value) f
 			switch {
 			case s.Cache.Type == Int8:
 				s.storeQuantized(r, first, values)
+			case s.Gated:
+				for tile := range loaded {
+					storeFloats(to[half].Plus(s.Output.Bytes(4*tile)), s.Output, r.live, values[tile:tile+1])
+				}
 			case s.Output == F16:
 				storeQuadHalves(s.k, s.address(r, first), r.live, values)
 			case s.increases:

@@ -72,12 +72,17 @@ func (g GEMM) emitWMMA(k *ptx.Kernel) {
 	})
 	k.Barrier()
 
-	spill, lane := stages.At(warp, spillBytes), k.Lane()
+	storeFragments(k, strips, stages.At(warp, spillBytes), row.Add(top), column.Add(left), out.prepareRun)
+}
+
+// storeFragments passes a warp's strips, whose corner is at a row and column, to an epilogue.
+func storeFragments(k *ptx.Kernel, strips []fragmentStrip, spill ptx.Pointer, row, column ptx.Value, prepareRun func(row, column ptx.Value, n int) func([]ptx.Value)) {
+	lane := k.Lane()
 	across := lane.Rem(16).Mul(4)
 	for i, strip := range strips {
 		strip.spill(k, spill)
 		k.For(lane.Div(16), stripRows, 2, func(down ptx.Value) {
-			store := out.prepareRun(row.Add(top).Add(down).Add(i*stripRows), column.Add(left).Add(across), 4)
+			store := prepareRun(row.Add(down).Add(i*stripRows), column.Add(across), 4)
 			store(spill.At(down.MulAdd(spillStride, across), 4).LoadVector(ptx.F32, 4))
 		})
 	}

@@ -15,7 +15,7 @@ import (
 type GEMV struct {
 	// Columns is a multiple of 4, and Depth of 32.
 	Columns, Depth int
-	// Weights is F16 or Int8.
+	// Weights is F16, Int8 or a block format.
 	Weights Type
 	// Norm, if not zero, is applied to the input, which is then F32 and not F16.
 	Norm     NormKind
@@ -165,16 +165,18 @@ func (b gemvBlock) normalize(in, gain, shift ptx.Pointer, epsilon ptx.Value) (pt
 	stride := ceilDiv(F16.Bytes(b.Depth), 128)*128 + 64
 	rows, gains, shifts := k.Shared(b.Tiling.Rows*stride), k.Shared(4*b.Depth), k.Shared(4*b.Depth)
 	k.For(k.Thread(), b.Depth/4, k.Threads(), func(i ptx.Value) {
-		g, s := gain.Constant().At(i, 16).LoadVector(ptx.F32, 4), shift.Constant().At(i, 16).LoadVector(ptx.F32, 4)
+		g := gain.Constant().At(i, 16).LoadVector(ptx.F32, 4)
+		if b.Norm == LayerNorm {
+			shifts.At(i, 16).Store(shift.Constant().At(i, 16).LoadVector(ptx.F32, 4)...)
+		}
 		gains.At(i, 16).Store(g...)
-		shifts.At(i, 16).Store(s...)
 	})
 	k.Barrier()
 	k.AwaitPrevious()
-	if w, ok := newWarpRow(k, b.Depth); ok {
+	if w, ok := newTeam(k, ptx.WarpSize).row(b.Depth); ok {
 		k.For(k.Warp(), b.sink.rows.Sub(b.row).Min(b.Tiling.Rows), k.Threads()/ptx.WarpSize, func(i ptx.Value) {
 			values := w.load(in.At(b.row.Add(i), 4*b.Depth), F32)
-			w.store(rows.At(i, stride), F16, w.normalize(values, gains, shifts, epsilon))
+			w.store(rows.At(i, stride), F16, normalizer{teamRow: w, kind: b.Norm}.apply(values, gains, shifts, epsilon))
 		})
 	}
 	k.Barrier()

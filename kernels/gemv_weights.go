@@ -3,8 +3,47 @@ package kernels
 import "github.com/whisper/whisper/kernels/ptx"
 
 // weightReader brings a lane's weights to f16: eight of a chunk, for one row in
-// every eight. Rows past the last repeat it.
-type weightReader struct {
+// every eight. Rows past the last repeat earlier ones.
+type weightReader interface {
+	// load starts to read one of the warp's chunks as it is stored.
+	load(chunk int) [][]ptx.Value
+	// halves converts what load returned.
+	halves(stored [][]ptx.Value) [][]ptx.Value
+}
+
+// tileReader reads weights in a block format.
+type tileReader struct {
+	k      *ptx.Kernel
+	tiles  []tileParts
+	slices int
+}
+
+func (b gemvBlock) newTileReader(weights ptx.Pointer) tileReader {
+	r := tileReader{k: b.k, slices: b.Tiling.Slices}
+	needMultiple(b.k, "the number of columns", b.Columns, TileRows)
+	for first := 0; first < b.Tiling.Width; first += TileRows {
+		tileRow := b.column.Add(b.left).Add(first).Min(b.Columns - 1).Div(TileRows)
+		r.tiles = append(r.tiles, blockFormats[b.Weights].parts(weights.Constant(), tileRow.MulAdd(b.Depth/chunkDepth, b.slice), b.k.Lane()))
+	}
+	return r
+}
+
+func (r tileReader) load(chunk int) (stored [][]ptx.Value) {
+	for _, tile := range r.tiles {
+		stored = append(stored, tile.load(chunk*r.slices))
+	}
+	return stored
+}
+
+func (r tileReader) halves(stored [][]ptx.Value) (converted [][]ptx.Value) {
+	for i, tile := range r.tiles {
+		converted = append(converted, tile.halves(r.k, stored[i]))
+	}
+	return converted
+}
+
+// rowReader reads F16 or Int8 weights.
+type rowReader struct {
 	k      *ptx.Kernel
 	format Type
 	rows   []ptx.Pointer
@@ -13,7 +52,10 @@ type weightReader struct {
 }
 
 func (b gemvBlock) newWeightReader(weights ptx.Pointer) weightReader {
-	r := weightReader{k: b.k, format: b.Weights, step: b.Weights.Bytes(b.Tiling.Slices * chunkDepth)}
+	if b.Weights.Blocked() {
+		return b.newTileReader(weights)
+	}
+	r := rowReader{k: b.k, format: b.Weights, step: b.Weights.Bytes(b.Tiling.Slices * chunkDepth)}
 	if b.Weights != F16 && b.Weights != Int8 {
 		b.k.Failf("weights cannot be %v", b.Weights)
 		r.format = F16
@@ -30,16 +72,14 @@ func (b gemvBlock) newWeightReader(weights ptx.Pointer) weightReader {
 	return r
 }
 
-// load starts to read a chunk as it is stored.
-func (r weightReader) load(chunk int) (stored [][]ptx.Value) {
+func (r rowReader) load(chunk int) (stored [][]ptx.Value) {
 	for _, row := range r.rows {
 		stored = append(stored, row.Plus(chunk*r.step).LoadVector(ptx.U32, r.format.Bytes(8)/4))
 	}
 	return stored
 }
 
-// halves converts what load returned.
-func (r weightReader) halves(stored [][]ptx.Value) [][]ptx.Value {
+func (r rowReader) halves(stored [][]ptx.Value) [][]ptx.Value {
 	if r.format == F16 {
 		return stored
 	}
@@ -59,6 +99,10 @@ func (r weightReader) halves(stored [][]ptx.Value) [][]ptx.Value {
 func (b gemvBlock) prefetchWeights(weights ptx.Pointer, depth int) {
 	const lineBytes = 128
 	rowBytes, skipped := b.Weights.Bytes(b.Depth), b.Weights.Bytes(depth)
+	if b.Weights.Blocked() {
+		// Rows are interleaved, and a block's rows together are still one span.
+		skipped = 0
+	}
 	lines := ceilDiv(rowBytes-skipped, lineBytes)
 	b.k.If(b.row.Eq(0), func() {
 		b.k.For(b.k.Thread(), b.blockColumns()*lines, b.k.Threads(), func(i ptx.Value) {

@@ -59,18 +59,37 @@ const (
 	// Int8 values come with an F32 scale for each row.
 	Int8
 	Int32
+	// The block formats are ggml's q4_0, q4_1 and so on, for weights. TileRows gives
+	// their layout on the card.
+	Q40
+	Q41
+	Q50
+	Q51
+	Q80
+	Q4K
+	Q5K
+	Q6K
 )
 
 var formats = map[Type]struct {
 	name string
 	size int
-}{F16: {"f16", 2}, F32: {"f32", 4}, Int8: {"int8", 1}, Int32: {"int32", 4}}
+}{
+	F16: {"f16", 2}, F32: {"f32", 4}, Int8: {"int8", 1}, Int32: {"int32", 4},
+	Q40: {name: "q4_0"}, Q41: {name: "q4_1"}, Q50: {name: "q5_0"}, Q51: {name: "q5_1"}, Q80: {name: "q8_0"},
+	Q4K: {name: "q4_K"}, Q5K: {name: "q5_K"}, Q6K: {name: "q6_K"},
+}
 
 // String returns the format's name, such as "f16".
 func (t Type) String() string { return formats[t].name }
 
-// Bytes returns the size of that many elements.
-func (t Type) Bytes(elements int) int { return formats[t].size * elements }
+// Bytes returns the size of that many elements, which in a block format are a multiple of 32.
+func (t Type) Bytes(elements int) int {
+	if t.Blocked() {
+		return elements / chunkDepth * blockFormats[t].rowBytes()
+	}
+	return formats[t].size * elements
+}
 
 // HeadSize is the width of an attention head.
 const HeadSize = 64

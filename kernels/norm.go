@@ -14,132 +14,145 @@ type NormKind int
 const (
 	// LayerNorm is (x - mean) / sqrt(variance + epsilon) * gain + shift.
 	LayerNorm NormKind = iota + 1
+	// RMSNorm is x / sqrt(mean square + epsilon) * gain.
+	RMSNorm
 )
 
 // Norm normalises each row of a matrix, and converts it to another type.
 //
-// Parameters: out, out's scales, in, gain, shift, epsilon (F32), rows (U32).
+// Parameters: out, out's scales, in, addend, gain, shift, epsilon (F32), rows (U32).
 type Norm struct {
 	Kind NormKind
-	// Width is a multiple of 4, up to MaxNormWidth.
+	// Width is at most MaxNormWidth, and for Int8 a multiple of 4.
 	Width int
 	// Input is F16 or F32. Output may also be Int8.
 	Input, Output Type
+	// Addend, if not 0, is the type of a matrix that is first added to in, in place.
+	Addend Type
+	// Precise compensates the sums' rounding, and refines the inverse square root.
+	Precise bool
 }
 
-// MaxNormWidth is the longest row that a warp holds in its registers.
-const MaxNormWidth = 5120
+// maxWarpRow is the longest row that one warp takes.
+const maxWarpRow = 2048
 
-const normWarps = 4
+func (n Norm) threads() int {
+	if n.Width > maxWarpRow {
+		return teamThreads(n.Width, 32)
+	}
+	return min(teamThreads(n.Width, 16), ptx.WarpSize)
+}
 
 // Grid returns the launch size for that many rows.
-func (n Norm) Grid(rows int) Grid { return Grid{ceilDiv(rows, normWarps), 1, 1} }
+func (n Norm) Grid(rows int) Grid { return teamGrid(n.threads(), rows) }
 
 // Generate implements Generator.
 func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
-	k := ptx.New(fmt.Sprintf("norm_%d_%v", n.Width, n.Output), ptx.Options{
-		Target: tier.Target(), Threads: normWarps * ptx.WarpSize,
+	options := teamOptions(tier, n.threads())
+	if n.Addend == 0 && !n.Precise && n.Width%4 == 0 {
 		// A thread needs its part of the row, and about 40 registers more.
-		Resident: min(8, 512/(n.Width/ptx.WarpSize+40)),
-	})
-	out, scales, in, gain, shift := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
+		options.Resident = min(8, multiprocessorRegisters/options.Threads/(n.Width/n.threads()+40))
+	}
+	k := ptx.New(fmt.Sprintf("norm_%d_%v", n.Width, n.Output), options)
+	out, scales, in, addend, gain, shift := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
 	epsilon, rows := k.Parameter(ptx.F32), k.Parameter(ptx.U32)
-	w, ok := newWarpRow(k, n.Width)
-	if !ok {
+	r, ok := newTeam(k, n.threads()).row(n.Width)
+	if !ok || n.Output == Int8 && !needMultiple(k, "an int8 row's width", n.Width, 4) {
 		return k.Build()
 	}
-	// The last rows go first: the kernel before has just left them in the cache, and the
-	// kernel after starts on the ones that this one leaves there.
-	row := k.Blocks(ptx.X).Sub(k.Block(ptx.X)).Sub(1).MulAdd(normWarps, k.Warp())
-	k.StartNext()
-	k.AwaitPrevious()
-	k.ReturnIf(row.Ge(rows))
-
-	values := w.load(in.At(row, n.Input.Bytes(n.Width)), n.Input)
-	if n.Kind != 0 {
-		values = w.normalize(values, gain, shift, epsilon)
+	row := r.enter(rows)
+	in, out = in.At(row, n.Input.Bytes(n.Width)), out.At(row, n.Output.Bytes(n.Width))
+	values := r.load(in, n.Input)
+	if n.Addend != 0 {
+		for i, v := range r.load(addend.At(row, n.Addend.Bytes(n.Width)), n.Addend) {
+			values[i] = values[i].Add(v)
+		}
+		r.store(in, n.Input, values)
 	}
-	out = out.At(row, n.Output.Bytes(n.Width))
+	if n.Kind != 0 {
+		values = normalizer{r, n.Kind, n.Precise}.apply(values, gain, shift, epsilon)
+	}
 	if n.Output == Int8 {
-		scales.At(row, 4).StoreIf(w.lane.Eq(0), w.quantize(out, values))
+		scales.At(row, 4).StoreIf(r.member.Eq(0).And(r.inside[0]), r.quantize(out, values))
 	} else {
-		w.store(out, n.Output, values)
+		r.store(out, n.Output, values)
 	}
 	return k.Build()
 }
 
-// warpRow spreads a row over a warp: each lane has four elements of every 128, and
-// zeros past the end.
-type warpRow struct {
-	k     *ptx.Kernel
-	width int
-	lane  ptx.Value
-	// inside says, for each run of 128, whether the lane's part is in the row.
-	inside []ptx.Value
-}
-
-const warpRun = 4 * ptx.WarpSize
-
-func newWarpRow(k *ptx.Kernel, width int) (w warpRow, ok bool) {
-	if width > MaxNormWidth {
-		k.Failf("a row of %d is longer than a norm's limit of %d", width, MaxNormWidth)
-		return w, false
-	}
-	w = warpRow{k: k, width: width, lane: k.Lane()}
-	for first := 0; first < width; first += warpRun {
-		w.inside = append(w.inside, w.lane.Lt((width-first)/4))
-	}
-	return w, needMultiple(k, "a row's width", width, 4)
-}
-
-// run returns the address of the lane's part of run i.
-func (w warpRow) run(row ptx.Pointer, t Type, i int) ptx.Pointer {
-	return row.At(w.lane, t.Bytes(4)).Plus(t.Bytes(i * warpRun))
-}
-
-func (w warpRow) load(row ptx.Pointer, t Type) []ptx.Value {
-	var values []ptx.Value
-	for i, inside := range w.inside {
-		values = append(values, loadFloats(w.run(row, t, i), t, 4, inside)...)
-	}
-	return values
-}
-
-func (w warpRow) store(row ptx.Pointer, t Type, values []ptx.Value) {
-	for i, inside := range w.inside {
-		storeFloats(w.run(row, t, i), t, inside, values[4*i:][:4])
-	}
-}
+const multiprocessorRegisters = 1 << 16
 
 // quantize stores the row as int8, and returns its scale.
-func (w warpRow) quantize(row ptx.Pointer, values []ptx.Value) ptx.Value {
-	scale, inverse := int8Scale(acrossLanes(fold(each(values, ptx.Value.Abs), ptx.Value.Max), 1, ptx.WarpSize, ptx.Value.Max))
+func (r teamRow) quantize(row ptx.Pointer, values []ptx.Value) ptx.Value {
+	scale, inverse := int8Scale(r.join(fold(each(values, ptx.Value.Abs), ptx.Value.Max), ptx.Value.Max))
 	for i, word := range packBytes(values, inverse) {
-		w.run(row, Int8, i).StoreIf(w.inside[i], word)
+		r.part(row, Int8, i).StoreIf(r.inside[i], word)
 	}
 	return scale
 }
 
-// mean averages over the row, given partial sums.
-func (w warpRow) mean(sums []ptx.Value) ptx.Value {
-	return acrossLanes(fold(sums, ptx.Value.Add), 1, ptx.WarpSize, ptx.Value.Add).Mul(1 / float64(w.width))
+// normalizer emits a norm of a row that a team holds.
+type normalizer struct {
+	teamRow
+	kind    NormKind
+	precise bool
 }
 
-func (w warpRow) normalize(values []ptx.Value, gain, shift ptx.Pointer, epsilon ptx.Value) []ptx.Value {
-	mean := w.mean(values)
-	centred := each(values, func(v ptx.Value) ptx.Value { return v.Sub(mean) })
-	squares := w.k.Vars(ptx.F32, 4, 0)
-	for i, v := range centred {
-		if i/4 >= w.width/warpRun {
-			v = v.Where(w.inside[i/4], 0)
-		}
+// mean averages over the row, given terms or partial sums.
+func (n normalizer) mean(terms []ptx.Value) ptx.Value {
+	if n.precise {
+		return n.join(compensatedSum(terms), ptx.Value.Add).Div(float64(n.width))
+	}
+	return n.join(fold(terms, ptx.Value.Add), ptx.Value.Add).Mul(1 / float64(n.width))
+}
+
+// compensatedSum is Kahan's sum, which carries what each addition has rounded off.
+func compensatedSum(terms []ptx.Value) ptx.Value {
+	sum, excess := terms[0], terms[0].Sub(terms[0])
+	for _, term := range terms[1:] {
+		term = term.Sub(excess)
+		next := sum.Add(term)
+		sum, excess = next, next.Sub(sum).Sub(term)
+	}
+	return sum
+}
+
+func (n normalizer) centred(values []ptx.Value) []ptx.Value {
+	mean := n.mean(values)
+	return n.padded(each(values, func(v ptx.Value) ptx.Value { return v.Sub(mean) }), 0)
+}
+
+// inverseSize returns 1 / sqrt(mean square + epsilon).
+func (n normalizer) inverseSize(values []ptx.Value, epsilon ptx.Value) ptx.Value {
+	if n.precise {
+		square := n.mean(each(values, func(v ptx.Value) ptx.Value { return v.Mul(v) })).Add(epsilon)
+		// One step of Newton's method.
+		guess := square.Rsqrt()
+		return guess.Mul(0.5).MulAdd(square.Mul(guess).Neg().MulAdd(guess, 1), guess)
+	}
+	squares := n.k.Vars(ptx.F32, 4, 0)
+	for i, v := range values {
 		squares[i%4] = v.MulAdd(v, squares[i%4])
 	}
-	scale := w.mean(squares).Add(epsilon).Rsqrt()
-	var results []ptx.Value
-	for i, run := range slices.Collect(slices.Chunk(centred, 4)) {
-		gains := loadFloats(w.run(gain, F32, i), F32, 4, w.inside[i])
-		shifts := loadFloats(w.run(shift, F32, i), F32, 4, w.inside[i])
+	return n.mean(squares).Add(epsilon).Rsqrt()
+}
+
+func (n normalizer) apply(values []ptx.Value, gain, shift ptx.Pointer, epsilon ptx.Value) (results []ptx.Value) {
+	if n.kind != LayerNorm && n.kind != RMSNorm {
+		n.k.Failf("there is no norm %d", n.kind)
+	}
+	if n.kind == LayerNorm {
+		// A second pass takes off what the rounding of the mean has left.
+		if values = n.centred(values); n.precise {
+			values = n.centred(values)
+		}
+	}
+	scale := n.inverseSize(values, epsilon)
+	for i, run := range slices.Collect(slices.Chunk(values, n.run)) {
+		gains, shifts := loadFloats(n.part(gain, F32, i), F32, n.run, n.inside[i]), n.k.Vars(ptx.F32, n.run, 0)
+		if n.kind == LayerNorm {
+			shifts = loadFloats(n.part(shift, F32, i), F32, n.run, n.inside[i])
+		}
 		for j, v := range run {
 			results = append(results, v.Mul(scale).MulAdd(gains[j], shifts[j]))
 		}

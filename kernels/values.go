@@ -88,17 +88,22 @@ func unpackBytes(words []ptx.Value) []ptx.Value {
 	return values
 }
 
-// loadFloats reads 2 or 4 elements of an F16 or F32 array where the condition holds.
+// loadFloats reads up to 16 bytes of an F16 or F32 array where the condition holds.
 func loadFloats(from ptx.Pointer, t Type, n int, condition ptx.Value) []ptx.Value {
+	if t == F16 && n == 1 {
+		return []ptx.Value{from.LoadIf(condition, ptx.F16, 1)[0].To(ptx.F32)}
+	}
 	if t == F16 {
 		return unpackHalves(from.LoadIf(condition, ptx.U32, n/2))
 	}
 	return from.LoadIf(condition, ptx.F32, n)
 }
 
-// storeFloats writes 2 or 4 elements of an F16 or F32 array where the condition holds.
+// storeFloats writes up to 16 bytes of an F16 or F32 array where the condition holds.
 func storeFloats(to ptx.Pointer, t Type, condition ptx.Value, values []ptx.Value) {
-	if t == F16 {
+	if t == F16 && len(values) == 1 {
+		values = []ptx.Value{values[0].To(ptx.F16)}
+	} else if t == F16 {
 		values = packHalves(values)
 	}
 	to.StoreIf(condition, values...)
@@ -111,11 +116,19 @@ type Activation int
 const (
 	// GELU is the exact (erf) kind.
 	GELU Activation = iota + 1
+	ReLU
+	// SiLU is x / (1 + exp(-x)).
+	SiLU
 )
 
 func (a Activation) apply(x ptx.Value) ptx.Value {
-	if a == GELU {
+	switch a {
+	case GELU:
 		return gelu(x)
+	case ReLU:
+		return x.Max(0)
+	case SiLU:
+		return x.Mul(x.Mul(-math.Log2E).Exp2().Add(1).Reciprocal())
 	}
 	return x
 }

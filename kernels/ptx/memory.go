@@ -124,6 +124,25 @@ func (p Pointer) Store(values ...Value) {
 	p.base.k.emit("st"+p.space()+suffix, nil, nil, p.address(), operand)
 }
 
+// LoadBytes reads an unsigned number of 1, 2 or 4 bytes as a U32.
+func (p Pointer) LoadBytes(size int) Value {
+	v := p.base.k.register(U32)
+	p.base.k.emit("ld"+p.space()+p.hint+p.unsigned(size), []Value{v}, []Value{p.base}, v.name, p.address())
+	return v
+}
+
+// StoreBytes writes the low 1, 2 or 4 bytes of a U32.
+func (p Pointer) StoreBytes(size int, v Value) {
+	p.base.k.emit("st"+p.space()+p.unsigned(size), nil, nil, p.address(), p.base.k.operand(U32, v).name)
+}
+
+func (p Pointer) unsigned(size int) string {
+	if size != 1 && size != 2 && size != 4 {
+		p.base.k.Failf("a number has 1, 2 or 4 bytes, not %d", size)
+	}
+	return fmt.Sprint(".u", 8*size)
+}
+
 // StoreIf is Store where the condition holds.
 func (p Pointer) StoreIf(condition Value, values ...Value) {
 	p.base.k.When(condition, func() { p.Store(values...) })

@@ -87,7 +87,7 @@ func (k *Kernel) operand(t Type, x Operand) Value {
 		if t == F32 {
 			return k.operand(t, float64(x))
 		}
-		if wide := int64(x); t == U64 || (t == U32 || t == S32) && wide >= math.MinInt32 && wide <= math.MaxUint32 {
+		if wide := int64(x); t == U64 || t == F16 && x == 0 || (t == U32 || t == S32) && wide >= math.MinInt32 && wide <= math.MaxUint32 {
 			return Value{k: k, name: strconv.Itoa(x), t: t}
 		}
 	case float64:
