@@ -39,6 +39,9 @@ func (s *Stream) attentionOutput(out, queries, cache *Tensor) (*Tensor, kernels.
 type Attention struct {
 	// Queries is F16, with a row for each time of each sequence. Sequence i has entry i of Cache.
 	Queries, Cache *Tensor
+	// Causal, if not 0, is the length of each sequence, which need not fill its entry.
+	// A query then attends only to the times up to its own.
+	Causal int
 	// Out is like Queries. Nil stands for a new tensor.
 	Out *Tensor
 }
@@ -46,13 +49,18 @@ type Attention struct {
 // Attention runs the op and returns its Out.
 func (s *Stream) Attention(op Attention) *Tensor {
 	out, shape := s.attentionOutput(op.Out, op.Queries, op.Cache)
-	if s.err != nil || !s.require(op.Queries.Rows()%shape.Time == 0 && op.Queries.Rows() <= op.Cache.shape[0]*shape.Time,
+	length := cmp.Or(op.Causal, shape.Time)
+	if s.err != nil || !s.require(length > 0 && length <= shape.Time && op.Queries.Rows()%length == 0 && op.Queries.Rows() <= op.Cache.shape[0]*length,
 		"attention: the queries %v are not whole sequences of the cache %v", op.Queries, op.Cache) {
 		return out
 	}
-	kernel := kernels.Attention{Cache: shape}
-	queriesBox, cacheBox := kernel.Boxes()
-	s.Launch(kernel, kernel.Grid(s.device.info.Tier, op.Queries.Rows()/shape.Time), out, s.operand(op.Queries, queriesBox), s.operand(op.Cache, cacheBox))
+	kernel := kernels.Attention{Cache: shape, Causal: op.Causal}
+	var queries, cache any = op.Queries, op.Cache
+	if kernel.Form(s.device.info.Tier) == kernels.WGMMA {
+		queriesBox, cacheBox := kernel.Boxes()
+		queries, cache = s.operand(op.Queries, queriesBox), s.operand(op.Cache, cacheBox)
+	}
+	s.Launch(kernel, kernel.Grid(s.device.info.Tier, op.Queries.Rows()/length), out, queries, cache)
 	return out
 }
 

@@ -16,6 +16,8 @@ const (
 	Tiled Method = iota + 1
 	// Skinny is for a few rows, and runs at the speed of memory.
 	Skinny
+	// Plain multiplies in f32, without tensor cores. F32 weights always take it.
+	Plain
 )
 
 // skinnyRows is the most rows for which Skinny is the faster method.
@@ -23,14 +25,18 @@ const skinnyRows = 64
 
 // Linear is Out = Activation(Norm(In) * Weights' + Bias) + Addend.
 type Linear struct {
-	// In is F16, or F32 under a Norm.
+	// In is F16 or F32. Tensor cores round it to F16, after the Norm.
 	In   *Tensor
 	Norm Norm
-	// Weights is [columns][depth], F16 or Int8. Both are multiples of 64.
+	// Weights is [columns][depth]: F16, F32, Int8 or a block format. Unless both sizes are
+	// multiples of 64, as Int8's must be, a slower kernel takes the place of Tiled and Skinny.
 	Weights *Tensor
 	// Bias, which may be nil, has an F32 for each column.
 	Bias       *Tensor
 	Activation kernels.Activation
+	// Gated takes the rows of Weights in pairs, a gate and then an up projection. Out, half
+	// as wide, gets Activation(gate) * up. It goes with no Addend, Accumulate or Cache.
+	Gated bool
 	// Addend, which may be nil, is F32 rows that are repeated down the result.
 	Addend *Tensor
 	// Out is F16 or F32. Nil stands for a new F16 tensor.
@@ -49,47 +55,85 @@ type Linear struct {
 
 // Linear runs the op and returns its Out.
 func (s *Stream) Linear(op Linear) *Tensor {
-	input := kernels.F16
-	if op.Norm.Kind != 0 {
-		input = kernels.F32
-	}
-	if !s.require(op.In.is(input) && op.Weights.is(kernels.F16, kernels.Int8) && op.In.Columns() == op.Weights.Columns(),
-		"linear: the input %v is not %v rows that fit the weights %v", op.In, input, op.Weights) || !s.checkNorm(op.Norm, op.In) {
+	if !s.require(op.In.is(kernels.F16, kernels.F32) && (op.Weights.is(kernels.F16, kernels.F32, kernels.Int8) || op.Weights.blocked()) &&
+		op.In.Columns() == op.Weights.Columns(), "linear: the input %v does not fit the weights %v", op.In, op.Weights) || !s.checkNorm(op.Norm, op.In) {
 		return op.Out
 	}
-	epilogue, places := s.planEpilogue(&op)
-	if s.err != nil {
+	epilogue, places := s.planEpilogue(&op, op.Weights.Rows())
+	regular := op.Method != Plain && op.Weights.t != kernels.F32 && op.Weights.Rows()%64 == 0 && op.Weights.Columns()%64 == 0
+	if !s.require(regular || op.Weights.t != kernels.Int8, "linear: the weights %v need tensor cores, and multiples of 64", op.Weights) {
 		return op.Out
 	}
-	rows, columns, depth, info := op.In.Rows(), op.Weights.Rows(), op.In.Columns(), s.device.info
-	finish := func(in *Tensor, head ...any) []any {
-		return append(head, rows, op.Out, in.scalesView(), op.Weights.scalesView(), op.Bias, op.Addend, op.Cache, op.Cache.scalesView(), places)
-	}
-	if op.Method == Skinny || op.Method == 0 && rows <= skinnyRows {
-		kernel := kernels.GEMV{Columns: columns, Depth: depth, Weights: op.Weights.t, Norm: op.Norm.Kind, Epilogue: epilogue}.
-			Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors)
-		if kernel.Norm != op.Norm.Kind {
-			op.In = s.Normalize(s.temporary(scratchRows, kernels.F16, rows, depth), op.In, op.Norm)
-		}
-		s.Launch(kernel, kernel.Grid(rows), finish(op.In, op.In, op.Weights, op.Norm.Gain, op.Norm.Shift, op.Norm.Epsilon)...)
+	if regular && (op.Method == Skinny || op.Method == 0 && op.In.Rows() <= skinnyRows) {
+		s.skinnyLinear(op, epilogue, places)
 		return op.Out
 	}
-	in := op.In
-	if in.t != op.Weights.t {
-		if in = s.Normalize(s.temporary(scratchRows, op.Weights.t, rows, depth), in, op.Norm); s.err != nil {
-			return op.Out
-		}
+	if op.Weights.blocked() {
+		op.Weights = s.Dequantize(s.temporary(scratchWeights, kernels.F16, op.Weights.shape...), op.Weights)
 	}
-	kernel := kernels.GEMM{Columns: columns, Depth: depth, Type: in.t, Epilogue: epilogue}.Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors)
-	inBox, weightsBox := kernel.Boxes()
-	s.Launch(kernel, kernel.Grid(info.Tier, rows, info.Multiprocessors), finish(in, s.operand(in, inBox), s.operand(op.Weights, weightsBox))...)
+	switch {
+	case s.err != nil:
+	case regular:
+		s.tiledLinear(op, epilogue, places)
+	default:
+		s.generalLinear(op, epilogue, places)
+	}
 	return op.Out
 }
 
+// arguments returns those of a kernel with an Epilogue, after its own.
+func (op *Linear) arguments(places *Tensor, own ...any) []any {
+	return append(own, op.In.Rows(), op.Out, op.In.scalesView(), op.Weights.scalesView(), op.Bias, op.Addend, op.Cache, op.Cache.scalesView(), places)
+}
+
+// prepareInput applies the op's norm, gives its input a type, and reports whether the stream is sound.
+func (s *Stream) prepareInput(op *Linear, t kernels.Type) bool {
+	if op.Norm.Kind != 0 || op.In.t != t {
+		op.In, op.Norm = s.Normalize(s.temporary(scratchRows, t, op.In.Rows(), op.In.Columns()), op.In, op.Norm), Norm{}
+	}
+	return s.err == nil
+}
+
+// fusedNormDepth is the longest row whose norm fits beside a GEMV in every tier's shared memory.
+const fusedNormDepth = 2048
+
+func (s *Stream) skinnyLinear(op Linear, epilogue kernels.Epilogue, places *Tensor) {
+	rows, info := op.In.Rows(), s.device.info
+	kernel := kernels.GEMV{Columns: op.Weights.Rows(), Depth: op.In.Columns(), Weights: op.Weights.t, Epilogue: epilogue}
+	if op.In.t == kernels.F32 && !op.Norm.PerHead && !op.Norm.Precise && kernel.Depth <= fusedNormDepth {
+		kernel.Norm = op.Norm.Kind
+	}
+	kernel = kernel.Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors)
+	if kernel.Norm != 0 || s.prepareInput(&op, kernels.F16) {
+		s.Launch(kernel, kernel.Grid(rows), op.arguments(places, op.In, op.Weights, op.Norm.Gain, op.Norm.Shift, op.Norm.Epsilon)...)
+	}
+}
+
+func (s *Stream) tiledLinear(op Linear, epilogue kernels.Epilogue, places *Tensor) {
+	if !s.prepareInput(&op, op.Weights.t) {
+		return
+	}
+	rows, info := op.In.Rows(), s.device.info
+	kernel := kernels.GEMM{Columns: op.Weights.Rows(), Depth: op.In.Columns(), Type: op.In.t, Epilogue: epilogue}.Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors)
+	inBox, weightsBox := kernel.Boxes()
+	s.Launch(kernel, kernel.Grid(info.Tier, rows, info.Multiprocessors), op.arguments(places, s.operand(op.In, inBox), s.operand(op.Weights, weightsBox))...)
+}
+
+func (s *Stream) generalLinear(op Linear, epilogue kernels.Epilogue, places *Tensor) {
+	input := op.Weights.t
+	if op.Method == Plain {
+		input = kernels.F32
+	}
+	if op.Norm.Kind == 0 || s.prepareInput(&op, input) {
+		kernel := batchedGEMM(op.In, op.Weights, op.Method == Plain, epilogue)
+		s.Launch(kernel, kernel.Grid(1, op.In.Rows()), op.arguments(places, op.In, op.Weights, op.In.Rows())...)
+	}
+}
+
 // planEpilogue checks what the op does with its product, and gives it an Out if it needs one.
-func (s *Stream) planEpilogue(op *Linear) (e kernels.Epilogue, places *Tensor) {
-	rows, columns := op.In.Rows(), op.Weights.Rows()
-	e = kernels.Epilogue{Bias: op.Bias != nil, Activation: op.Activation, Accumulate: op.Accumulate, Output: kernels.F16, Cursors: op.Cursors != nil}
+func (s *Stream) planEpilogue(op *Linear, columns int) (e kernels.Epilogue, places *Tensor) {
+	rows := op.In.Rows()
+	e = kernels.Epilogue{Bias: op.Bias != nil, Activation: op.Activation, Gated: op.Gated, Accumulate: op.Accumulate, Output: kernels.F16, Cursors: op.Cursors != nil}
 	s.require(op.Bias == nil || op.Bias.isMatrix(1, columns, kernels.F32), "linear: the bias %v does not fit the weights %v", op.Bias, op.Weights)
 	s.require(op.Out != nil || !op.Accumulate, "linear: there is no output to add to")
 	if op.Addend != nil {
@@ -110,7 +154,10 @@ func (s *Stream) planEpilogue(op *Linear) (e kernels.Epilogue, places *Tensor) {
 	if columns -= 2 * e.Cache.Heads * kernels.HeadSize; columns == 0 && op.Out == nil {
 		return e, places
 	}
-	s.require(columns > 0, "linear: the weights %v are too few for an output and the cache %v", op.Weights, op.Cache)
+	s.require(columns > 0, "linear: the product of %v has too few columns for an output and the cache %v", op.In, op.Cache)
+	if op.Gated {
+		columns /= 2
+	}
 	op.Out = s.output(op.Out, kernels.F16, rows, columns)
 	if s.require(op.Out.isMatrix(rows, columns, kernels.F16, kernels.F32),
 		"linear: the output %v does not fit the input %v and the weights %v", op.Out, op.In, op.Weights) {

@@ -105,6 +105,7 @@ type scratchUse int
 
 const (
 	scratchRows scratchUse = iota
+	scratchWeights
 	scratchPartials
 	// scratchCounters is zero between ops.
 	scratchCounters

@@ -46,6 +46,9 @@ func (t *Tensor) check() error {
 	if len(t.shape) == 0 || size == 0 || size > math.MaxInt/8 || t.t.Bytes(t.Columns()) == 0 {
 		return fmt.Errorf("there can be no tensor %v", t)
 	}
+	if t.blocked() && (t.Rows()%kernels.TileRows != 0 || t.Columns()%32 != 0) {
+		return fmt.Errorf("the tensor %v is not whole tiles of %d rows and 32 columns", t, kernels.TileRows)
+	}
 	return nil
 }
 
@@ -85,12 +88,14 @@ func (t *Tensor) Shape() []int { return slices.Clone(t.shape) }
 func (t *Tensor) Columns() int { return t.shape[len(t.shape)-1] }
 
 // Rows returns the product of all dimensions but the last.
-func (t *Tensor) Rows() int {
-	rows := 1
-	for _, n := range t.shape[:len(t.shape)-1] {
-		rows *= n
+func (t *Tensor) Rows() int { return product(t.shape[:len(t.shape)-1]) }
+
+func product(sizes []int) int {
+	total := 1
+	for _, n := range sizes {
+		total *= n
 	}
-	return rows
+	return total
 }
 
 // Bytes returns the size of the elements.
@@ -105,9 +110,9 @@ func (t *Tensor) String() string {
 }
 
 // Slice returns a view of the rows from first up to limit, as a matrix. Like the
-// slice of an array, it panics if they are not all there.
+// slice of an array, it panics if they are not all there, or split a block format's tiles.
 func (t *Tensor) Slice(first, limit int) *Tensor {
-	if first < 0 || limit <= first || limit > t.Rows() {
+	if first < 0 || limit <= first || limit > t.Rows() || t.blocked() && (first%kernels.TileRows != 0 || limit%kernels.TileRows != 0) {
 		panic(fmt.Sprintf("gpu: %v has no rows %d to %d", t, first, limit))
 	}
 	view := &Tensor{device: t.device, t: t.t, shape: []int{limit - first, t.Columns()}}

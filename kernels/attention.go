@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,6 +18,9 @@ import (
 type Attention struct {
 	// Cache is F16.
 	Cache CacheShape
+	// Causal, if not 0, is how many queries a sequence has in place of Time. Each then
+	// attends to the keys up to its own time. The WGMMA tier runs MMA's kernel for that.
+	Causal int
 }
 
 // scoreScale takes a dot product to a power of two: HeadSize^-0.5 * log2(e).
@@ -24,6 +28,35 @@ const scoreScale = 0.125 * math.Log2E
 
 // noScore stands for a key that is not there. Being finite, it makes no NaN.
 const noScore = -1e30
+
+// Form returns the tier whose kernel runs in the given one.
+func (a Attention) Form(tier Tier) Tier {
+	if a.Causal != 0 {
+		return min(tier, MMA)
+	}
+	return tier
+}
+
+// length is the number of queries in a sequence.
+func (a Attention) length() int { return cmp.Or(a.Causal, a.Cache.Time) }
+
+// keyLimit returns the end of the keys that a block of that many queries needs.
+func (a Attention) keyLimit(k *ptx.Kernel, queries int) ptx.Operand {
+	if a.Causal == 0 {
+		return a.Cache.Time
+	}
+	return k.Block(ptx.X).Add(1).Mul(queries).Min(a.Causal)
+}
+
+// maskFuture hides, in a strip whose first query is at a time, the scores of later keys.
+func maskFuture(k *ptx.Kernel, scores []ptx.Value, firstKey, time ptx.Value) {
+	k.If(firstKey.Add(2*len(scores)).Gt(time), func() {
+		ahead := k.Lane().Div(4).Add(time).Sub(k.Lane().Rem(4).MulAdd(2, firstKey)).As(ptx.S32)
+		for i, score := range scores {
+			score.Set(score.Where(ahead.Ge(i/4*8+i%2-i/2%2*8), noScore))
+		}
+	})
+}
 
 func (a Attention) blockRows(tier Tier) int {
 	if tier == WMMA {
@@ -34,7 +67,7 @@ func (a Attention) blockRows(tier Tier) int {
 
 // Grid returns the launch size.
 func (a Attention) Grid(tier Tier, sequences int) Grid {
-	return Grid{ceilDiv(a.Cache.Time, a.blockRows(tier)), a.Cache.Heads, sequences}
+	return Grid{ceilDiv(a.length(), a.blockRows(a.Form(tier))), a.Cache.Heads, sequences}
 }
 
 // Boxes returns the boxes of the two tensor maps, innermost size first.
@@ -45,7 +78,7 @@ func (a Attention) Boxes() (queries, cache []int) {
 // Generate implements Generator.
 func (a Attention) Generate(tier Tier) (*ptx.Program, error) {
 	options, emit := ptx.Options{Target: tier.Target(), Threads: 128, Resident: 2}, a.emitWMMA
-	switch tier {
+	switch a.Form(tier) {
 	case WGMMA:
 		options.Threads, emit = 2*ptx.GroupSize, a.emitWGMMA
 	case MMA:
@@ -53,7 +86,7 @@ func (a Attention) Generate(tier Tier) (*ptx.Program, error) {
 	case WMMA:
 	}
 	k := ptx.New(fmt.Sprintf("attention_%dx%d", a.Cache.Heads, a.Cache.Time), options)
-	if a.Cache.Type != F16 || a.Cache.Heads <= 0 || a.Cache.Time <= 0 {
+	if a.Cache.Type != F16 || a.Cache.Heads <= 0 || a.length() <= 0 || a.length() > a.Cache.Time {
 		k.Failf("attention needs an f16 cache with heads and time, not %+v", a.Cache)
 	} else {
 		emit(k)
@@ -63,7 +96,7 @@ func (a Attention) Generate(tier Tier) (*ptx.Program, error) {
 
 // head returns the block's head at a time of its sequence, in out or in the queries.
 func (a Attention) head(k *ptx.Kernel, matrix ptx.Pointer, time ptx.Value) ptx.Pointer {
-	return matrix.At(k.Block(ptx.Z).MulAdd(a.Cache.Time, time), F16.Bytes(a.Cache.Heads*HeadSize)).At(k.Block(ptx.Y), F16.Bytes(HeadSize))
+	return matrix.At(k.Block(ptx.Z).MulAdd(a.length(), time), F16.Bytes(a.Cache.Heads*HeadSize)).At(k.Block(ptx.Y), F16.Bytes(HeadSize))
 }
 
 // keyPlane returns the index of the block's keys among the cache's [Time][HeadSize]
@@ -139,6 +172,6 @@ func (s attentionStrip) store(a Attention, out ptx.Pointer, time ptx.Value) {
 		inverse := acrossLanes(total, 1, 4, ptx.Value.Add).Reciprocal()
 		values := each(stripRow(s.sums, half), func(v ptx.Value) ptx.Value { return v.Mul(inverse) })
 		row := time.Add(8 * half)
-		storeQuadHalves(s.k, a.head(s.k, out, row), row.Lt(a.Cache.Time), values)
+		storeQuadHalves(s.k, a.head(s.k, out, row), row.Lt(a.length()), values)
 	}
 }

@@ -14,7 +14,7 @@ func (a Attention) emitMMA(k *ptx.Kernel) {
 	source := copier.source(cache.At(a.keyPlane(k), planeBytes), stageBytes)
 	stageOf := func(key ptx.Value) ptx.Pointer { return tiles.At(key.Div(portableKeys).Rem(stages), 2*tileBytes) }
 	fetch := func(key ptx.Value) {
-		present, from := k.Var(ptx.U32, a.Cache.Time).Sub(key), source.At(key, stageBytes)
+		present, from := k.Var(ptx.U32, a.length()).Sub(key), source.At(key, stageBytes)
 		runAll(copier.passes(stageOf(key), from, stageBytes, portableKeys, present))
 		runAll(copier.passes(stageOf(key).Plus(tileBytes), from.Plus(a.Cache.Heads*planeBytes), stageBytes, portableKeys, present))
 		k.CommitCopies()
@@ -24,11 +24,12 @@ func (a Attention) emitMMA(k *ptx.Kernel) {
 	first := k.Block(ptx.X).MulAdd(tileRows, k.Warp().Mul(2*stripRows))
 	strips := []attentionStrip{newAttentionStrip(k), newAttentionStrip(k)}
 	left := [][]ptx.Value{a.loadQueries(k, queries, first), a.loadQueries(k, queries, first.Add(stripRows))}
-	k.For(0, a.Cache.Time, portableKeys, func(key ptx.Value) {
+	limit := a.keyLimit(k, tileRows)
+	k.For(0, limit, portableKeys, func(key ptx.Value) {
 		k.AwaitCopies(0)
 		k.Barrier()
 		next := key.Add(portableKeys)
-		k.If(next.Lt(a.Cache.Time), func() { fetch(next) })
+		k.If(next.Lt(limit), func() { fetch(next) })
 
 		stage := stageOf(key)
 		scores := [][]ptx.Value{k.Vars(ptx.F32, headSums, 0), k.Vars(ptx.F32, headSums, 0)}
@@ -36,8 +37,12 @@ func (a Attention) emitMMA(k *ptx.Kernel) {
 			return stage.At(rightOffset(k, 0, part), 1).Plus(16 * sixteen * stageBytes).LoadMatrices(false)
 		})
 		var weights, sums [][]ptx.Value
-		for _, tile := range scores {
-			maskTail(k, tile, key, a.Cache.Time)
+		for i, tile := range scores {
+			if a.Causal != 0 {
+				maskFuture(k, tile, key, first.Add(i*stripRows))
+			} else {
+				maskTail(k, tile, key, a.Cache.Time)
+			}
 		}
 		for i, strip := range strips {
 			strip.rescale(strip.weigh(scores[i]))
@@ -56,7 +61,7 @@ func (a Attention) emitMMA(k *ptx.Kernel) {
 func (a Attention) loadQueries(k *ptx.Kernel, queries ptx.Pointer, first ptx.Value) (words []ptx.Value) {
 	var rows [2]ptx.Pointer
 	for half := range rows {
-		time := first.Add(k.Lane().Div(4)).Add(8 * half).Min(a.Cache.Time - 1)
+		time := first.Add(k.Lane().Div(4)).Add(8 * half).Min(a.length() - 1)
 		rows[half] = a.head(k, queries, time).At(k.Lane().Rem(4), 4)
 	}
 	for offset := 0; offset < stageBytes; offset += 16 {

@@ -28,22 +28,26 @@ func (a Attention) emitWMMA(k *ptx.Kernel) {
 	}
 
 	time := k.Block(ptx.X).MulAdd(a.blockRows(WMMA), warp.MulAdd(stripRows, row))
-	inside := time.Lt(a.Cache.Time)
+	inside := time.Lt(a.length())
+	var visible ptx.Operand = a.Cache.Time
+	if a.Causal != 0 {
+		visible = time.Add(1)
+	}
 	copyHalfHead(ownOperand, a.head(k, queries, time).At(side, 2*halfHead), inside)
 	left := loadHeadFragments(k, operand)
 	peak, total, sums := k.Var(ptx.F32, noScore), k.Var(ptx.F32, 0), k.Vars(ptx.F32, halfHead, 0)
 	line, planeBytes := k.Thread().Div(2), a.Cache.Time*stageBytes
-	k.For(0, a.Cache.Time, portableKeys, func(key ptx.Value) {
+	k.For(0, a.keyLimit(k, a.blockRows(WMMA)), portableKeys, func(key ptx.Value) {
 		k.Barrier()
 		from := cache.At(a.keyPlane(k), planeBytes).At(key.Add(line), stageBytes).At(side, 2*halfHead)
 		for i, tile := range []ptx.Pointer{keys, values} {
-			copyHalfHead(tile.At(line, 2*headStride).At(side, 2*halfHead), from.Plus(i*a.Cache.Heads*planeBytes), key.Add(line).Lt(a.Cache.Time))
+			copyHalfHead(tile.At(line, 2*headStride).At(side, 2*halfHead), from.Plus(i*a.Cache.Heads*planeBytes), key.Add(line).Lt(a.length()))
 		}
 		k.Barrier()
 
 		scores := product(left, keys, true)
 		for i, score := range scores {
-			scores[i] = score.Mul(scoreScale).Where(side.MulAdd(halfHead, key).Add(i).Lt(a.Cache.Time), noScore)
+			scores[i] = score.Mul(scoreScale).Where(side.MulAdd(halfHead, key).Add(i).Lt(visible), noScore)
 		}
 		higher := acrossLanes(fold(scores, ptx.Value.Max), 1, 2, ptx.Value.Max).Max(peak)
 		shrink := peak.Sub(higher).Exp2()

@@ -157,7 +157,9 @@ func (b *batchedBlock) tensorForm() (multiply, finish func()) {
 	b.tiles = [2]ptx.Pointer{shared, shared.Plus(voltaTile)}
 	top, left := warp.Div(2).Mul(2*stripRows), warp.Rem(2).Mul(HeadSize)
 	strips := []fragmentStrip{newFragmentStrip(k), newFragmentStrip(k)}
-	return func() { multiplyFragments(k, strips, b.tiles[0].At(top, 2*voltaStride), b.tiles[1].At(left, 2*voltaStride)) },
+	return func() {
+			multiplyFragments(k, strips, b.tiles[0].At(top, 2*voltaStride), b.tiles[1].At(left, 2*voltaStride))
+		},
 		func() { storeFragments(k, strips, shared.At(warp, spillBytes), top, left, b.prepareRun) }
 }
 

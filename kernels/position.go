@@ -100,8 +100,7 @@ func (s Scatter) Generate(tier Tier) (*ptx.Program, error) {
 	return k.Build()
 }
 
-// Advance moves each Cursor to its next time, and retires one that reaches a limit. No
-// kernel starts before it ends, so the next may read the cursors early.
+// Advance moves each Cursor to its next time, and retires one that reaches a limit.
 //
 // Parameters: cursors, rows (U32), limit (U32).
 type Advance struct{}

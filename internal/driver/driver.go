@@ -74,6 +74,8 @@ type Context interface {
 	// AllocHost. With other memory they are done with it when they return.
 	Upload(s Stream, dst Pointer, src []byte) error
 	Download(s Stream, dst []byte, src Pointer) error
+	// Copy moves bytes within the card.
+	Copy(s Stream, dst, src Pointer, bytes int) error
 	// Fill sets 32-bit words to a value.
 	Fill(s Stream, dst Pointer, value uint32, words int) error
 

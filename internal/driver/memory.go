@@ -93,6 +93,10 @@ func (c *context) Download(s Stream, dst []byte, src Pointer) error {
 	return c.finishCopy(s, dst, err)
 }
 
+func (c *context) Copy(s Stream, dst, src Pointer, bytes int) error {
+	return c.call("cuMemcpyDtoDAsync_v2", uintptr(dst), uintptr(src), uintptr(bytes), uintptr(s))
+}
+
 func (c *context) Fill(s Stream, dst Pointer, value uint32, words int) error {
 	return c.call("cuMemsetD32Async", uintptr(dst), uintptr(value), uintptr(words), uintptr(s))
 }

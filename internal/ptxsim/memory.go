@@ -169,6 +169,12 @@ func (c *context) Download(s driver.Stream, dst []byte, src driver.Pointer) erro
 	})
 }
 
+func (c *context) Copy(s driver.Stream, dst, src driver.Pointer, size int) error {
+	return c.do(func() {
+		find[stream](c, s).push(func() { c.memory.write(uint64(dst), c.memory.read(uint64(src), size)) })
+	})
+}
+
 func (c *context) Fill(s driver.Stream, dst driver.Pointer, value uint32, words int) error {
 	return c.do(func() {
 		checkAlignment(uint64(dst), 4)

@@ -10,6 +10,7 @@ import (
 	"github.com/whisper/whisper/internal/backend/conformance"
 	"github.com/whisper/whisper/internal/backend/cuda"
 	"github.com/whisper/whisper/internal/ptxsim"
+	"github.com/whisper/whisper/internal/quant"
 	"github.com/whisper/whisper/kernels"
 )
 
@@ -47,6 +48,9 @@ func TestSimulator(t *testing.T) {
 			t.Parallel()
 			conformance.Run(t, v.suite(conformance.Small()))
 			t.Run("whisper", func(t *testing.T) { matchCPU(t, v, smallShape) })
+			if v.Tier == kernels.MMA && v.Precision == cuda.F16 {
+				t.Run("whisper-q5_0", func(t *testing.T) { matchCPU(t, v, smallShape.quantized(quant.Q50)) })
+			}
 		})
 	}
 }
@@ -69,6 +73,7 @@ func TestCard(t *testing.T) {
 			t.Parallel()
 			conformance.Run(t, v.suite(append(conformance.Small(), conformance.Full()...)))
 			t.Run("whisper", func(t *testing.T) { matchCPU(t, v, tinyShape) })
+			t.Run("whisper-q5_0", func(t *testing.T) { matchCPU(t, v, tinyShape.quantized(quant.Q50)) })
 		})
 	}
 }

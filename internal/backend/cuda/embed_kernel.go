@@ -8,24 +8,29 @@ import (
 // embedKernel has a block for each row, and gives a retired one zeros. It never
 // starts early, so all that a pass reads ahead of time has been written by then.
 //
-// Parameters: out (F32), the tokens' table (F16), the positions' table (F32), cursors, records.
+// Parameters: out (F32), the tokens' table, the positions' table (F32), cursors, records.
 type embedKernel struct {
 	layout layout
 	width  int
+	table  kernels.Type
 }
 
 // Generate implements kernels.Generator.
 func (e embedKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
-	k := ptx.New("embed", ptx.Options{Target: tier.Target(), Threads: roundUp(e.width/2, ptx.WarpSize)})
+	k := ptx.New("embed", ptx.Options{Target: tier.Target(), Threads: roundUp(e.width/8, ptx.WarpSize)})
 	out, tokens, positions, cursors, records := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
 	k.StartNext()
-	pair := k.Thread()
-	k.ReturnIf(pair.Ge(e.width / 2))
+	piece := k.Thread()
+	k.ReturnIf(piece.Ge(e.width / 8))
 	slot, position, live := loadCursor(k, cursors)
 	token := records.At(slot.MulAdd(e.layout.words(), position), 4).Plus(4*e.layout.tokens()).LoadIf(live, ptx.U32, 1)[0]
-	place := positions.At(position, 4*e.width).At(pair, 8).LoadIf(live, ptx.F32, 2)
-	low, high := tokens.At(token, 2*e.width).At(pair, 4).LoadIf(live, ptx.U32, 1)[0].Halves()
-	out.At(k.Block(ptx.X), 4*e.width).At(pair, 8).Store(low.Add(place[0]), high.Add(place[1]))
+	positions, out = positions.At(position, 4*e.width).At(piece, 32), out.At(k.Block(ptx.X), 4*e.width).At(piece, 32)
+	sums := append(positions.LoadIf(live, ptx.F32, 4), positions.Plus(16).LoadIf(live, ptx.F32, 4)...)
+	for i, v := range e.table.LoadEight(k, tokens, e.width, token, piece) {
+		sums[i] = sums[i].Add(v).Where(live, 0)
+	}
+	out.Store(sums[:4]...)
+	out.Plus(16).Store(sums[4:]...)
 	return k.Build()
 }
 

@@ -127,7 +127,7 @@ func (d *Device) CachedAttention(op backend.CachedAttention) {
 // Embed writes each row's token embedding plus that of its position.
 func (d *Device) Embed(out backend.Buffer, tokens backend.Dense, positions backend.Buffer, handle backend.Slots, rows int) {
 	if s, table := handle.(*slots), tokens.(*dense).weights; d.begin(true, handle) {
-		d.stream.Launch(embedKernel{layout: s.layout, width: table.Columns()}, kernels.Grid{rows, 1, 1},
+		d.stream.Launch(embedKernel{layout: s.layout, width: table.Columns(), table: table.Type()}, kernels.Grid{rows, 1, 1},
 			leading(out, rows), table, positions.(*buffer).Tensor, s.cursors, s.records)
 	}
 }

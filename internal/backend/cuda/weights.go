@@ -61,6 +61,10 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 		w.norm = w.layerNorm(*spec.Norm)
 	}
 	w.weights = w.matrix(d.weightType(spec), rows, depth)
+	if w.err == nil && w.weights.Type().Blocked() {
+		d.uploadBlocks(w.weights, spec)
+		return w, nil
+	}
 	halves := w.weights
 	if w.err == nil && halves.Type() != kernels.F16 {
 		halves = w.unquantized(rows, depth)
@@ -76,9 +80,21 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	return w, nil
 }
 
-// weightType says how a matrix is stored. Under int8, the encoder's tensor cores take
-// only rows that a norm has just made: the others have outliers that eight bits lose.
+// blockTypes are the card's forms of a checkpoint's block formats.
+var blockTypes = map[quant.Type]kernels.Type{
+	quant.Q40: kernels.Q40, quant.Q41: kernels.Q41, quant.Q50: kernels.Q50, quant.Q51: kernels.Q51, quant.Q80: kernels.Q80,
+	quant.Q4K: kernels.Q4K, quant.Q5K: kernels.Q5K, quant.Q6K: kernels.Q6K,
+}
+
+// weightType says how a matrix is stored. One in a block format stays in it. Under
+// int8, the encoder's tensor cores take only rows that a norm has just made: the
+// others have outliers that eight bits lose.
 func (d *Device) weightType(spec backend.DenseSpec) kernels.Type {
+	stored := spec.Parts[0].Weight.Type
+	mixed := slices.ContainsFunc(spec.Parts, func(part backend.Part) bool { return part.Weight.Type != stored })
+	if blockTypes[stored] != 0 && !mixed && spec.Use != backend.ForConv {
+		return blockTypes[stored]
+	}
 	normed := spec.Norm != nil || len(spec.Parts) > 1 // keys and values come from the encoder's last norm
 	if spec.Use == backend.ForDecoder && spec.Parts[0].Weight.Shape[1] <= kernels.MaxNormWidth || spec.Use == backend.ForEncoder && normed {
 		return d.compact
@@ -93,6 +109,16 @@ func (h *holding) unquantized(rows, columns int) *gpu.Tensor {
 		return nil
 	}
 	return memory.View(0, kernels.F16, rows, columns)
+}
+
+func (d *Device) uploadBlocks(to *gpu.Tensor, spec backend.DenseSpec) {
+	row := 0
+	for _, part := range spec.Parts {
+		source := part.Weight
+		limit := row + roundUp(source.Shape[0], backend.HeadSize)
+		d.stream.UploadBlocks(to.Slice(row, limit), source.Data[:source.Type.Bytes(source.Len())])
+		row = limit
+	}
 }
 
 func (d *Device) uploadHalves(to *gpu.Tensor, spec backend.DenseSpec) {

@@ -1,15 +1,18 @@
 package cuda_test
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/backend/conformance"
 	"github.com/whisper/whisper/internal/backend/cpu"
 	"github.com/whisper/whisper/internal/backend/cuda"
+	"github.com/whisper/whisper/internal/quant"
 	"github.com/whisper/whisper/model"
 )
 
@@ -17,13 +20,38 @@ import (
 type network struct {
 	model.Shape
 	vocabulary backend.Vocabulary
+	// format is that of the matrices.
+	format quant.Type
+}
+
+// tensors returns random weights. In a large network, quantized matrices of one shape are
+// alike, so that they are quick to make.
+func (n network) tensors() model.Tensors {
+	tensors, converted := n.Random(1), map[[2]int]quant.Tensor{}
+	for _, name := range slices.Sorted(maps.Keys(tensors)) {
+		tensor := tensors[name]
+		if n.format == quant.F16 || len(tensor.Shape) != 2 || !strings.HasSuffix(name, ".weight") {
+			continue
+		}
+		shape := [2]int(tensor.Shape)
+		if _, ok := converted[shape]; !ok || n.Width < 1024 {
+			converted[shape] = tensor.Convert(n.format)
+		}
+		tensors[name] = converted[shape]
+	}
+	return tensors
+}
+
+func (n network) quantized(format quant.Type) network {
+	n.format = format
+	return n
 }
 
 func networkOf(size conformance.Size, bands, layers int) network {
 	return network{model.Shape{
 		Bands: bands, Width: size.Width, Vocabulary: size.Vocabulary.Size, EncoderLayers: layers, DecoderLayers: layers,
 		EncoderHidden: 4 * size.Width, DecoderHidden: 4 * size.Width, AudioPositions: size.Frames, TextPositions: size.Positions,
-	}, size.Vocabulary}
+	}, size.Vocabulary, quant.F16}
 }
 
 var smallShape, tinyShape = networkOf(conformance.Small()[0], 128, 2), networkOf(conformance.Full()[0], 80, 4)
@@ -40,7 +68,7 @@ type outcome struct {
 // text until it has promptLength+steps.
 func (n network) decode(device backend.Device, given [][]int32) (outcome, error) {
 	const windows = 2
-	loaded, err := model.New(device, n.Random(1))
+	loaded, err := model.New(device, n.tensors())
 	if err != nil {
 		return outcome{}, err
 	}
