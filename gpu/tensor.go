@@ -106,7 +106,7 @@ func (t *Tensor) String() string {
 	if t == nil {
 		return "no tensor"
 	}
-	return fmt.Sprint(t.t, t.shape)
+	return fmt.Sprintf("%v%v", t.t, t.shape)
 }
 
 // Slice returns a view of the rows from first up to limit, as a matrix. Like the

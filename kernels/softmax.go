@@ -58,7 +58,7 @@ func (s Softmax) emitLong(scan rowScan, out, in ptx.Pointer, scale ptx.Value) {
 	})
 	highest := scan.join(peak, ptx.Value.Max)
 	inverse := scan.join(totalBelow(highest), ptx.Value.Add).Reciprocal()
-	scan.each(in.Streaming(), s.Input, func(first ptx.Value, values []ptx.Value) {
+	scan.each(in, s.Input, func(first ptx.Value, values []ptx.Value) {
 		for i, run := range slices.Collect(slices.Chunk(times(exponentials(values, highest, scale), inverse), scan.run)) {
 			offset := scan.offset(i * scan.run)
 			storeFloats(out.At(first, s.Output.Bytes(1)).Plus(s.Output.Bytes(offset)), s.Output, first.Add(offset).Lt(s.Width), run)

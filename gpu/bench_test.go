@@ -1,0 +1,112 @@
+package gpu_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/whisper/whisper/gpu"
+	"github.com/whisper/whisper/kernels"
+)
+
+func openCard(b *testing.B) *rig {
+	if cardTier(b) == 0 {
+		b.Skip("needs an NVIDIA GPU")
+	}
+	return open(b, gpu.Options{})
+}
+
+// time returns the nanoseconds that an op takes, in a graph of several.
+func (r *rig) time(b *testing.B, op func()) float64 {
+	const together = 10
+	graph := r.Capture(func() {
+		for range together {
+			op()
+		}
+	})
+	r.Replay(graph)
+	r.wait(b.Name())
+	start, runs := time.Now(), 0
+	for ; b.Loop(); runs += together {
+		r.Replay(graph)
+		r.wait(b.Name())
+	}
+	nanoseconds := float64(time.Since(start)) / float64(runs)
+	b.ReportMetric(nanoseconds, "ns/op")
+	return nanoseconds
+}
+
+// noise returns a large tensor that repeats some random values.
+func (r *rig) noise(t kernels.Type, shape ...int) *gpu.Tensor {
+	const period = 1 << 12
+	tensor, row := r.tensor(t, shape...), r.normal(t, period)
+	rows := tensor.View(0, t, tensor.Bytes()/row.Bytes(), period)
+	r.Zero(tensor)
+	r.Elementwise(gpu.Elementwise{In: rows, Addend: row.Tensor, Out: rows})
+	return tensor
+}
+
+// BenchmarkBandwidth gives the bytes that each op must read and write in a second, as
+// a share of those of the driver's own copy.
+func BenchmarkBandwidth(b *testing.B) {
+	const elements = 1 << 28
+	r := openCard(b)
+	for _, t := range []kernels.Type{f16, f32} {
+		in, other, out := r.noise(t, elements), r.noise(t, elements), r.tensor(t, elements)
+		var copying float64
+		run := func(name string, bytes int, op func()) {
+			b.Run(fmt.Sprintf("%v/%s", t, name), func(b *testing.B) {
+				rate := float64(bytes) / r.time(b, op)
+				if name == "copy" {
+					copying = rate
+				}
+				if b.ReportMetric(rate, "GB/s"); copying > 0 {
+					b.ReportMetric(100*rate/copying, "%copy")
+				}
+			})
+		}
+		run("copy", 2*in.Bytes(), func() { r.Copy(out, in) })
+		for _, width := range []int{128, 1280, 4096, 16384, 51866} {
+			view := func(tensor *gpu.Tensor) *gpu.Tensor { return tensor.View(0, t, elements/width, width) }
+			in, other, out := view(in), view(other), view(out)
+			row := func(name string, tensors int, op func()) {
+				run(fmt.Sprintf("%s/%d", name, width), tensors*in.Bytes(), op)
+			}
+			indexes := r.tensor(kernels.Int32, in.Rows())
+			row("softmax", 2, func() { r.Softmax(out, in, 1) })
+			row("argmax", 1, func() { r.Argmax(indexes, in) })
+			if width > kernels.MaxNormWidth {
+				continue
+			}
+			layer, _ := r.norm(kernels.LayerNorm, width)
+			rms, _ := r.norm(kernels.RMSNorm, width)
+			precise := layer
+			precise.Precise = true
+			row("layer-norm", 2, func() { r.Normalize(out, in, layer) })
+			row("precise-norm", 2, func() { r.Normalize(out, in, precise) })
+			row("rms-norm", 2, func() { r.Normalize(out, in, rms) })
+			row("add-rms-norm", 4, func() { r.AddNormalize(out, other, in, rms) })
+			if width == 4096 {
+				transposed := out.View(0, t, width, in.Rows())
+				row("add", 3, func() { r.Elementwise(gpu.Elementwise{In: in, Addend: other, Out: out}) })
+				row("bias", 2, func() { r.Elementwise(gpu.Elementwise{In: in, Addend: other.Slice(0, 1), Out: out}) })
+				row("gelu", 2, func() { r.Elementwise(gpu.Elementwise{In: in, Activation: kernels.GELU, Out: out}) })
+				row("swiglu", 3, func() { r.Elementwise(gpu.Elementwise{In: in, Activation: kernels.SiLU, Factor: other, Out: out}) })
+				row("transpose", 2, func() { r.Transpose(transposed, in, 0) })
+			}
+		}
+	}
+}
+
+func BenchmarkMatMul(b *testing.B) {
+	const batch, side = 4, 2048
+	r := openCard(b)
+	for _, t := range []kernels.Type{f16, f32} {
+		op := gpu.MatMul{Left: r.noise(t, batch, side, side), Right: r.noise(t, batch, side, side), Out: r.tensor(t, batch, side, side)}
+		for _, op.Transposed = range []bool{false, true} {
+			b.Run(fmt.Sprintf("%v/transposed=%v", t, op.Transposed), func(b *testing.B) {
+				b.ReportMetric(2*batch*side*side*side/r.time(b, func() { r.MatMul(op) })/1000, "TFLOP/s")
+			})
+		}
+	}
+}
