@@ -31,12 +31,13 @@ func (g *generator) elementwise() {
 		body            func()
 	}{
 		{"Norm", "(dst, x, gain, shift []float32)", g.norm},
-		{"GELU", "(x []float32)", g.gelu},
+		{"GELU", "(x []float32, rows, stride int)", g.gelu},
 		{"Add", "(dst, x []float32)", g.addRow},
 		{"Affine", "(dst, x []float32, scale, offset float32)", g.affine},
 		{"Maximum", "(x []float32) float32", func() { g.result(g.maximum()) }},
 		{"Exp", "(dst, x []float32, peak float32) float32", g.exp},
 		{"Rotate", "(dst, x []float32)", g.rotate},
+		{"Transpose", "(dst, x []float32, rows, cols int)", g.transpose},
 		{"Softmax", "(dst []byte, x []float32, stride int) float32", g.softmax},
 		{"DotRows", "(dst, query, table []float32, starts []int)", g.dotRows},
 		{"MixRows", "(dst, weights, table []float32, starts []int)", g.mixRows},
@@ -172,24 +173,33 @@ func (g *generator) exp2(x []vector, terms []float64) {
 	})
 }
 
-// gelu uses GELU(x) = max(x, 0) - |x|·tail(|x|).
 func (g *generator) gelu() {
-	g.along(func(x []vector, at []scalar) {
-		tail := g.several(unroll)
-		for _, v := range x {
-			g.binary(and, v, v, word(math.MaxInt32))
-			g.binary(minimum, v, v, float(6))
-		}
-		g.polynomial(tail, x, normalTail)
-		for pair := range slices.Chunk(tail, 2) { // all four would leave NEON no room for the constants
-			g.exp2(pair, powerOfTwo)
-		}
-		g.pairwise(multiply, tail, tail, x)
-		result := g.loadAll(at[0], unroll)
-		g.each(maximum, result, float(0))
-		g.pairwise(subtract, result, result, tail)
-		g.storeAll(at[0], result)
-	}, "x")
+	row, stride := g.parameter("x"), g.parameter("stride")
+	g.repeat(g.parameter("rows"), 1, func() {
+		at, left := g.copyOf(row), g.scalar()
+		g.set(left, step)
+		g.repeat(left, unroll*g.lanes(), func() {
+			g.geluGroup(at)
+			g.offset(at, at, unroll*g.size())
+		})
+		g.index(row, row, stride, 2)
+	})
+}
+
+// geluGroup uses GELU(x) = max(x, 0) - |x|·tail(|x|).
+func (g *generator) geluGroup(at scalar) {
+	x, tail := g.loadAll(at, unroll), g.several(unroll)
+	g.each(and, x, word(math.MaxInt32))
+	g.each(minimum, x, float(6))
+	g.polynomial(tail, x, normalTail)
+	for pair := range slices.Chunk(tail, 2) { // all four would leave no room for the constants
+		g.exp2(pair, powerOfTwo)
+	}
+	g.pairwise(multiply, tail, tail, x)
+	result := g.loadAll(at, unroll)
+	g.each(maximum, result, float(0))
+	g.pairwise(subtract, result, result, tail)
+	g.storeAll(at, result)
 }
 
 func (g *generator) addRow() {
@@ -207,35 +217,6 @@ func (g *generator) affine() {
 		}
 		g.storeAll(at[0], x)
 	}, "dst")
-}
-
-// rotate is a fast Walsh-Hadamard transform: first between registers, then within them.
-func (g *generator) rotate() {
-	dst, source := g.parameter("dst"), g.parameter("x")
-	g.repeat(g.parameter("x.len"), step, func() {
-		x, spare := g.loadAll(source, step/g.lanes()), g.vector()
-		for distance := 1; distance < len(x); distance *= 2 {
-			for i := range x {
-				if i&distance == 0 {
-					g.binary(subtract, spare, x[i], x[i+distance])
-					g.binary(add, x[i], x[i], x[i+distance])
-					x[i+distance], spare = spare, x[i+distance]
-				}
-			}
-		}
-		for distance := 1; distance < g.lanes(); distance *= 2 {
-			signs := float(1)
-			signs.flip = distance
-			for i := range x {
-				g.swap(spare, x[i], distance)
-				g.multiplyAdd(spare, x[i], signs, spare)
-				x[i], spare = spare, x[i]
-			}
-		}
-		g.storeAll(dst, x)
-		g.offset(dst, dst, 4*step)
-		g.offset(source, source, 4*step)
-	})
 }
 
 // expBelow sets each register to exp(x - peak).

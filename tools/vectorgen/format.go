@@ -11,6 +11,9 @@ const (
 	tileSteps = 4
 	// prefetchDistance is how many bytes ahead of its use a weight is asked for.
 	prefetchDistance = 2048
+	// aheadTiles is how many tiles of rows it takes to prefetch the next matrix.
+	aheadTiles = 16
+	cacheLine  = 64
 )
 
 // layout describes a vector.Format.
@@ -35,6 +38,8 @@ type tile struct {
 	// sums is [row][vector].
 	sums                [][]vector
 	in, inStride, panel scalar
+	// ahead creeps through the bytes after the matrix, which the next call will want.
+	ahead scalar
 }
 
 // format writes a layout's kernels and its vector.Format.
@@ -58,18 +63,20 @@ func (g *generator) multiply(l layout) {
 	outStride, inStride := g.parameter("outStride"), g.parameter("inStride")
 	end := g.parameter("matrix.len")
 	g.scope(func() { g.index(end, g.parameter("matrix"), end, 0) })
+	ahead := g.copyOf(end)
 
 	for rows := l.rows; rows > 0; rows-- {
 		again, fewer := g.newLabel("rows"), g.newLabel("fewer")
 		g.label(again)
 		g.branch(left, less, rows, fewer)
 		g.scope(func() {
-			t, column := tile{layout: l, in: in, inStride: inStride, panel: g.parameter("matrix")}, g.copyOf(out)
+			t, column := tile{layout: l, in: in, inStride: inStride, panel: g.parameter("matrix"), ahead: ahead}, g.copyOf(out)
 			next := g.newLabel("panel")
 			g.label(next)
 			for range rows {
 				t.sums = append(t.sums, g.filled(l.width/g.lanes(), word(0)))
 			}
+			g.scope(func() { g.prefetchTile(t, column, outStride) })
 			g.scope(func() { g.accumulate(g, t) })
 			g.scope(func() { g.finishTile(t) })
 			g.scope(func() { g.storeTile(t, column, outStride) })
@@ -89,6 +96,29 @@ func (g *generator) multiply(l layout) {
 		g.label(fewer)
 	}
 	g.label("done")
+}
+
+// downTile calls body for each tileSteps of a tile's depth.
+func (g *generator) downTile(t tile, body func()) {
+	g.repeat(g.parameter("depth"), tileSteps*t.depthPerStep(), func() {
+		g.prefetch(t.ahead, 0, 2)
+		g.offset(t.ahead, t.ahead, tileSteps*4*t.width/aheadTiles)
+		body()
+	})
+}
+
+// prefetchTile asks for a tile's results. Shallower products are attention's, whose results stay in the cache.
+func (g *generator) prefetchTile(t tile, out, stride scalar) {
+	at, skip := g.parameter("depth"), g.newLabel("shallow")
+	g.branch(at, less, softmaxBlock+1, skip)
+	g.offset(at, out, 0)
+	for range t.sums {
+		for line := 0; line < 4*t.width; line += cacheLine {
+			g.prefetch(at, line, 1)
+		}
+		g.index(at, at, stride, 2)
+	}
+	g.label(skip)
 }
 
 // finishTile scales the sums and adds the bias, and moves on to the next panel.

@@ -14,14 +14,20 @@ type vector struct {
 	register int
 	constant bool
 	bits     uint32
-	// flip negates a constant in the lanes whose number has this bit.
-	flip int
+	// A constant has the bits other in the lanes whose number has the bit split.
+	split int
+	other uint32
+}
+
+// alternating returns a constant that changes between two every distance lanes.
+func alternating(distance int, first, second vector) vector {
+	return vector{constant: true, bits: first.bits, split: distance, other: second.bits}
 }
 
 // lane returns one lane of a constant.
 func (v vector) lane(i int) uint32 {
-	if i&v.flip != 0 {
-		return v.bits ^ 1<<31
+	if i&v.split != 0 {
+		return v.other
 	}
 	return v.bits
 }
@@ -41,6 +47,7 @@ const (
 	minimum
 	and
 	or
+	xor
 	addIntegers
 	squareRoot
 	toInteger // to the nearest, ties to even
@@ -80,6 +87,8 @@ type machine interface {
 	branch(a scalar, c condition, value int, label string)
 	branchBelow(a, b scalar, label string)
 
+	// prefetch asks for a line to be brought to the given level of cache, 1 or 2.
+	prefetch(base scalar, offset, level int)
 	load(dst vector, base scalar, offset int)
 	store(base scalar, offset int, src vector)
 	broadcast(dst vector, base scalar, offset int)

@@ -10,16 +10,13 @@ import (
 
 // neon is arm64's Advanced SIMD. Go's assembler lacks most of its float
 // instructions, so vector instructions are written as words, with Arm's mnemonic
-// beside each. Constants live in the highest registers, loaded on entry.
+// beside each.
 type neon struct {
+	constantPool
 	text, body strings.Builder
 	// frame has the offset of each argument and of the result, and size that of all.
-	frame     map[string]field
-	size      int
-	constants []vector
-	// highest is the highest register that the function has used for itself.
-	highest int
-	err     error
+	frame map[string]field
+	size  int
 }
 
 type field struct {
@@ -35,14 +32,14 @@ const (
 )
 
 func newNEON() *neon {
-	m := &neon{}
+	m := &neon{constantPool: constantPool{top: spareVector}}
 	m.text.WriteString("#include \"textflag.h\"\n")
 	return m
 }
 
 func (m *neon) lanes() int                        { return 4 }
 func (m *neon) registers() (scalars, vectors int) { return scalarCount, spareVector }
-func (m *neon) assembly() ([]byte, error)         { return []byte(m.text.String()), m.err }
+func (m *neon) assembly() ([]byte, error)         { return []byte(m.text.String()), nil }
 
 func (m *neon) line(format string, operands ...any) {
 	fmt.Fprintf(&m.body, "\t"+format+"\n", operands...)
@@ -64,27 +61,12 @@ func (m *neon) emit(op opcode, registers ...int) {
 	m.line("WORD $0x%08x // %s %s", op.bits, op.name, strings.Join(names, ", "))
 }
 
-// number returns the register that holds v.
-func (m *neon) number(v vector) int {
-	if !v.constant {
-		m.highest = max(m.highest, v.register)
-		return v.register
-	}
-	for i, constant := range m.constants {
-		if constant == v {
-			return spareVector - 1 - i
-		}
-	}
-	m.constants = append(m.constants, v)
-	return spareVector - len(m.constants)
-}
-
 func (m *neon) begin(name, signature string) {
 	parsed, err := parser.ParseExpr("func" + signature)
 	if err != nil {
 		panic(err)
 	}
-	m.frame, m.size, m.constants, m.highest = map[string]field{}, 0, nil, 0
+	m.frame, m.size = map[string]field{}, 0
 	place := func(name string, kind ast.Expr) {
 		text, size := types.ExprString(kind), 24 // a slice's
 		if basic, ok := map[string]int{"int": 8, "float32": 4, "bool": 1}[text]; ok {
@@ -108,12 +90,9 @@ func (m *neon) begin(name, signature string) {
 }
 
 func (m *neon) end() {
-	if m.highest+len(m.constants) >= spareVector {
-		m.err = fmt.Errorf("%d constants do not fit above register %d", len(m.constants), m.highest)
-	}
-	for _, c := range m.constants {
-		fmt.Fprintf(&m.text, "\tVMOVQ $0x%08x%08x, $0x%08x%08x, V%d\n", c.lane(1), c.lane(0), c.lane(3), c.lane(2), m.number(c))
-	}
+	m.release(func(c vector, register int) {
+		fmt.Fprintf(&m.text, "\tVMOVQ $0x%08x%08x, $0x%08x%08x, V%d\n", c.lane(1), c.lane(0), c.lane(3), c.lane(2), register)
+	})
 	m.line("RET")
 	m.text.WriteString(m.body.String())
 	m.body.Reset()
@@ -162,6 +141,10 @@ func (m *neon) branchBelow(a, b scalar, label string) {
 	m.line("BLO %s", label)
 }
 
+func (m *neon) prefetch(base scalar, offset, level int) {
+	m.line("PRFM %d(R%d), PLDL%dKEEP", offset, base, level)
+}
+
 func (m *neon) load(dst vector, base scalar, offset int) {
 	m.line("FMOVQ %d(R%d), F%d", offset, base, m.number(dst))
 }
@@ -204,8 +187,9 @@ var opcodes = map[operation]opcode{
 	add: {"fadd.4s", 0x4e20d400}, subtract: {"fsub.4s", 0x4ea0d400},
 	multiply: {"fmul.4s", 0x6e20dc00}, divide: {"fdiv.4s", 0x6e20fc00},
 	maximum: {"fmax.4s", 0x4e20f400}, minimum: {"fmin.4s", 0x4ea0f400},
-	and: {"and.16b", 0x4e201c00}, or: {"orr.16b", 0x4ea01c00}, addIntegers: {"add.4s", 0x4ea08400},
-	squareRoot: {"fsqrt.4s", 0x6ea1f800}, toInteger: {"fcvtns.4s", 0x4e21a800}, toFloat: {"scvtf.4s", 0x4e21d800},
+	and: {"and.16b", 0x4e201c00}, or: {"orr.16b", 0x4ea01c00}, xor: {"eor.16b", 0x6e201c00},
+	addIntegers: {"add.4s", 0x4ea08400},
+	squareRoot:  {"fsqrt.4s", 0x6ea1f800}, toInteger: {"fcvtns.4s", 0x4e21a800}, toFloat: {"scvtf.4s", 0x4e21d800},
 }
 
 func (m *neon) unary(op operation, dst, src vector) {

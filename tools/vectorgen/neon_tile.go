@@ -16,16 +16,16 @@ func (m *neon) accumulate(g *generator, t tile) {
 		rows = append(rows, g.scalar())
 		m.index(rows[len(rows)-1], rows[len(rows)-2], t.inStride, 0)
 	}
-	g.repeat(g.parameter("depth"), tileSteps*t.depthPerStep(), func() {
+	g.downTile(t, func() {
 		inputs, weights := g.several(len(rows)), g.several(len(t.sums[0]))
 		for i, row := range rows {
 			m.line("FMOVQ.P 16(R%d), F%d", row, m.number(inputs[i]))
 			if t.span > 0 {
-				m.emit(opcode{"eor.16b", 0x6e201c00}, inputs[i].register, inputs[i].register, m.number(word(0x80808080)))
+				m.binary(xor, inputs[i], inputs[i], word(0x80808080))
 			}
 		}
 		for step := range tileSteps {
-			m.line("PRFM %d(R%d), PLDL1KEEP", prefetchDistance, t.panel)
+			m.prefetch(t.panel, prefetchDistance, 1)
 			for i := 0; i < len(weights); i += 2 {
 				m.line("FLDPQ.P 32(R%d), (F%d, F%d)", t.panel, m.number(weights[i]), m.number(weights[i+1]))
 			}

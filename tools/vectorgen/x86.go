@@ -13,9 +13,11 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// x86 is AVX2 with 8 lanes, and AVX-512 with 16. Constants are memory operands.
+// x86 is AVX2 with 8 lanes, and AVX-512 with 16. AVX2 reads constants from memory.
+// AVX-512 pools them, for Go aligns data to 32 bytes at most.
 type x86 struct {
 	*build.Context
+	constantPool
 	width  int
 	tables map[string]operand.Mem
 }
@@ -25,7 +27,7 @@ var generalRegisters = []reg.GPPhysical{
 }
 
 func newX86(lanes int) *x86 {
-	return &x86{Context: build.NewContext(), width: lanes, tables: map[string]operand.Mem{}}
+	return &x86{Context: build.NewContext(), constantPool: constantPool{top: 2 * lanes}, width: lanes, tables: map[string]operand.Mem{}}
 }
 
 func (m *x86) lanes() int                        { return m.width }
@@ -41,6 +43,14 @@ func (m *x86) begin(name, signature string) {
 func (m *x86) end() {
 	m.VZEROUPPER()
 	m.RET()
+	file, _ := m.Result() // assembly reports the errors
+	function := file.Functions()[len(file.Functions())-1]
+	body := function.Nodes
+	function.Nodes = nil
+	m.release(func(constant vector, register int) {
+		m.VMOVUPS(m.stored(constant), reg.Vector.Lookup(reg.Index(register), reg.S512))
+	})
+	function.Nodes = append(function.Nodes, body...)
 }
 
 func (m *x86) assembly() ([]byte, error) {
@@ -66,12 +76,16 @@ func lowLanes(v vector) reg.Register { return reg.Vector.Lookup(reg.Index(v.regi
 
 func (m *x86) operand(v vector) operand.Op {
 	switch {
+	case m.width == 16:
+		return reg.Vector.Lookup(reg.Index(m.number(v)), reg.S512)
 	case v.constant:
-		return m.table(fmt.Sprintf("lanes%08x_%d", v.bits, v.flip), v.lane)
-	case m.width == 8:
-		return reg.Vector.Lookup(reg.Index(v.register), reg.S256)
+		return m.stored(v)
 	}
-	return reg.Vector.Lookup(reg.Index(v.register), reg.S512)
+	return reg.Vector.Lookup(reg.Index(v.register), reg.S256)
+}
+
+func (m *x86) stored(constant vector) operand.Mem {
+	return m.table(fmt.Sprintf("lanes%08x_%d", constant.bits, constant.split), constant.lane)
 }
 
 // table returns a vector in read-only memory.
@@ -125,13 +139,17 @@ func (m *x86) index(dst, base, src scalar, shift int) {
 }
 
 func (m *x86) branch(a scalar, c condition, value int, label string) {
-	m.CMPQ(general(a), operand.I8(value))
+	m.CMPQ(general(a), operand.I32(value))
 	map[condition]func(operand.Op){less: m.JLT, equal: m.JEQ, notLess: m.JGE}[c](operand.LabelRef(label))
 }
 
 func (m *x86) branchBelow(a, b scalar, label string) {
 	m.CMPQ(general(a), general(b))
 	m.JCS(operand.LabelRef(label))
+}
+
+func (m *x86) prefetch(base scalar, offset, level int) {
+	map[int]func(operand.Op){1: m.PREFETCHT0, 2: m.PREFETCHT1}[level](memory(base, offset))
 }
 
 func (m *x86) load(dst vector, base scalar, offset int) {
@@ -178,7 +196,8 @@ func (m *x86) move(dst, src vector) {
 func (m *x86) instruction(op operation) func(...operand.Op) {
 	return map[operation]func(...operand.Op){
 		add: m.VADDPS, subtract: m.VSUBPS, multiply: m.VMULPS, divide: m.VDIVPS, maximum: m.VMAXPS, minimum: m.VMINPS,
-		and: m.VANDPS, or: m.VORPS, addIntegers: m.VPADDD, squareRoot: m.VSQRTPS, toInteger: m.VCVTPS2DQ, toFloat: m.VCVTDQ2PS,
+		and: m.VANDPS, or: m.VORPS, xor: m.VXORPS, addIntegers: m.VPADDD,
+		squareRoot: m.VSQRTPS, toInteger: m.VCVTPS2DQ, toFloat: m.VCVTDQ2PS,
 	}[op]
 }
 

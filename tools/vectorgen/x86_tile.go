@@ -5,8 +5,6 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-const cacheLine = 64
-
 // onePerPair makes VPMADDWD add neighbouring 16-bit sums.
 var onePerPair = word(0x00010001)
 
@@ -26,7 +24,7 @@ func (m *x86) accumulate(g *generator, t tile) {
 		m.VPBROADCASTD(at, m.operand(dst))
 	}
 	stepSize, together := 4*t.width, max(t.span/2, 1)
-	g.repeat(g.parameter("depth"), tileSteps*t.depthPerStep(), func() {
+	g.downTile(t, func() {
 		weights, spare := g.several(together*len(t.sums[0])), []vector{}
 		for _, limit := g.registers(); g.vectors < limit; {
 			spare = append(spare, g.vector())
@@ -36,7 +34,7 @@ func (m *x86) accumulate(g *generator, t tile) {
 				at := step*stepSize + i*g.size()
 				m.load(w, t.panel, at)
 				if at%cacheLine == 0 {
-					m.PREFETCHT0(memory(t.panel, at+prefetchDistance))
+					m.prefetch(t.panel, at+prefetchDistance, 1)
 				}
 			}
 			for row, sums := range t.sums {

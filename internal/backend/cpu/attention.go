@@ -13,8 +13,8 @@ const (
 	scoreScale = 0.125
 	// queryTile is the most queries that are taken through a head together.
 	queryTile = 30
-	// tilesPerTask lets a task keep one head in its L2 cache for a while.
-	tilesPerTask = 5
+	// taskQueries lets a task keep one head in its L2 cache for a while.
+	taskQueries = 300
 )
 
 // attention is what the ops over a windowCache share.
@@ -27,14 +27,19 @@ type attention struct {
 // score returns the scaled scores of the given rows, a.cache.padded for each.
 func (a *attention) score(w *worker, entry, head int, rows []int) []float32 {
 	c, size := a.cache, a.cache.format.RowSize(headSize)
-	queries, scaled := w.rows.bytes(len(rows)*size), w.values.floats(headSize)
+	queries, scaled := w.rows.bytes(len(rows)*size), w.values.floats(len(rows)*headSize)
+	// A loop that only copies lets the processor wait for many rows at once.
 	for i, row := range rows {
-		a.kernels.Affine(scaled, a.query.head(row, head), scoreScale, 0)
-		c.format.EncodeRow(queries[i*size:], scaled)
+		copy(scaled[i*headSize:], a.query.head(row, head))
+	}
+	a.kernels.Affine(scaled, scaled, scoreScale, 0)
+	for i := range rows {
+		c.format.EncodeRow(queries[i*size:], scaled[i*headSize:][:headSize])
 	}
 	scores := w.scores.floats(len(rows) * c.padded)
+	keys, _ := c.head(entry, head)
 	c.format.Multiply(&vector.Product{
-		Out: scores, OutStride: c.padded, In: queries, Matrix: c.head(entry, head).keys,
+		Out: scores, OutStride: c.padded, In: queries, Matrix: keys,
 		Rows: len(rows), Columns: c.padded, Depth: headSize,
 	})
 	return scores
@@ -49,7 +54,8 @@ func (a *attention) mix(w *worker, entry, head int, rows []int, scores []float32
 	for i := range rows {
 		totals[i] = a.kernels.Softmax(c.format, weights[i*size:], len(rows)*size, scores[i*c.padded:][:c.padded])
 	}
-	mixed, values := w.values.floats(len(rows)*headSize), c.head(entry, head).values
+	mixed := w.values.floats(len(rows) * headSize)
+	_, values := c.head(entry, head)
 	for block := range blocks {
 		c.format.Multiply(&vector.Product{
 			Out: mixed, OutStride: headSize, In: weights[block*len(rows)*size:],
@@ -71,15 +77,15 @@ type windowJob struct {
 // Attention lets every position of each window attend to all of that window.
 func (d *Device) Attention(out, query backend.Buffer, cache backend.Cache, windows int) {
 	c := cache.(*windowCache)
-	d.windows = windowJob{attention{d.kernels, out.(*buffer), query.(*buffer), c}, divideUp(c.time, tilesPerTask*queryTile)}
+	d.windows = windowJob{attention{d.kernels, out.(*buffer), query.(*buffer), c}, divideUp(c.time, taskQueries)}
 	d.run(&d.windows, windows*c.heads*d.windows.runs)
 }
 
 func (j *windowJob) do(w *worker, task int) {
 	c := j.cache
-	window, head, first := task/j.runs/c.heads, task/j.runs%c.heads, task%j.runs*tilesPerTask*queryTile
+	window, head, first := task/j.runs/c.heads, task/j.runs%c.heads, task%j.runs*taskQueries
 	var tile [queryTile]int
-	for end := min(c.time, first+tilesPerTask*queryTile); first < end; first += queryTile {
+	for end := min(c.time, first+taskQueries); first < end; first += queryTile {
 		rows := tile[:min(queryTile, end-first)]
 		for i := range rows {
 			rows[i] = window*c.time + first + i
@@ -139,20 +145,16 @@ func (j *crossJob) do(w *worker, task int) {
 	scores := j.score(w, window, head, rows)
 	for kept, wanted := range j.keep {
 		if wanted == head {
-			j.keepScores(w, window, head, j.firstKept+kept, rows, scores)
+			j.keepScores(j.firstKept+kept, rows, scores)
 		}
 	}
 	j.mix(w, window, head, rows, scores)
 }
 
-// keepScores saves the rows' scores, with the keys' mean put back.
-func (j *crossJob) keepScores(w *worker, window, head, kept int, rows []int, scores []float32) {
-	shift := w.values.floats(1)
-	w.starts = append(w.starts[:0], 0)
+func (j *crossJob) keepScores(kept int, rows []int, scores []float32) {
 	for i, index := range rows {
 		if row := j.slots.rows[index]; j.slots.slots[row.Slot].KeepScores {
-			j.kernels.DotRows(shift, j.query.head(index, head), j.cache.head(window, head).mean, w.starts)
-			j.kernels.Affine(j.slots.keptScores(row.Row, kept), scores[i*j.cache.padded:][:j.cache.time], 1, scoreScale*shift[0])
+			copy(j.slots.keptScores(row.Row, kept), scores[i*j.cache.padded:][:j.cache.time])
 		}
 	}
 }

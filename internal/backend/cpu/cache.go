@@ -12,23 +12,15 @@ const (
 	keyBlock = vector.SoftmaxBlock
 	// masked is the score of a position past the end.
 	masked = -1e30
-	// meanSamples is about how many keys their mean is taken from.
-	meanSamples = 64
 )
 
 // windowCache holds each head of a window as packed matrices: the keys with a
-// column for each position, then the values of each keyBlock. The keys' mean comes
-// first, and is taken from them: the softmax ignores it, and it would cost them bits.
+// column for each position, then the values of each keyBlock.
 type windowCache struct {
 	*block
+	kernels             *vector.Kernels
 	format              *vector.Format
 	heads, time, padded int
-}
-
-// packedHead is one head of one entry of a windowCache.
-type packedHead struct {
-	mean         []float32
-	keys, values []byte
 }
 
 // selfCache is f32, and [slot][head][time] of a key and then its value.
@@ -46,7 +38,7 @@ func (d *Device) NewCache(spec backend.CacheSpec) (backend.Cache, error) {
 		}
 		return &selfCache{b, spec.Heads, spec.Time}, nil
 	}
-	c := &windowCache{format: d.kernels.Floats, heads: spec.Heads, time: spec.Time, padded: roundUp(spec.Time, keyBlock)}
+	c := &windowCache{kernels: d.kernels, format: d.kernels.Floats, heads: spec.Heads, time: spec.Time, padded: roundUp(spec.Time, keyBlock)}
 	if d.precision == Int8 {
 		c.format = d.kernels.CoarseBytes
 	}
@@ -60,87 +52,39 @@ func (d *Device) NewCache(spec backend.CacheSpec) (backend.Cache, error) {
 func (c *windowCache) keyBytes() int { return c.format.MatrixSize(c.padded, headSize) }
 
 func (c *windowCache) headBytes() int {
-	return 4*headSize + c.keyBytes() + c.padded/keyBlock*c.format.MatrixSize(headSize, keyBlock)
+	return c.keyBytes() + c.padded/keyBlock*c.format.MatrixSize(headSize, keyBlock)
 }
 
-func (c *windowCache) head(entry, head int) packedHead {
+func (c *windowCache) head(entry, head int) (keys, values []byte) {
 	bytes := c.bytes[(entry*c.heads+head)*c.headBytes():][:c.headBytes()]
-	mean, matrices := bytes[:4*headSize], bytes[4*headSize:]
-	return packedHead{vector.Floats(mean), matrices[:c.keyBytes()], matrices[c.keyBytes():]}
+	return bytes[:c.keyBytes()], bytes[c.keyBytes():]
 }
 
-// storeJob packs the staging area into a windowCache. A task is the keys or the
-// values of one head of one window.
-type storeJob struct {
-	*Device
-	cache   *windowCache
-	entries []int
-	rows    int
-}
+// store packs a keyBlock of one head, from a position on. Parts count the heads'
+// keys, then their values. rows has the capacity for a whole block.
+func (c *windowCache) store(w *worker, entry, part, position int, rows []float32) {
+	count, width := len(rows)/headSize, c.format.Width
+	rows = rows[:keyBlock*headSize]
+	clear(rows[count*headSize:])
+	keys, values := c.head(entry, part%c.heads)
+	space := w.weights.floats(width + width*headSize)
+	bias, panel := space[:width], space[width:]
+	clear(bias)
 
-func (d *Device) storeWindows(cache *windowCache, entries []int, rows int) {
-	d.storing = storeJob{d, cache, entries, rows}
-	d.run(&d.storing, rows/cache.time*2*cache.heads)
-}
-
-func (j *storeJob) do(w *worker, task int) {
-	c := j.cache
-	window, part := task/(2*c.heads), task%(2*c.heads)
-	staged := j.staging.floats()[(part*j.rows+window*c.time)*headSize:][:c.time*headSize]
-	if head := c.head(j.entries[window], part%c.heads); part < c.heads {
-		j.packKeys(w, head, staged)
-	} else {
-		j.packValues(w, head, staged)
-	}
-}
-
-func (j *storeJob) packKeys(w *worker, head packedHead, keys []float32) {
-	c, width := j.cache, j.cache.format.Width
-	space := w.weights.floats(headSize + width + width*headSize)
-	centre, bias, panel := space[:headSize], space[headSize:][:width], space[headSize+width:]
-	clear(space)
-	every := divideUp(c.time, meanSamples)
-	for t := 0; t < c.time; t += every {
-		j.kernels.Add(centre, keys[t*headSize:][:headSize])
-	}
-	j.kernels.Affine(centre, centre, -1/float32(divideUp(c.time, every)), 0)
-	j.kernels.Affine(head.mean, centre, -1, 0)
-
-	for first := 0; first < c.padded; first += width {
-		rows := paddedRows(w, keys, first, width)
-		for i := range width {
-			if first+i < c.time {
-				j.kernels.Add(rows[i*headSize:], centre)
-			} else {
-				bias[i] = masked
-			}
+	if part >= c.heads {
+		values = values[position/keyBlock*c.format.MatrixSize(headSize, keyBlock):]
+		for column := 0; column < headSize; column += width {
+			c.format.EncodePanel(values[c.format.MatrixSize(column, keyBlock):], rows[column:], headSize, keyBlock, bias)
 		}
-		vector.Transpose(panel, rows, headSize, width, headSize)
-		c.format.EncodePanel(head.keys[c.format.MatrixSize(first, headSize):], panel, width, headSize, bias)
+		return
 	}
-}
-
-func (j *storeJob) packValues(w *worker, head packedHead, values []float32) {
-	format, panels := j.cache.format, head.values
-	var bias [headSize]float32
-	for first := 0; first < j.cache.padded; first += keyBlock {
-		rows := paddedRows(w, values, first, keyBlock)
-		for column := 0; column < headSize; column += format.Width {
-			format.EncodePanel(panels, rows[column:], headSize, keyBlock, bias[:])
-			panels = panels[format.MatrixSize(format.Width, keyBlock):]
+	for first := 0; first < keyBlock; first += width {
+		for i := max(0, count-first); i < width; i++ {
+			bias[i] = masked
 		}
+		c.kernels.Transpose(panel, rows[first*headSize:], width, headSize)
+		c.format.EncodePanel(keys[c.format.MatrixSize(position+first, headSize):], panel, width, headSize, bias)
 	}
-}
-
-// paddedRows returns count heads from first on, with zeros past the end.
-func paddedRows(w *worker, heads []float32, first, count int) []float32 {
-	heads = heads[min(len(heads), first*headSize):]
-	if len(heads) >= count*headSize {
-		return heads[:count*headSize]
-	}
-	rows := w.values.floats(count * headSize)
-	clear(rows[copy(rows, heads):])
-	return rows
 }
 
 // start returns the index of a key. Its value follows it.
@@ -148,12 +92,12 @@ func (c *selfCache) start(slot, head, position int) int {
 	return ((slot*c.heads+head)*c.time + position) * 2 * headSize
 }
 
-// store copies the rows' keys and values from the staging area.
-func (c *selfCache) store(staged []float32, rows []row) {
+// store copies one head of each row. Parts count the heads' keys, then their values.
+func (c *selfCache) store(rows []row, part int, heads []float32) {
 	for i, row := range rows {
-		for part := 0; part < 2*c.heads && !row.retired; part++ {
+		if !row.retired {
 			to := c.start(row.Slot, part%c.heads, row.Position) + part/c.heads*headSize
-			copy(c.floats()[to:], staged[(part*len(rows)+i)*headSize:][:headSize])
+			copy(c.floats()[to:], heads[i*headSize:][:headSize])
 		}
 	}
 }

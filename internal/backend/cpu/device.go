@@ -69,16 +69,16 @@ type Device struct {
 	uncommitted bool
 	weightBytes int64
 
-	// staging holds keys and values between a Linear and their cache.
-	staging *block
+	// shared passes results from one job of an op to the next.
+	shared *block
 	// The jobs are kept so that a step allocates nothing.
-	product productJob
-	storing storeJob
-	norming normJob
-	windows windowJob
-	cross   crossJob
-	self    selfJob
-	picking pickJob
+	product  productJob
+	encoding encodeJob
+	norming  normJob
+	windows  windowJob
+	cross    crossJob
+	self     selfJob
+	picking  pickJob
 }
 
 // New starts a device.
@@ -156,6 +156,15 @@ func (d *Device) run(j job, tasks int) {
 	if d.err == nil {
 		d.pool.run(j, tasks)
 	}
+}
+
+// reserve makes room in the shared block, and reports whether the device can go on.
+func (d *Device) reserve(size int) bool {
+	if d.err == nil && (d.shared == nil || len(d.shared.bytes) < size) {
+		d.shared.Free()
+		d.shared, d.err = d.memory.allocate(size)
+	}
+	return d.err == nil
 }
 
 func divideUp(n, by int) int { return (n + by - 1) / by }

@@ -6,192 +6,115 @@ import (
 )
 
 const (
-	// A task takes at most blockRows rows, and no more than blockBytes of them, through
-	// the matrix: they stay in the L2 cache while the matrix streams past.
-	blockRows  = 120
+	// A task takes at most blockRows rows, and about blockBytes of them, through the
+	// matrix: they stay in the L2 cache while the matrix streams past.
+	blockRows  = 240
 	blockBytes = 256 << 10
 	// tasksPerThread evens out threads that run at different speeds.
-	tasksPerThread = 8
+	tasksPerThread = 12
 )
 
-// productJob is a Linear or a Conv. A task is a block of rows by a run of columns.
+// productJob multiplies encoded rows by a matrix. A task is a block of rows by a
+// run of columns, which it takes a head's width at a time.
 type productJob struct {
 	*Device
-	out, in          *buffer
+	out              *buffer
+	in               []byte
 	weights          *dense
-	rows             int
 	gelu, accumulate bool
-	// Columns from direct on go to the staging area, which is [head][row][HeadSize].
-	direct int
-	// frames, stride and add are those of a convolution.
-	frames, stride int
-	add            *buffer
+	// add is added to each window's result.
+	add *buffer
+	// Columns from direct on go to the cache, at the given entries or rows.
+	direct  int
+	cache   backend.Cache
+	entries []int
+	slots   *slots
 
-	blockRows, runs int
+	// No block spans two windows.
+	windows, windowRows     int
+	blockRows, blocks, runs int
 }
 
 // Linear multiplies rows by a matrix.
 func (d *Device) Linear(op backend.Linear) {
-	weights := op.Weights.(*dense)
-	j := &d.product
+	m, j := op.Weights.(*dense), &d.product
 	*j = productJob{
-		Device: d, in: op.In.(*buffer), weights: weights, rows: op.Rows,
-		gelu: op.GELU, accumulate: op.Accumulate, direct: weights.columns,
+		Device: d, in: d.encode(encodeJob{in: op.In.(*buffer), weights: m, rows: op.Rows}), weights: m,
+		gelu: op.GELU, accumulate: op.Accumulate, direct: m.columns, cache: op.Cache, entries: op.Entries,
+		windows: 1, windowRows: op.Rows,
 	}
 	j.out, _ = op.Out.(*buffer)
+	j.slots, _ = op.Slots.(*slots)
 	if op.Cache != nil {
-		j.direct -= 2 * weights.columns / weights.parts
-		d.reserveStaging(op.Rows * (weights.columns - j.direct))
+		j.direct -= 2 * m.columns / m.parts
+	}
+	if cache, ok := op.Cache.(*windowCache); ok {
+		j.windows, j.windowRows, j.blockRows = op.Rows/cache.time, cache.time, keyBlock
 	}
 	j.start()
-	if d.err != nil {
-		return
-	}
-	switch cache := op.Cache.(type) {
-	case *windowCache:
-		d.storeWindows(cache, op.Entries, op.Rows)
-	case *selfCache:
-		cache.store(d.staging.floats(), op.Slots.(*slots).rows[:op.Rows])
-	}
 }
 
 // Conv is a product whose rows are three neighbouring frames.
 func (d *Device) Conv(op backend.Conv) {
-	weights := op.Weights.(*dense)
-	j := &d.product
+	m, j, rows := op.Weights.(*dense), &d.product, op.Frames/op.Stride
+	in := d.encode(encodeJob{in: op.In.(*buffer), weights: m, rows: op.Windows * rows, frames: op.Frames, stride: op.Stride})
 	*j = productJob{
-		Device: d, out: op.Out.(*buffer), in: op.In.(*buffer), weights: weights, rows: op.Windows * (op.Frames / op.Stride),
-		gelu: true, direct: weights.columns, frames: op.Frames, stride: op.Stride,
+		Device: d, out: op.Out.(*buffer), in: in, weights: m, gelu: true, direct: m.columns,
+		windows: op.Windows, windowRows: rows,
 	}
 	j.add, _ = op.Add.(*buffer)
 	j.start()
 }
 
-func (d *Device) reserveStaging(floats int) {
-	if d.err == nil && (d.staging == nil || len(d.staging.floats()) < floats) {
-		d.staging.Free()
-		d.staging, d.err = d.memory.allocate(4 * floats)
-	}
-}
-
 func (j *productJob) start() {
-	if j.rows == 0 {
+	if j.windows*j.windowRows == 0 {
 		return
 	}
-	format, threads := j.weights.format, len(j.pool.workers)
-	most := max(1, min(blockRows, blockBytes/format.RowSize(j.weights.depth)))
-	j.blockRows = roundUp(divideUp(j.rows, divideUp(j.rows, most)), format.Rows)
-	blocks := divideUp(j.rows, j.blockRows)
-	j.runs = 1
-	if threads > 1 {
-		j.runs = min(divideUp(tasksPerThread*threads, blocks), j.weights.columns/vector.Step)
+	format, steps, wanted := j.weights.format, j.weights.columns/headSize, tasksPerThread*len(j.pool.workers)
+	if j.blockRows == 0 {
+		most := min(blockRows, max(blockRows/4, min(blockBytes/format.RowSize(j.weights.depth), j.windowRows*steps/wanted)))
+		j.blockRows = roundUp(divideUp(j.windowRows, divideUp(j.windowRows, most)), format.Rows)
 	}
-	j.run(j, blocks*j.runs)
+	j.blocks = divideUp(j.windowRows, j.blockRows)
+	j.runs = min(divideUp(wanted, j.windows*j.blocks), steps)
+	j.run(j, j.windows*j.blocks*j.runs)
 }
 
 func (j *productJob) do(w *worker, task int) {
-	m, first := j.weights, task/j.runs*j.blockRows
-	product := vector.Product{Rows: min(j.blockRows, j.rows-first), Columns: vector.Step, Depth: m.depth, Accumulate: j.accumulate}
-	product.In = j.encodeRows(w, first, product.Rows)
-
-	steps, run := m.columns/vector.Step, task%j.runs
+	m, block, run := j.weights, task/j.runs, task%j.runs
+	window, position := block/j.blocks, block%j.blocks*j.blockRows
+	first, steps := window*j.windowRows+position, m.columns/headSize
+	product := vector.Product{
+		In: j.in[first*m.format.RowSize(m.depth):], Rows: min(j.blockRows, j.windowRows-position),
+		Columns: headSize, Depth: m.depth,
+	}
 	for step := steps * run / j.runs; step < steps*(run+1)/j.runs; step++ {
-		column := step * vector.Step
-		if column < j.direct {
-			product.Out, product.OutStride = j.out.values[first*j.out.stride+column:], j.out.stride
-		} else {
-			product.Out, product.OutStride = j.staging.floats()[(column-j.direct)*j.rows+first*backend.HeadSize:], backend.HeadSize
-		}
+		column := step * headSize
 		product.Matrix = m.matrix[m.format.MatrixSize(column, m.depth):]
+		if column < j.direct {
+			product.Out, product.OutStride, product.Accumulate = j.out.values[first*j.out.stride+column:], j.out.stride, j.accumulate
+			m.format.Multiply(&product)
+			j.activate(&product, position, column)
+			continue
+		}
+		product.Out, product.OutStride, product.Accumulate = w.scores.floats(j.blockRows*headSize), headSize, false
 		m.format.Multiply(&product)
-		if j.gelu {
-			j.activate(&product, first, column)
-		}
-	}
-}
-
-// encodeRows returns a block of the input in the matrix's format.
-func (j *productJob) encodeRows(w *worker, first, count int) []byte {
-	m := j.weights
-	size := m.format.RowSize(m.depth)
-	encoded := w.rows.bytes(count * size)
-	if w.encoded.job == j.pool.jobs && w.encoded.firstRow == first {
-		return encoded
-	}
-	w.encoded.job, w.encoded.firstRow = j.pool.jobs, first
-	for i := range count {
-		values := w.values.floats(m.depth)
-		switch {
-		case j.stride > 0:
-			j.gatherFrames(values, first+i)
-		case m.norm != nil:
-			j.kernels.Norm(values, j.in.row(first+i), m.norm.gain, m.norm.shift)
-		default:
-			values = j.in.row(first + i)
-		}
-		if m.rotated {
-			rotated := w.values.floats(m.depth)
-			j.kernels.Rotate(rotated, values)
-			values = rotated
-		}
-		m.format.EncodeRow(encoded[i*size:], values)
-	}
-	return encoded
-}
-
-// gatherFrames writes the input of a convolution's row, with zeros outside its window.
-func (j *productJob) gatherFrames(dst []float32, row int) {
-	perWindow := j.frames / j.stride
-	for tap := range convTaps {
-		to, frame := dst[tap*j.in.cols:][:j.in.cols], row%perWindow*j.stride+tap-1
-		if frame < 0 || frame >= j.frames {
-			clear(to)
-		} else {
-			copy(to, j.in.row(row/perWindow*j.frames+frame))
+		heads, part := product.Out[:product.Rows*headSize], (column-j.direct)/headSize
+		switch cache := j.cache.(type) {
+		case *windowCache:
+			cache.store(w, j.entries[window], part, position, heads)
+		case *selfCache:
+			cache.store(j.slots.rows[first:][:product.Rows], part, heads)
 		}
 	}
 }
 
 // activate finishes a product while it is still in the cache.
-func (j *productJob) activate(product *vector.Product, first, column int) {
-	for i := range product.Rows {
-		values := product.Out[i*product.OutStride:][:product.Columns]
-		j.kernels.GELU(values)
-		if j.add != nil {
-			j.kernels.Add(values, j.add.row((first + i) % (j.frames / j.stride))[column:][:len(values)])
-		}
+func (j *productJob) activate(product *vector.Product, position, column int) {
+	if j.gelu {
+		j.kernels.GELU(product.Out, product.Rows, product.OutStride)
 	}
-}
-
-// normJob is a Norm, with a task for each block of rows.
-type normJob struct {
-	kernels *vector.Kernels
-	out, in *buffer
-	norm    *norm
-	rows    int
-}
-
-// Norm writes the layer norm of the leading rows.
-func (d *Device) Norm(out, in backend.Buffer, weights backend.Norm, rows int) {
-	d.norming = normJob{d.kernels, out.(*buffer), in.(*buffer), weights.(*norm), rows}
-	d.run(&d.norming, divideUp(rows, blockRows))
-}
-
-func (j *normJob) do(_ *worker, task int) {
-	for row := task * blockRows; row < min(j.rows, (task+1)*blockRows); row++ {
-		j.kernels.Norm(j.out.row(row), j.in.row(row), j.norm.gain, j.norm.shift)
-	}
-}
-
-// Embed writes each row's token embedding plus that of its position.
-func (d *Device) Embed(out backend.Buffer, tokens backend.Dense, positions backend.Buffer, handle backend.Slots, rows int) {
-	table, s := tokens.(*dense), handle.(*slots)
-	for i, row := range s.rows[:rows] {
-		if row.retired || d.err != nil {
-			continue
-		}
-		values := out.(*buffer).row(i)
-		table.format.Column(values, table.matrix, int(s.slots[row.Slot].Tokens[row.Position]))
-		d.kernels.Add(values, positions.(*buffer).row(row.Position))
+	for i := 0; j.add != nil && i < product.Rows; i++ {
+		j.kernels.Add(product.Out[i*product.OutStride:], j.add.row(position + i)[column:][:product.Columns])
 	}
 }

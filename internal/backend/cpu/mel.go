@@ -15,10 +15,12 @@ func (d *Device) LogMel(handle backend.Buffer, frames int, clips []backend.Clip)
 	out := handle.(*buffer)
 	for window, clip := range clips {
 		content := min(frames, clip.Frames)
-		d.reserveStaging(content * out.cols)
+		if !d.reserve(4 * content * out.cols) {
+			return
+		}
 		blocks := divideUp(content, melBlock)
 		powers := func(block int) []float32 {
-			return d.staging.floats()[block*melBlock*out.cols : min(content, (block+1)*melBlock)*out.cols]
+			return d.shared.floats()[block*melBlock*out.cols : min(content, (block+1)*melBlock)*out.cols]
 		}
 		peaks := make([]float32, blocks)
 		d.run(jobFunc(func(_ *worker, block int) {

@@ -66,14 +66,8 @@ func (b *block) floats() []float32 { return vector.Floats(b.bytes) }
 
 // worker is one thread's scratch space.
 type worker struct {
-	// rows holds encoded rows, and encoded says which, for a later task of the same job.
-	rows    scratch
-	encoded struct {
-		job      uint64
-		firstRow int
-	}
-	values, scores, weights scratch
-	starts                  []int
+	rows, values, scores, weights scratch
+	starts                        []int
 }
 
 // scratch is aligned space that grows to the largest size asked of it.

@@ -25,8 +25,6 @@ type pool struct {
 	workers []*worker
 	job     job
 	tasks   int64
-	// jobs counts the jobs so far.
-	jobs uint64
 
 	unclaimed, unfinished counter
 	stopped               atomic.Bool
@@ -60,7 +58,6 @@ func newPool(threads int) *pool {
 
 // run returns when all of a job's tasks are done.
 func (p *pool) run(j job, tasks int) {
-	p.jobs++
 	if tasks == 1 {
 		j.do(p.workers[0], 0)
 		return

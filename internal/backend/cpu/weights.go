@@ -1,6 +1,10 @@
 package cpu
 
 import (
+	"fmt"
+	"math"
+	"sync/atomic"
+
 	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/backend/cpu/vector"
 )
@@ -46,8 +50,13 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 		m.norm = newNorm(*spec.Norm)
 	}
 	size := m.format.MatrixSize(m.columns, m.depth)
+	var damaged atomic.Bool
 	fill := func(matrix []byte) {
-		d.pool.run(jobFunc(func(w *worker, panel int) { m.packPanel(d.kernels, w, matrix, spec, panel*m.format.Width) }), m.columns/m.format.Width)
+		d.run(jobFunc(func(w *worker, panel int) {
+			if !m.packPanel(d.kernels, w, matrix, spec, panel*m.format.Width) {
+				damaged.Store(true)
+			}
+		}), m.columns/m.format.Width)
 	}
 
 	var err error
@@ -57,6 +66,11 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	} else if m.block, err = d.memory.allocate(size); err == nil {
 		m.matrix = m.bytes
 		fill(m.matrix)
+	}
+	if damaged.Load() {
+		// Failing the device keeps the matrix out of the Pack.
+		err = fmt.Errorf("the weights of %s are damaged: some are not finite", spec.Name)
+		d.fail(err)
 	}
 	if err != nil {
 		return nil, err
@@ -75,8 +89,9 @@ func (d *Device) weightFormat(use backend.Use, depth int) *vector.Format {
 	return d.kernels.Bytes
 }
 
-// packPanel lays out the columns from first on, which lie in one part.
-func (m *dense) packPanel(kernels *vector.Kernels, w *worker, matrix []byte, spec backend.DenseSpec, first int) {
+// packPanel lays out the columns from first on, which lie in one part. It reports
+// whether they are finite, for quantizing would hide it.
+func (m *dense) packPanel(kernels *vector.Kernels, w *worker, matrix []byte, spec backend.DenseSpec, first int) bool {
 	width, perPart := m.format.Width, m.columns/m.parts
 	part, output := spec.Parts[first/perPart], first%perPart
 	count := max(0, min(width, part.Weight.Shape[0]-output))
@@ -90,12 +105,15 @@ func (m *dense) packPanel(kernels *vector.Kernels, w *worker, matrix []byte, spe
 			part.Bias.ReadFloat32(bias[:count], output)
 		}
 	}
+	if !finite(read) || !finite(bias) {
+		return false
+	}
 	if m.rotated {
 		kernels.Rotate(read, read)
 		kernels.Affine(read, read, 1.0/vector.Step, 0)
 	}
 	weights := w.weights.floats(width * m.depth)
-	vector.Transpose(weights, read, m.depth, width, m.depth)
+	kernels.Transpose(weights, read, width, m.depth)
 	if spec.Use == backend.ForConv {
 		// From [in][tap] to [tap][in], so that a row of the product is frames end to end.
 		for k := range m.depth {
@@ -104,4 +122,15 @@ func (m *dense) packPanel(kernels *vector.Kernels, w *worker, matrix []byte, spe
 		weights = read
 	}
 	m.format.EncodePanel(matrix[m.format.MatrixSize(first, m.depth):], weights, width, m.depth, bias)
+	return true
+}
+
+func finite(values []float32) bool {
+	const exponent = 0xff << 23
+	for _, v := range values {
+		if math.Float32bits(v)&exponent == exponent {
+			return false
+		}
+	}
+	return true
 }

@@ -3,16 +3,17 @@
 package vector
 
 var elementwiseAVX2 = elementwise{
-	norm:    normAVX2,
-	gelu:    geluAVX2,
-	add:     addAVX2,
-	affine:  affineAVX2,
-	maximum: maximumAVX2,
-	exp:     expAVX2,
-	rotate:  rotateAVX2,
-	softmax: softmaxAVX2,
-	dotRows: dotRowsAVX2,
-	mixRows: mixRowsAVX2,
+	norm:      normAVX2,
+	gelu:      geluAVX2,
+	add:       addAVX2,
+	affine:    affineAVX2,
+	maximum:   maximumAVX2,
+	exp:       expAVX2,
+	rotate:    rotateAVX2,
+	transpose: transposeAVX2,
+	softmax:   softmaxAVX2,
+	dotRows:   dotRowsAVX2,
+	mixRows:   mixRowsAVX2,
 }
 
 var floatsAVX2 = &Format{
@@ -49,7 +50,7 @@ func normAVX2(dst, x, gain, shift []float32)
 // geluAVX2 equals plainGELU.
 //
 //go:noescape
-func geluAVX2(x []float32)
+func geluAVX2(x []float32, rows, stride int)
 
 // addAVX2 equals plainAdd.
 //
@@ -75,6 +76,11 @@ func expAVX2(dst, x []float32, peak float32) float32
 //
 //go:noescape
 func rotateAVX2(dst, x []float32)
+
+// transposeAVX2 equals plainTranspose.
+//
+//go:noescape
+func transposeAVX2(dst, x []float32, rows, cols int)
 
 // softmaxAVX2 equals plainSoftmax.
 //

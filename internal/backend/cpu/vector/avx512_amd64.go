@@ -3,16 +3,17 @@
 package vector
 
 var elementwiseAVX512 = elementwise{
-	norm:    normAVX512,
-	gelu:    geluAVX512,
-	add:     addAVX512,
-	affine:  affineAVX512,
-	maximum: maximumAVX512,
-	exp:     expAVX512,
-	rotate:  rotateAVX512,
-	softmax: softmaxAVX512,
-	dotRows: dotRowsAVX512,
-	mixRows: mixRowsAVX512,
+	norm:      normAVX512,
+	gelu:      geluAVX512,
+	add:       addAVX512,
+	affine:    affineAVX512,
+	maximum:   maximumAVX512,
+	exp:       expAVX512,
+	rotate:    rotateAVX512,
+	transpose: transposeAVX512,
+	softmax:   softmaxAVX512,
+	dotRows:   dotRowsAVX512,
+	mixRows:   mixRowsAVX512,
 }
 
 var floatsAVX512 = &Format{
@@ -35,7 +36,7 @@ func normAVX512(dst, x, gain, shift []float32)
 // geluAVX512 equals plainGELU.
 //
 //go:noescape
-func geluAVX512(x []float32)
+func geluAVX512(x []float32, rows, stride int)
 
 // addAVX512 equals plainAdd.
 //
@@ -61,6 +62,11 @@ func expAVX512(dst, x []float32, peak float32) float32
 //
 //go:noescape
 func rotateAVX512(dst, x []float32)
+
+// transposeAVX512 equals plainTranspose.
+//
+//go:noescape
+func transposeAVX512(dst, x []float32, rows, cols int)
 
 // softmaxAVX512 equals plainSoftmax.
 //

@@ -112,15 +112,3 @@ func (f *Format) Multiply(p *Product) {
 	require(p.Rows*inStride <= len(p.In) && size <= len(p.Matrix))
 	f.multiply(p.Out, p.In, p.Matrix[:size], p.Rows, p.Depth, p.OutStride, inStride, p.Accumulate)
 }
-
-// Transpose sets dst[k*columns+j] to x[j*stride+k], which turns rows that each
-// hold a column's weights into what EncodePanel reads. columns is a multiple of 4.
-func Transpose(dst, x []float32, stride, columns, depth int) {
-	for j := 0; j < columns; j += 4 {
-		a, b, c, d := x[j*stride:][:depth], x[(j+1)*stride:][:depth], x[(j+2)*stride:][:depth], x[(j+3)*stride:][:depth]
-		for k := range a {
-			to := (*[4]float32)(dst[k*columns+j:])
-			to[0], to[1], to[2], to[3] = a[k], b[k], c[k], d[k]
-		}
-	}
-}

@@ -3,16 +3,17 @@
 package vector
 
 var elementwiseNEON = elementwise{
-	norm:    normNEON,
-	gelu:    geluNEON,
-	add:     addNEON,
-	affine:  affineNEON,
-	maximum: maximumNEON,
-	exp:     expNEON,
-	rotate:  rotateNEON,
-	softmax: softmaxNEON,
-	dotRows: dotRowsNEON,
-	mixRows: mixRowsNEON,
+	norm:      normNEON,
+	gelu:      geluNEON,
+	add:       addNEON,
+	affine:    affineNEON,
+	maximum:   maximumNEON,
+	exp:       expNEON,
+	rotate:    rotateNEON,
+	transpose: transposeNEON,
+	softmax:   softmaxNEON,
+	dotRows:   dotRowsNEON,
+	mixRows:   mixRowsNEON,
 }
 
 var floatsNEON = &Format{
@@ -42,7 +43,7 @@ func normNEON(dst, x, gain, shift []float32)
 // geluNEON equals plainGELU.
 //
 //go:noescape
-func geluNEON(x []float32)
+func geluNEON(x []float32, rows, stride int)
 
 // addNEON equals plainAdd.
 //
@@ -68,6 +69,11 @@ func expNEON(dst, x []float32, peak float32) float32
 //
 //go:noescape
 func rotateNEON(dst, x []float32)
+
+// transposeNEON equals plainTranspose.
+//
+//go:noescape
+func transposeNEON(dst, x []float32, rows, cols int)
 
 // softmaxNEON equals plainSoftmax.
 //

@@ -120,8 +120,8 @@ loop3:
 	BGE loop3
 	RET
 
-// func geluNEON(x []float32)
-TEXT ·geluNEON(SB), NOSPLIT, $0-24
+// func geluNEON(x []float32, rows, stride int)
+TEXT ·geluNEON(SB), NOSPLIT, $0-40
 	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V30
 	VMOVQ $0x40c0000040c00000, $0x40c0000040c00000, V29
 	VMOVQ $0xba011af4ba011af4, $0xba011af4ba011af4, V28
@@ -138,22 +138,26 @@ TEXT ·geluNEON(SB), NOSPLIT, $0-24
 	VMOVQ $0x3f3172143f317214, $0x3f3172143f317214, V17
 	VMOVQ $0x3f8000013f800001, $0x3f8000013f800001, V16
 	VMOVQ $0x0000000000000000, $0x0000000000000000, V15
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
-	MOVD x_base+0(FP), R2
+	MOVD x_base+0(FP), R0
+	MOVD stride+32(FP), R1
+	MOVD rows+24(FP), R2
 
 loop1:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
+	ADD $0, R0, R3
+	MOVD $64, R4
+
+loop2:
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
 	WORD $0x4e3e1c00 // and.16b v0, v0, v30
-	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
 	WORD $0x4e3e1c21 // and.16b v1, v1, v30
-	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
 	WORD $0x4e3e1c42 // and.16b v2, v2, v30
-	WORD $0x4ebdf442 // fmin.4s v2, v2, v29
 	WORD $0x4e3e1c63 // and.16b v3, v3, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4ebdf442 // fmin.4s v2, v2, v29
 	WORD $0x4ebdf463 // fmin.4s v3, v3, v29
 	VMOV V28.B16, V4.B16
 	VMOV V28.B16, V5.B16
@@ -307,10 +311,10 @@ loop1:
 	WORD $0x6e21dca5 // fmul.4s v5, v5, v1
 	WORD $0x6e22dcc6 // fmul.4s v6, v6, v2
 	WORD $0x6e23dce7 // fmul.4s v7, v7, v3
-	FMOVQ 0(R2), F8
-	FMOVQ 16(R2), F9
-	FMOVQ 32(R2), F10
-	FMOVQ 48(R2), F11
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
 	WORD $0x4e2ff508 // fmax.4s v8, v8, v15
 	WORD $0x4e2ff529 // fmax.4s v9, v9, v15
 	WORD $0x4e2ff54a // fmax.4s v10, v10, v15
@@ -319,14 +323,17 @@ loop1:
 	WORD $0x4ea5d529 // fsub.4s v9, v9, v5
 	WORD $0x4ea6d54a // fsub.4s v10, v10, v6
 	WORD $0x4ea7d56b // fsub.4s v11, v11, v7
-	FMOVQ F8, 0(R2)
-	FMOVQ F9, 16(R2)
-	FMOVQ F10, 32(R2)
-	FMOVQ F11, 48(R2)
-	ADD $64, R2, R2
-	ADD $64, R1, R1
-	ADD $-16, R0, R0
-	CMP $1, R0
+	FMOVQ F8, 0(R3)
+	FMOVQ F9, 16(R3)
+	FMOVQ F10, 32(R3)
+	FMOVQ F11, 48(R3)
+	ADD $64, R3, R3
+	ADD $-16, R4, R4
+	CMP $1, R4
+	BGE loop2
+	ADD R1<<2, R0, R0
+	ADD $-1, R2, R2
+	CMP $1, R2
 	BGE loop1
 	RET
 
@@ -745,6 +752,75 @@ loop1:
 	ADD $256, R1, R1
 	ADD $-64, R2, R2
 	CMP $1, R2
+	BGE loop1
+	RET
+
+// func transposeNEON(dst, x []float32, rows, cols int)
+TEXT ·transposeNEON(SB), NOSPLIT, $0-64
+	VMOVQ $0xffffffff00000000, $0xffffffff00000000, V30
+	VMOVQ $0x0000000000000000, $0xffffffffffffffff, V29
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD rows+48(FP), R2
+	MOVD cols+56(FP), R3
+	ADD $0, R2, R4
+
+loop1:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	ADD $0, R3, R7
+
+loop2:
+	ADD $0, R6, R8
+	FMOVQ 0(R8), F0
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<2, R8, R8
+	VREV64 V1.S4, V4.S4
+	WORD $0x6e201c84 // eor.16b v4, v4, v0
+	WORD $0x4e3e1c84 // and.16b v4, v4, v30
+	WORD $0x6e241c00 // eor.16b v0, v0, v4
+	VREV64 V4.S4, V5.S4
+	WORD $0x6e251c21 // eor.16b v1, v1, v5
+	VREV64 V3.S4, V4.S4
+	WORD $0x6e221c84 // eor.16b v4, v4, v2
+	WORD $0x4e3e1c84 // and.16b v4, v4, v30
+	WORD $0x6e241c42 // eor.16b v2, v2, v4
+	VREV64 V4.S4, V5.S4
+	WORD $0x6e251c63 // eor.16b v3, v3, v5
+	VEXT $8, V2.B16, V2.B16, V4.B16
+	WORD $0x6e201c84 // eor.16b v4, v4, v0
+	WORD $0x4e3d1c84 // and.16b v4, v4, v29
+	WORD $0x6e241c00 // eor.16b v0, v0, v4
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x6e251c42 // eor.16b v2, v2, v5
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x6e211c84 // eor.16b v4, v4, v1
+	WORD $0x4e3d1c84 // and.16b v4, v4, v29
+	WORD $0x6e241c21 // eor.16b v1, v1, v4
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x6e251c63 // eor.16b v3, v3, v5
+	FMOVQ F0, 0(R5)
+	ADD R2<<2, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R2<<2, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R2<<2, R5, R5
+	FMOVQ F3, 0(R5)
+	ADD R2<<2, R5, R5
+	ADD $16, R6, R6
+	ADD $-4, R7, R7
+	CMP $1, R7
+	BGE loop2
+	ADD $16, R0, R0
+	ADD R3<<3, R1, R1
+	ADD R3<<3, R1, R1
+	ADD $-4, R4, R4
+	CMP $1, R4
 	BGE loop1
 	RET
 
@@ -1870,12 +1946,13 @@ TEXT ·floatsNEONMultiply(SB), NOSPLIT, $0-105
 	MOVD matrix_len+56(FP), R5
 	MOVD matrix_base+48(FP), R6
 	ADD R5<<0, R6, R5
+	ADD $0, R5, R6
 
 rows1:
 	CMP $5, R2
 	BLT fewer2
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
 panel3:
 	VMOVI $0, V0.B16
@@ -1898,22 +1975,40 @@ panel3:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow4
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow4:
+	ADD $0, R1, R9
 	ADD R4<<0, R9, R10
 	ADD R4<<0, R10, R11
 	ADD R4<<0, R11, R12
-	MOVD depth+80(FP), R13
+	ADD R4<<0, R12, R13
+	MOVD depth+80(FP), R14
 
-loop4:
-	FMOVQ.P 16(R8), F20
-	FMOVQ.P 16(R9), F21
-	FMOVQ.P 16(R10), F22
-	FMOVQ.P 16(R11), F23
-	FMOVQ.P 16(R12), F24
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F25, F26)
-	FLDPQ.P 32(R6), (F27, F28)
+loop5:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F20
+	FMOVQ.P 16(R10), F21
+	FMOVQ.P 16(R11), F22
+	FMOVQ.P 16(R12), F23
+	FMOVQ.P 16(R13), F24
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F25, F26)
+	FLDPQ.P 32(R7), (F27, F28)
 	WORD $0x4f941320 // fmla.4s[0] v0, v25, v20
 	WORD $0x4f941341 // fmla.4s[0] v1, v26, v20
 	WORD $0x4f941362 // fmla.4s[0] v2, v27, v20
@@ -1934,9 +2029,9 @@ loop4:
 	WORD $0x4f981351 // fmla.4s[0] v17, v26, v24
 	WORD $0x4f981372 // fmla.4s[0] v18, v27, v24
 	WORD $0x4f981393 // fmla.4s[0] v19, v28, v24
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F25, F26)
-	FLDPQ.P 32(R6), (F27, F28)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F25, F26)
+	FLDPQ.P 32(R7), (F27, F28)
 	WORD $0x4fb41320 // fmla.4s[1] v0, v25, v20
 	WORD $0x4fb41341 // fmla.4s[1] v1, v26, v20
 	WORD $0x4fb41362 // fmla.4s[1] v2, v27, v20
@@ -1957,9 +2052,9 @@ loop4:
 	WORD $0x4fb81351 // fmla.4s[1] v17, v26, v24
 	WORD $0x4fb81372 // fmla.4s[1] v18, v27, v24
 	WORD $0x4fb81393 // fmla.4s[1] v19, v28, v24
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F25, F26)
-	FLDPQ.P 32(R6), (F27, F28)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F25, F26)
+	FLDPQ.P 32(R7), (F27, F28)
 	WORD $0x4f941b20 // fmla.4s[2] v0, v25, v20
 	WORD $0x4f941b41 // fmla.4s[2] v1, v26, v20
 	WORD $0x4f941b62 // fmla.4s[2] v2, v27, v20
@@ -1980,9 +2075,9 @@ loop4:
 	WORD $0x4f981b51 // fmla.4s[2] v17, v26, v24
 	WORD $0x4f981b72 // fmla.4s[2] v18, v27, v24
 	WORD $0x4f981b93 // fmla.4s[2] v19, v28, v24
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F25, F26)
-	FLDPQ.P 32(R6), (F27, F28)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F25, F26)
+	FLDPQ.P 32(R7), (F27, F28)
 	WORD $0x4fb41b20 // fmla.4s[3] v0, v25, v20
 	WORD $0x4fb41b41 // fmla.4s[3] v1, v26, v20
 	WORD $0x4fb41b62 // fmla.4s[3] v2, v27, v20
@@ -2003,113 +2098,113 @@ loop4:
 	WORD $0x4fb81b51 // fmla.4s[3] v17, v26, v24
 	WORD $0x4fb81b72 // fmla.4s[3] v18, v27, v24
 	WORD $0x4fb81b93 // fmla.4s[3] v19, v28, v24
-	ADD $-4, R13, R13
-	CMP $1, R13
-	BGE loop4
-	FMOVQ 0(R6), F21
+	ADD $-4, R14, R14
+	CMP $1, R14
+	BGE loop5
+	FMOVQ 0(R7), F21
 	WORD $0x4e35d400 // fadd.4s v0, v0, v21
 	WORD $0x4e35d484 // fadd.4s v4, v4, v21
 	WORD $0x4e35d508 // fadd.4s v8, v8, v21
 	WORD $0x4e35d58c // fadd.4s v12, v12, v21
 	WORD $0x4e35d610 // fadd.4s v16, v16, v21
-	FMOVQ 16(R6), F21
+	FMOVQ 16(R7), F21
 	WORD $0x4e35d421 // fadd.4s v1, v1, v21
 	WORD $0x4e35d4a5 // fadd.4s v5, v5, v21
 	WORD $0x4e35d529 // fadd.4s v9, v9, v21
 	WORD $0x4e35d5ad // fadd.4s v13, v13, v21
 	WORD $0x4e35d631 // fadd.4s v17, v17, v21
-	FMOVQ 32(R6), F21
+	FMOVQ 32(R7), F21
 	WORD $0x4e35d442 // fadd.4s v2, v2, v21
 	WORD $0x4e35d4c6 // fadd.4s v6, v6, v21
 	WORD $0x4e35d54a // fadd.4s v10, v10, v21
 	WORD $0x4e35d5ce // fadd.4s v14, v14, v21
 	WORD $0x4e35d652 // fadd.4s v18, v18, v21
-	FMOVQ 48(R6), F21
+	FMOVQ 48(R7), F21
 	WORD $0x4e35d463 // fadd.4s v3, v3, v21
 	WORD $0x4e35d4e7 // fadd.4s v7, v7, v21
 	WORD $0x4e35d56b // fadd.4s v11, v11, v21
 	WORD $0x4e35d5ef // fadd.4s v15, v15, v21
 	WORD $0x4e35d673 // fadd.4s v19, v19, v21
-	ADD $64, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store5
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD $64, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store6
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d400 // fadd.4s v0, v0, v20
 	WORD $0x4e35d421 // fadd.4s v1, v1, v21
 	WORD $0x4e36d442 // fadd.4s v2, v2, v22
 	WORD $0x4e37d463 // fadd.4s v3, v3, v23
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d484 // fadd.4s v4, v4, v20
 	WORD $0x4e35d4a5 // fadd.4s v5, v5, v21
 	WORD $0x4e36d4c6 // fadd.4s v6, v6, v22
 	WORD $0x4e37d4e7 // fadd.4s v7, v7, v23
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d508 // fadd.4s v8, v8, v20
 	WORD $0x4e35d529 // fadd.4s v9, v9, v21
 	WORD $0x4e36d54a // fadd.4s v10, v10, v22
 	WORD $0x4e37d56b // fadd.4s v11, v11, v23
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d58c // fadd.4s v12, v12, v20
 	WORD $0x4e35d5ad // fadd.4s v13, v13, v21
 	WORD $0x4e36d5ce // fadd.4s v14, v14, v22
 	WORD $0x4e37d5ef // fadd.4s v15, v15, v23
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d610 // fadd.4s v16, v16, v20
 	WORD $0x4e35d631 // fadd.4s v17, v17, v21
 	WORD $0x4e36d652 // fadd.4s v18, v18, v22
 	WORD $0x4e37d673 // fadd.4s v19, v19, v23
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store5:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F12, 0(R8)
-	FMOVQ F13, 16(R8)
-	FMOVQ F14, 32(R8)
-	FMOVQ F15, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F16, 0(R8)
-	FMOVQ F17, 16(R8)
-	FMOVQ F18, 32(R8)
-	FMOVQ F19, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
+store6:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	FMOVQ F15, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F16, 0(R9)
+	FMOVQ F17, 16(R9)
+	FMOVQ F18, 32(R9)
+	FMOVQ F19, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
 	BLO panel3
 	ADD R4<<0, R1, R1
 	ADD R3<<2, R0, R0
@@ -2126,13 +2221,13 @@ store5:
 
 fewer2:
 
-rows6:
+rows7:
 	CMP $4, R2
-	BLT fewer7
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer8
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel8:
+panel9:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2149,20 +2244,36 @@ panel8:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow10
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow10:
+	ADD $0, R1, R9
 	ADD R4<<0, R9, R10
 	ADD R4<<0, R10, R11
-	MOVD depth+80(FP), R12
+	ADD R4<<0, R11, R12
+	MOVD depth+80(FP), R13
 
-loop9:
-	FMOVQ.P 16(R8), F16
-	FMOVQ.P 16(R9), F17
-	FMOVQ.P 16(R10), F18
-	FMOVQ.P 16(R11), F19
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F20, F21)
-	FLDPQ.P 32(R6), (F22, F23)
+loop11:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F16
+	FMOVQ.P 16(R10), F17
+	FMOVQ.P 16(R11), F18
+	FMOVQ.P 16(R12), F19
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F20, F21)
+	FLDPQ.P 32(R7), (F22, F23)
 	WORD $0x4f901280 // fmla.4s[0] v0, v20, v16
 	WORD $0x4f9012a1 // fmla.4s[0] v1, v21, v16
 	WORD $0x4f9012c2 // fmla.4s[0] v2, v22, v16
@@ -2179,9 +2290,9 @@ loop9:
 	WORD $0x4f9312ad // fmla.4s[0] v13, v21, v19
 	WORD $0x4f9312ce // fmla.4s[0] v14, v22, v19
 	WORD $0x4f9312ef // fmla.4s[0] v15, v23, v19
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F20, F21)
-	FLDPQ.P 32(R6), (F22, F23)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F20, F21)
+	FLDPQ.P 32(R7), (F22, F23)
 	WORD $0x4fb01280 // fmla.4s[1] v0, v20, v16
 	WORD $0x4fb012a1 // fmla.4s[1] v1, v21, v16
 	WORD $0x4fb012c2 // fmla.4s[1] v2, v22, v16
@@ -2198,9 +2309,9 @@ loop9:
 	WORD $0x4fb312ad // fmla.4s[1] v13, v21, v19
 	WORD $0x4fb312ce // fmla.4s[1] v14, v22, v19
 	WORD $0x4fb312ef // fmla.4s[1] v15, v23, v19
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F20, F21)
-	FLDPQ.P 32(R6), (F22, F23)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F20, F21)
+	FLDPQ.P 32(R7), (F22, F23)
 	WORD $0x4f901a80 // fmla.4s[2] v0, v20, v16
 	WORD $0x4f901aa1 // fmla.4s[2] v1, v21, v16
 	WORD $0x4f901ac2 // fmla.4s[2] v2, v22, v16
@@ -2217,9 +2328,9 @@ loop9:
 	WORD $0x4f931aad // fmla.4s[2] v13, v21, v19
 	WORD $0x4f931ace // fmla.4s[2] v14, v22, v19
 	WORD $0x4f931aef // fmla.4s[2] v15, v23, v19
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F20, F21)
-	FLDPQ.P 32(R6), (F22, F23)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F20, F21)
+	FLDPQ.P 32(R7), (F22, F23)
 	WORD $0x4fb01a80 // fmla.4s[3] v0, v20, v16
 	WORD $0x4fb01aa1 // fmla.4s[3] v1, v21, v16
 	WORD $0x4fb01ac2 // fmla.4s[3] v2, v22, v16
@@ -2236,107 +2347,107 @@ loop9:
 	WORD $0x4fb31aad // fmla.4s[3] v13, v21, v19
 	WORD $0x4fb31ace // fmla.4s[3] v14, v22, v19
 	WORD $0x4fb31aef // fmla.4s[3] v15, v23, v19
-	ADD $-4, R12, R12
-	CMP $1, R12
-	BGE loop9
-	FMOVQ 0(R6), F17
+	ADD $-4, R13, R13
+	CMP $1, R13
+	BGE loop11
+	FMOVQ 0(R7), F17
 	WORD $0x4e31d400 // fadd.4s v0, v0, v17
 	WORD $0x4e31d484 // fadd.4s v4, v4, v17
 	WORD $0x4e31d508 // fadd.4s v8, v8, v17
 	WORD $0x4e31d58c // fadd.4s v12, v12, v17
-	FMOVQ 16(R6), F17
+	FMOVQ 16(R7), F17
 	WORD $0x4e31d421 // fadd.4s v1, v1, v17
 	WORD $0x4e31d4a5 // fadd.4s v5, v5, v17
 	WORD $0x4e31d529 // fadd.4s v9, v9, v17
 	WORD $0x4e31d5ad // fadd.4s v13, v13, v17
-	FMOVQ 32(R6), F17
+	FMOVQ 32(R7), F17
 	WORD $0x4e31d442 // fadd.4s v2, v2, v17
 	WORD $0x4e31d4c6 // fadd.4s v6, v6, v17
 	WORD $0x4e31d54a // fadd.4s v10, v10, v17
 	WORD $0x4e31d5ce // fadd.4s v14, v14, v17
-	FMOVQ 48(R6), F17
+	FMOVQ 48(R7), F17
 	WORD $0x4e31d463 // fadd.4s v3, v3, v17
 	WORD $0x4e31d4e7 // fadd.4s v7, v7, v17
 	WORD $0x4e31d56b // fadd.4s v11, v11, v17
 	WORD $0x4e31d5ef // fadd.4s v15, v15, v17
-	ADD $64, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store10
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	ADD $64, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store12
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	WORD $0x4e30d400 // fadd.4s v0, v0, v16
 	WORD $0x4e31d421 // fadd.4s v1, v1, v17
 	WORD $0x4e32d442 // fadd.4s v2, v2, v18
 	WORD $0x4e33d463 // fadd.4s v3, v3, v19
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	WORD $0x4e30d484 // fadd.4s v4, v4, v16
 	WORD $0x4e31d4a5 // fadd.4s v5, v5, v17
 	WORD $0x4e32d4c6 // fadd.4s v6, v6, v18
 	WORD $0x4e33d4e7 // fadd.4s v7, v7, v19
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	WORD $0x4e30d508 // fadd.4s v8, v8, v16
 	WORD $0x4e31d529 // fadd.4s v9, v9, v17
 	WORD $0x4e32d54a // fadd.4s v10, v10, v18
 	WORD $0x4e33d56b // fadd.4s v11, v11, v19
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	WORD $0x4e30d58c // fadd.4s v12, v12, v16
 	WORD $0x4e31d5ad // fadd.4s v13, v13, v17
 	WORD $0x4e32d5ce // fadd.4s v14, v14, v18
 	WORD $0x4e33d5ef // fadd.4s v15, v15, v19
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store10:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F12, 0(R8)
-	FMOVQ F13, 16(R8)
-	FMOVQ F14, 32(R8)
-	FMOVQ F15, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel8
+store12:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	FMOVQ F15, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel9
 	B done
 
-fewer7:
+fewer8:
 
-rows11:
+rows13:
 	CMP $3, R2
-	BLT fewer12
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer14
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel13:
+panel15:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2349,18 +2460,32 @@ panel13:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
-	ADD R4<<0, R9, R10
-	MOVD depth+80(FP), R11
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow16
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop14:
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R9), F13
-	FMOVQ.P 16(R10), F14
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+shallow16:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	MOVD depth+80(FP), R12
+
+loop17:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F12
+	FMOVQ.P 16(R10), F13
+	FMOVQ.P 16(R11), F14
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	WORD $0x4f8c11e0 // fmla.4s[0] v0, v15, v12
 	WORD $0x4f8c1201 // fmla.4s[0] v1, v16, v12
 	WORD $0x4f8c1222 // fmla.4s[0] v2, v17, v12
@@ -2373,9 +2498,9 @@ loop14:
 	WORD $0x4f8e1209 // fmla.4s[0] v9, v16, v14
 	WORD $0x4f8e122a // fmla.4s[0] v10, v17, v14
 	WORD $0x4f8e124b // fmla.4s[0] v11, v18, v14
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	WORD $0x4fac11e0 // fmla.4s[1] v0, v15, v12
 	WORD $0x4fac1201 // fmla.4s[1] v1, v16, v12
 	WORD $0x4fac1222 // fmla.4s[1] v2, v17, v12
@@ -2388,9 +2513,9 @@ loop14:
 	WORD $0x4fae1209 // fmla.4s[1] v9, v16, v14
 	WORD $0x4fae122a // fmla.4s[1] v10, v17, v14
 	WORD $0x4fae124b // fmla.4s[1] v11, v18, v14
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	WORD $0x4f8c19e0 // fmla.4s[2] v0, v15, v12
 	WORD $0x4f8c1a01 // fmla.4s[2] v1, v16, v12
 	WORD $0x4f8c1a22 // fmla.4s[2] v2, v17, v12
@@ -2403,9 +2528,9 @@ loop14:
 	WORD $0x4f8e1a09 // fmla.4s[2] v9, v16, v14
 	WORD $0x4f8e1a2a // fmla.4s[2] v10, v17, v14
 	WORD $0x4f8e1a4b // fmla.4s[2] v11, v18, v14
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	WORD $0x4fac19e0 // fmla.4s[3] v0, v15, v12
 	WORD $0x4fac1a01 // fmla.4s[3] v1, v16, v12
 	WORD $0x4fac1a22 // fmla.4s[3] v2, v17, v12
@@ -2418,89 +2543,89 @@ loop14:
 	WORD $0x4fae1a09 // fmla.4s[3] v9, v16, v14
 	WORD $0x4fae1a2a // fmla.4s[3] v10, v17, v14
 	WORD $0x4fae1a4b // fmla.4s[3] v11, v18, v14
-	ADD $-4, R11, R11
-	CMP $1, R11
-	BGE loop14
-	FMOVQ 0(R6), F13
+	ADD $-4, R12, R12
+	CMP $1, R12
+	BGE loop17
+	FMOVQ 0(R7), F13
 	WORD $0x4e2dd400 // fadd.4s v0, v0, v13
 	WORD $0x4e2dd484 // fadd.4s v4, v4, v13
 	WORD $0x4e2dd508 // fadd.4s v8, v8, v13
-	FMOVQ 16(R6), F13
+	FMOVQ 16(R7), F13
 	WORD $0x4e2dd421 // fadd.4s v1, v1, v13
 	WORD $0x4e2dd4a5 // fadd.4s v5, v5, v13
 	WORD $0x4e2dd529 // fadd.4s v9, v9, v13
-	FMOVQ 32(R6), F13
+	FMOVQ 32(R7), F13
 	WORD $0x4e2dd442 // fadd.4s v2, v2, v13
 	WORD $0x4e2dd4c6 // fadd.4s v6, v6, v13
 	WORD $0x4e2dd54a // fadd.4s v10, v10, v13
-	FMOVQ 48(R6), F13
+	FMOVQ 48(R7), F13
 	WORD $0x4e2dd463 // fadd.4s v3, v3, v13
 	WORD $0x4e2dd4e7 // fadd.4s v7, v7, v13
 	WORD $0x4e2dd56b // fadd.4s v11, v11, v13
-	ADD $64, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store15
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD $64, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store18
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd400 // fadd.4s v0, v0, v12
 	WORD $0x4e2dd421 // fadd.4s v1, v1, v13
 	WORD $0x4e2ed442 // fadd.4s v2, v2, v14
 	WORD $0x4e2fd463 // fadd.4s v3, v3, v15
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd484 // fadd.4s v4, v4, v12
 	WORD $0x4e2dd4a5 // fadd.4s v5, v5, v13
 	WORD $0x4e2ed4c6 // fadd.4s v6, v6, v14
 	WORD $0x4e2fd4e7 // fadd.4s v7, v7, v15
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd508 // fadd.4s v8, v8, v12
 	WORD $0x4e2dd529 // fadd.4s v9, v9, v13
 	WORD $0x4e2ed54a // fadd.4s v10, v10, v14
 	WORD $0x4e2fd56b // fadd.4s v11, v11, v15
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store15:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel13
+store18:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel15
 	B done
 
-fewer12:
+fewer14:
 
-rows16:
+rows19:
 	CMP $2, R2
-	BLT fewer17
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer20
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel18:
+panel21:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2509,16 +2634,28 @@ panel18:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
-	MOVD depth+80(FP), R10
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow22
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop19:
-	FMOVQ.P 16(R8), F8
-	FMOVQ.P 16(R9), F9
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+shallow22:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	MOVD depth+80(FP), R11
+
+loop23:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F8
+	FMOVQ.P 16(R10), F9
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	WORD $0x4f881140 // fmla.4s[0] v0, v10, v8
 	WORD $0x4f881161 // fmla.4s[0] v1, v11, v8
 	WORD $0x4f881182 // fmla.4s[0] v2, v12, v8
@@ -2527,9 +2664,9 @@ loop19:
 	WORD $0x4f891165 // fmla.4s[0] v5, v11, v9
 	WORD $0x4f891186 // fmla.4s[0] v6, v12, v9
 	WORD $0x4f8911a7 // fmla.4s[0] v7, v13, v9
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	WORD $0x4fa81140 // fmla.4s[1] v0, v10, v8
 	WORD $0x4fa81161 // fmla.4s[1] v1, v11, v8
 	WORD $0x4fa81182 // fmla.4s[1] v2, v12, v8
@@ -2538,9 +2675,9 @@ loop19:
 	WORD $0x4fa91165 // fmla.4s[1] v5, v11, v9
 	WORD $0x4fa91186 // fmla.4s[1] v6, v12, v9
 	WORD $0x4fa911a7 // fmla.4s[1] v7, v13, v9
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	WORD $0x4f881940 // fmla.4s[2] v0, v10, v8
 	WORD $0x4f881961 // fmla.4s[2] v1, v11, v8
 	WORD $0x4f881982 // fmla.4s[2] v2, v12, v8
@@ -2549,9 +2686,9 @@ loop19:
 	WORD $0x4f891965 // fmla.4s[2] v5, v11, v9
 	WORD $0x4f891986 // fmla.4s[2] v6, v12, v9
 	WORD $0x4f8919a7 // fmla.4s[2] v7, v13, v9
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	WORD $0x4fa81940 // fmla.4s[3] v0, v10, v8
 	WORD $0x4fa81961 // fmla.4s[3] v1, v11, v8
 	WORD $0x4fa81982 // fmla.4s[3] v2, v12, v8
@@ -2560,147 +2697,157 @@ loop19:
 	WORD $0x4fa91965 // fmla.4s[3] v5, v11, v9
 	WORD $0x4fa91986 // fmla.4s[3] v6, v12, v9
 	WORD $0x4fa919a7 // fmla.4s[3] v7, v13, v9
-	ADD $-4, R10, R10
-	CMP $1, R10
-	BGE loop19
-	FMOVQ 0(R6), F9
+	ADD $-4, R11, R11
+	CMP $1, R11
+	BGE loop23
+	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd.4s v0, v0, v9
 	WORD $0x4e29d484 // fadd.4s v4, v4, v9
-	FMOVQ 16(R6), F9
+	FMOVQ 16(R7), F9
 	WORD $0x4e29d421 // fadd.4s v1, v1, v9
 	WORD $0x4e29d4a5 // fadd.4s v5, v5, v9
-	FMOVQ 32(R6), F9
+	FMOVQ 32(R7), F9
 	WORD $0x4e29d442 // fadd.4s v2, v2, v9
 	WORD $0x4e29d4c6 // fadd.4s v6, v6, v9
-	FMOVQ 48(R6), F9
+	FMOVQ 48(R7), F9
 	WORD $0x4e29d463 // fadd.4s v3, v3, v9
 	WORD $0x4e29d4e7 // fadd.4s v7, v7, v9
-	ADD $64, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store20
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F8
-	FMOVQ 16(R8), F9
-	FMOVQ 32(R8), F10
-	FMOVQ 48(R8), F11
+	ADD $64, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store24
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	WORD $0x4e28d400 // fadd.4s v0, v0, v8
 	WORD $0x4e29d421 // fadd.4s v1, v1, v9
 	WORD $0x4e2ad442 // fadd.4s v2, v2, v10
 	WORD $0x4e2bd463 // fadd.4s v3, v3, v11
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F8
-	FMOVQ 16(R8), F9
-	FMOVQ 32(R8), F10
-	FMOVQ 48(R8), F11
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	WORD $0x4e28d484 // fadd.4s v4, v4, v8
 	WORD $0x4e29d4a5 // fadd.4s v5, v5, v9
 	WORD $0x4e2ad4c6 // fadd.4s v6, v6, v10
 	WORD $0x4e2bd4e7 // fadd.4s v7, v7, v11
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store20:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel18
+store24:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel21
 	B done
 
-fewer17:
+fewer20:
 
-rows21:
+rows25:
 	CMP $1, R2
-	BLT fewer22
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer26
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel23:
+panel27:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	ADD $0, R1, R8
 	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow28
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop24:
-	FMOVQ.P 16(R8), F4
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+shallow28:
+	ADD $0, R1, R9
+	MOVD depth+80(FP), R10
+
+loop29:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F4
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	WORD $0x4f8410a0 // fmla.4s[0] v0, v5, v4
 	WORD $0x4f8410c1 // fmla.4s[0] v1, v6, v4
 	WORD $0x4f8410e2 // fmla.4s[0] v2, v7, v4
 	WORD $0x4f841103 // fmla.4s[0] v3, v8, v4
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	WORD $0x4fa410a0 // fmla.4s[1] v0, v5, v4
 	WORD $0x4fa410c1 // fmla.4s[1] v1, v6, v4
 	WORD $0x4fa410e2 // fmla.4s[1] v2, v7, v4
 	WORD $0x4fa41103 // fmla.4s[1] v3, v8, v4
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	WORD $0x4f8418a0 // fmla.4s[2] v0, v5, v4
 	WORD $0x4f8418c1 // fmla.4s[2] v1, v6, v4
 	WORD $0x4f8418e2 // fmla.4s[2] v2, v7, v4
 	WORD $0x4f841903 // fmla.4s[2] v3, v8, v4
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	WORD $0x4fa418a0 // fmla.4s[3] v0, v5, v4
 	WORD $0x4fa418c1 // fmla.4s[3] v1, v6, v4
 	WORD $0x4fa418e2 // fmla.4s[3] v2, v7, v4
 	WORD $0x4fa41903 // fmla.4s[3] v3, v8, v4
-	ADD $-4, R9, R9
-	CMP $1, R9
-	BGE loop24
-	FMOVQ 0(R6), F5
+	ADD $-4, R10, R10
+	CMP $1, R10
+	BGE loop29
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d400 // fadd.4s v0, v0, v5
-	FMOVQ 16(R6), F5
+	FMOVQ 16(R7), F5
 	WORD $0x4e25d421 // fadd.4s v1, v1, v5
-	FMOVQ 32(R6), F5
+	FMOVQ 32(R7), F5
 	WORD $0x4e25d442 // fadd.4s v2, v2, v5
-	FMOVQ 48(R6), F5
+	FMOVQ 48(R7), F5
 	WORD $0x4e25d463 // fadd.4s v3, v3, v5
-	ADD $64, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store25
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F4
-	FMOVQ 16(R8), F5
-	FMOVQ 32(R8), F6
-	FMOVQ 48(R8), F7
+	ADD $64, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store30
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	FMOVQ 48(R9), F7
 	WORD $0x4e24d400 // fadd.4s v0, v0, v4
 	WORD $0x4e25d421 // fadd.4s v1, v1, v5
 	WORD $0x4e26d442 // fadd.4s v2, v2, v6
 	WORD $0x4e27d463 // fadd.4s v3, v3, v7
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store25:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel23
+store30:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel27
 	B done
 
-fewer22:
+fewer26:
 
 done:
 	RET
@@ -2849,12 +2996,13 @@ TEXT ·bytesNEONMultiply(SB), NOSPLIT, $0-105
 	MOVD matrix_len+56(FP), R5
 	MOVD matrix_base+48(FP), R6
 	ADD R5<<0, R6, R5
+	ADD $0, R5, R6
 
 rows1:
 	CMP $3, R2
 	BLT fewer2
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
 panel3:
 	VMOVI $0, V0.B16
@@ -2869,21 +3017,35 @@ panel3:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
-	ADD R4<<0, R9, R10
-	MOVD depth+80(FP), R11
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow4
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop4:
-	FMOVQ.P 16(R8), F12
+shallow4:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	MOVD depth+80(FP), R12
+
+loop5:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F12
 	WORD $0x6e3e1d8c // eor.16b v12, v12, v30
-	FMOVQ.P 16(R9), F13
+	FMOVQ.P 16(R10), F13
 	WORD $0x6e3e1dad // eor.16b v13, v13, v30
-	FMOVQ.P 16(R10), F14
+	FMOVQ.P 16(R11), F14
 	WORD $0x6e3e1dce // eor.16b v14, v14, v30
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	VDUP V12.S[0], V31.S4
 	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
 	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
@@ -2935,9 +3097,9 @@ loop4:
 	WORD $0x4e606a89 // sadalp.4s v9, v20
 	WORD $0x4e606aaa // sadalp.4s v10, v21
 	WORD $0x4e606acb // sadalp.4s v11, v22
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	VDUP V12.S[1], V31.S4
 	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
 	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
@@ -2989,9 +3151,9 @@ loop4:
 	WORD $0x4e606a89 // sadalp.4s v9, v20
 	WORD $0x4e606aaa // sadalp.4s v10, v21
 	WORD $0x4e606acb // sadalp.4s v11, v22
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	VDUP V12.S[2], V31.S4
 	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
 	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
@@ -3043,9 +3205,9 @@ loop4:
 	WORD $0x4e606a89 // sadalp.4s v9, v20
 	WORD $0x4e606aaa // sadalp.4s v10, v21
 	WORD $0x4e606acb // sadalp.4s v11, v22
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	VDUP V12.S[3], V31.S4
 	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
 	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
@@ -3097,18 +3259,18 @@ loop4:
 	WORD $0x4e606a89 // sadalp.4s v9, v20
 	WORD $0x4e606aaa // sadalp.4s v10, v21
 	WORD $0x4e606acb // sadalp.4s v11, v22
-	ADD $-16, R11, R11
-	CMP $1, R11
-	BGE loop4
-	MOVD depth+80(FP), R8
-	ADD R8<<0, R1, R8
-	FMOVQ 64(R6), F14
-	FMOVQ 80(R6), F15
-	FMOVQ 96(R6), F16
-	FMOVQ 112(R6), F17
-	ADD $0, R8, R19
+	ADD $-16, R12, R12
+	CMP $1, R12
+	BGE loop5
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F14
+	FMOVQ 80(R7), F15
+	FMOVQ 96(R7), F16
+	FMOVQ 112(R7), F17
+	ADD $0, R9, R19
 	VLD1R (R19), [V12.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V13.S4]
 	WORD $0x4e3dcd8d // fmla.4s v13, v12, v29
 	WORD $0x4e21d800 // scvtf.4s v0, v0
@@ -3123,10 +3285,10 @@ loop4:
 	WORD $0x4e21d863 // scvtf.4s v3, v3
 	WORD $0x6e2cdc63 // fmul.4s v3, v3, v12
 	WORD $0x4e31cda3 // fmla.4s v3, v13, v17
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V12.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V13.S4]
 	WORD $0x4e3dcd8d // fmla.4s v13, v12, v29
 	WORD $0x4e21d884 // scvtf.4s v4, v4
@@ -3141,10 +3303,10 @@ loop4:
 	WORD $0x4e21d8e7 // scvtf.4s v7, v7
 	WORD $0x6e2cdce7 // fmul.4s v7, v7, v12
 	WORD $0x4e31cda7 // fmla.4s v7, v13, v17
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V12.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V13.S4]
 	WORD $0x4e3dcd8d // fmla.4s v13, v12, v29
 	WORD $0x4e21d908 // scvtf.4s v8, v8
@@ -3159,9 +3321,9 @@ loop4:
 	WORD $0x4e21d96b // scvtf.4s v11, v11
 	WORD $0x6e2cdd6b // fmul.4s v11, v11, v12
 	WORD $0x4e31cdab // fmla.4s v11, v13, v17
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R6), F12
-	FMOVQ 128(R6), F13
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F12
+	FMOVQ 128(R7), F13
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccc1f // fmla.4s v31, v0, v12
 	VMOV V31.B16, V0.B16
@@ -3171,8 +3333,8 @@ loop4:
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccd1f // fmla.4s v31, v8, v12
 	VMOV V31.B16, V8.B16
-	FMOVQ 16(R6), F12
-	FMOVQ 144(R6), F13
+	FMOVQ 16(R7), F12
+	FMOVQ 144(R7), F13
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccc3f // fmla.4s v31, v1, v12
 	VMOV V31.B16, V1.B16
@@ -3182,8 +3344,8 @@ loop4:
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccd3f // fmla.4s v31, v9, v12
 	VMOV V31.B16, V9.B16
-	FMOVQ 32(R6), F12
-	FMOVQ 160(R6), F13
+	FMOVQ 32(R7), F12
+	FMOVQ 160(R7), F13
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccc5f // fmla.4s v31, v2, v12
 	VMOV V31.B16, V2.B16
@@ -3193,8 +3355,8 @@ loop4:
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccd5f // fmla.4s v31, v10, v12
 	VMOV V31.B16, V10.B16
-	FMOVQ 48(R6), F12
-	FMOVQ 176(R6), F13
+	FMOVQ 48(R7), F12
+	FMOVQ 176(R7), F13
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccc7f // fmla.4s v31, v3, v12
 	VMOV V31.B16, V3.B16
@@ -3204,58 +3366,58 @@ loop4:
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccd7f // fmla.4s v31, v11, v12
 	VMOV V31.B16, V11.B16
-	ADD $192, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store5
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store6
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd400 // fadd.4s v0, v0, v12
 	WORD $0x4e2dd421 // fadd.4s v1, v1, v13
 	WORD $0x4e2ed442 // fadd.4s v2, v2, v14
 	WORD $0x4e2fd463 // fadd.4s v3, v3, v15
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd484 // fadd.4s v4, v4, v12
 	WORD $0x4e2dd4a5 // fadd.4s v5, v5, v13
 	WORD $0x4e2ed4c6 // fadd.4s v6, v6, v14
 	WORD $0x4e2fd4e7 // fadd.4s v7, v7, v15
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd508 // fadd.4s v8, v8, v12
 	WORD $0x4e2dd529 // fadd.4s v9, v9, v13
 	WORD $0x4e2ed54a // fadd.4s v10, v10, v14
 	WORD $0x4e2fd56b // fadd.4s v11, v11, v15
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store5:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
+store6:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
 	BLO panel3
 	ADD R4<<0, R1, R1
 	ADD R3<<2, R0, R0
@@ -3268,13 +3430,13 @@ store5:
 
 fewer2:
 
-rows6:
+rows7:
 	CMP $2, R2
-	BLT fewer7
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer8
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel8:
+panel9:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3283,18 +3445,30 @@ panel8:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
-	MOVD depth+80(FP), R10
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow10
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop9:
-	FMOVQ.P 16(R8), F8
+shallow10:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	MOVD depth+80(FP), R11
+
+loop11:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F8
 	WORD $0x6e3e1d08 // eor.16b v8, v8, v30
-	FMOVQ.P 16(R9), F9
+	FMOVQ.P 16(R10), F9
 	WORD $0x6e3e1d29 // eor.16b v9, v9, v30
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	VDUP V8.S[0], V31.S4
 	WORD $0x0e3fc14e // smull.8h v14, v10, v31
 	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
@@ -3329,9 +3503,9 @@ loop9:
 	WORD $0x4e6069e5 // sadalp.4s v5, v15
 	WORD $0x4e606a06 // sadalp.4s v6, v16
 	WORD $0x4e606a27 // sadalp.4s v7, v17
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	VDUP V8.S[1], V31.S4
 	WORD $0x0e3fc14e // smull.8h v14, v10, v31
 	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
@@ -3366,9 +3540,9 @@ loop9:
 	WORD $0x4e6069e5 // sadalp.4s v5, v15
 	WORD $0x4e606a06 // sadalp.4s v6, v16
 	WORD $0x4e606a27 // sadalp.4s v7, v17
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	VDUP V8.S[2], V31.S4
 	WORD $0x0e3fc14e // smull.8h v14, v10, v31
 	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
@@ -3403,9 +3577,9 @@ loop9:
 	WORD $0x4e6069e5 // sadalp.4s v5, v15
 	WORD $0x4e606a06 // sadalp.4s v6, v16
 	WORD $0x4e606a27 // sadalp.4s v7, v17
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	VDUP V8.S[3], V31.S4
 	WORD $0x0e3fc14e // smull.8h v14, v10, v31
 	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
@@ -3440,18 +3614,18 @@ loop9:
 	WORD $0x4e6069e5 // sadalp.4s v5, v15
 	WORD $0x4e606a06 // sadalp.4s v6, v16
 	WORD $0x4e606a27 // sadalp.4s v7, v17
-	ADD $-16, R10, R10
-	CMP $1, R10
-	BGE loop9
-	MOVD depth+80(FP), R8
-	ADD R8<<0, R1, R8
-	FMOVQ 64(R6), F10
-	FMOVQ 80(R6), F11
-	FMOVQ 96(R6), F12
-	FMOVQ 112(R6), F13
-	ADD $0, R8, R19
+	ADD $-16, R11, R11
+	CMP $1, R11
+	BGE loop11
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F10
+	FMOVQ 80(R7), F11
+	FMOVQ 96(R7), F12
+	FMOVQ 112(R7), F13
+	ADD $0, R9, R19
 	VLD1R (R19), [V8.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V9.S4]
 	WORD $0x4e3dcd09 // fmla.4s v9, v8, v29
 	WORD $0x4e21d800 // scvtf.4s v0, v0
@@ -3466,10 +3640,10 @@ loop9:
 	WORD $0x4e21d863 // scvtf.4s v3, v3
 	WORD $0x6e28dc63 // fmul.4s v3, v3, v8
 	WORD $0x4e2dcd23 // fmla.4s v3, v9, v13
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V8.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V9.S4]
 	WORD $0x4e3dcd09 // fmla.4s v9, v8, v29
 	WORD $0x4e21d884 // scvtf.4s v4, v4
@@ -3484,102 +3658,112 @@ loop9:
 	WORD $0x4e21d8e7 // scvtf.4s v7, v7
 	WORD $0x6e28dce7 // fmul.4s v7, v7, v8
 	WORD $0x4e2dcd27 // fmla.4s v7, v9, v13
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R6), F8
-	FMOVQ 128(R6), F9
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F8
+	FMOVQ 128(R7), F9
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc1f // fmla.4s v31, v0, v8
 	VMOV V31.B16, V0.B16
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc9f // fmla.4s v31, v4, v8
 	VMOV V31.B16, V4.B16
-	FMOVQ 16(R6), F8
-	FMOVQ 144(R6), F9
+	FMOVQ 16(R7), F8
+	FMOVQ 144(R7), F9
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc3f // fmla.4s v31, v1, v8
 	VMOV V31.B16, V1.B16
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28ccbf // fmla.4s v31, v5, v8
 	VMOV V31.B16, V5.B16
-	FMOVQ 32(R6), F8
-	FMOVQ 160(R6), F9
+	FMOVQ 32(R7), F8
+	FMOVQ 160(R7), F9
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc5f // fmla.4s v31, v2, v8
 	VMOV V31.B16, V2.B16
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28ccdf // fmla.4s v31, v6, v8
 	VMOV V31.B16, V6.B16
-	FMOVQ 48(R6), F8
-	FMOVQ 176(R6), F9
+	FMOVQ 48(R7), F8
+	FMOVQ 176(R7), F9
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc7f // fmla.4s v31, v3, v8
 	VMOV V31.B16, V3.B16
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28ccff // fmla.4s v31, v7, v8
 	VMOV V31.B16, V7.B16
-	ADD $192, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store10
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F8
-	FMOVQ 16(R8), F9
-	FMOVQ 32(R8), F10
-	FMOVQ 48(R8), F11
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store12
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	WORD $0x4e28d400 // fadd.4s v0, v0, v8
 	WORD $0x4e29d421 // fadd.4s v1, v1, v9
 	WORD $0x4e2ad442 // fadd.4s v2, v2, v10
 	WORD $0x4e2bd463 // fadd.4s v3, v3, v11
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F8
-	FMOVQ 16(R8), F9
-	FMOVQ 32(R8), F10
-	FMOVQ 48(R8), F11
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	WORD $0x4e28d484 // fadd.4s v4, v4, v8
 	WORD $0x4e29d4a5 // fadd.4s v5, v5, v9
 	WORD $0x4e2ad4c6 // fadd.4s v6, v6, v10
 	WORD $0x4e2bd4e7 // fadd.4s v7, v7, v11
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store10:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel8
+store12:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel9
 	B done
 
-fewer7:
+fewer8:
 
-rows11:
+rows13:
 	CMP $1, R2
-	BLT fewer12
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer14
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel13:
+panel15:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	ADD $0, R1, R8
 	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow16
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop14:
-	FMOVQ.P 16(R8), F4
+shallow16:
+	ADD $0, R1, R9
+	MOVD depth+80(FP), R10
+
+loop17:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F4
 	WORD $0x6e3e1c84 // eor.16b v4, v4, v30
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	VDUP V4.S[0], V31.S4
 	WORD $0x0e3fc0a9 // smull.8h v9, v5, v31
 	WORD $0x4e3fc0ad // smull2.8h v13, v5, v31
@@ -3597,9 +3781,9 @@ loop14:
 	WORD $0x4e606941 // sadalp.4s v1, v10
 	WORD $0x4e606962 // sadalp.4s v2, v11
 	WORD $0x4e606983 // sadalp.4s v3, v12
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	VDUP V4.S[1], V31.S4
 	WORD $0x0e3fc0a9 // smull.8h v9, v5, v31
 	WORD $0x4e3fc0ad // smull2.8h v13, v5, v31
@@ -3617,9 +3801,9 @@ loop14:
 	WORD $0x4e606941 // sadalp.4s v1, v10
 	WORD $0x4e606962 // sadalp.4s v2, v11
 	WORD $0x4e606983 // sadalp.4s v3, v12
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	VDUP V4.S[2], V31.S4
 	WORD $0x0e3fc0a9 // smull.8h v9, v5, v31
 	WORD $0x4e3fc0ad // smull2.8h v13, v5, v31
@@ -3637,9 +3821,9 @@ loop14:
 	WORD $0x4e606941 // sadalp.4s v1, v10
 	WORD $0x4e606962 // sadalp.4s v2, v11
 	WORD $0x4e606983 // sadalp.4s v3, v12
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	VDUP V4.S[3], V31.S4
 	WORD $0x0e3fc0a9 // smull.8h v9, v5, v31
 	WORD $0x4e3fc0ad // smull2.8h v13, v5, v31
@@ -3657,18 +3841,18 @@ loop14:
 	WORD $0x4e606941 // sadalp.4s v1, v10
 	WORD $0x4e606962 // sadalp.4s v2, v11
 	WORD $0x4e606983 // sadalp.4s v3, v12
-	ADD $-16, R9, R9
-	CMP $1, R9
-	BGE loop14
-	MOVD depth+80(FP), R8
-	ADD R8<<0, R1, R8
-	FMOVQ 64(R6), F6
-	FMOVQ 80(R6), F7
-	FMOVQ 96(R6), F8
-	FMOVQ 112(R6), F9
-	ADD $0, R8, R19
+	ADD $-16, R10, R10
+	CMP $1, R10
+	BGE loop17
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F6
+	FMOVQ 80(R7), F7
+	FMOVQ 96(R7), F8
+	FMOVQ 112(R7), F9
+	ADD $0, R9, R19
 	VLD1R (R19), [V4.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V5.S4]
 	WORD $0x4e3dcc85 // fmla.4s v5, v4, v29
 	WORD $0x4e21d800 // scvtf.4s v0, v0
@@ -3683,55 +3867,55 @@ loop14:
 	WORD $0x4e21d863 // scvtf.4s v3, v3
 	WORD $0x6e24dc63 // fmul.4s v3, v3, v4
 	WORD $0x4e29cca3 // fmla.4s v3, v5, v9
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R6), F4
-	FMOVQ 128(R6), F5
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F4
+	FMOVQ 128(R7), F5
 	VMOV V5.B16, V31.B16
 	WORD $0x4e24cc1f // fmla.4s v31, v0, v4
 	VMOV V31.B16, V0.B16
-	FMOVQ 16(R6), F4
-	FMOVQ 144(R6), F5
+	FMOVQ 16(R7), F4
+	FMOVQ 144(R7), F5
 	VMOV V5.B16, V31.B16
 	WORD $0x4e24cc3f // fmla.4s v31, v1, v4
 	VMOV V31.B16, V1.B16
-	FMOVQ 32(R6), F4
-	FMOVQ 160(R6), F5
+	FMOVQ 32(R7), F4
+	FMOVQ 160(R7), F5
 	VMOV V5.B16, V31.B16
 	WORD $0x4e24cc5f // fmla.4s v31, v2, v4
 	VMOV V31.B16, V2.B16
-	FMOVQ 48(R6), F4
-	FMOVQ 176(R6), F5
+	FMOVQ 48(R7), F4
+	FMOVQ 176(R7), F5
 	VMOV V5.B16, V31.B16
 	WORD $0x4e24cc7f // fmla.4s v31, v3, v4
 	VMOV V31.B16, V3.B16
-	ADD $192, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store15
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F4
-	FMOVQ 16(R8), F5
-	FMOVQ 32(R8), F6
-	FMOVQ 48(R8), F7
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store18
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	FMOVQ 48(R9), F7
 	WORD $0x4e24d400 // fadd.4s v0, v0, v4
 	WORD $0x4e25d421 // fadd.4s v1, v1, v5
 	WORD $0x4e26d442 // fadd.4s v2, v2, v6
 	WORD $0x4e27d463 // fadd.4s v3, v3, v7
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store15:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel13
+store18:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel15
 	B done
 
-fewer12:
+fewer14:
 
 done:
 	RET
@@ -3880,12 +4064,13 @@ TEXT ·bytesNEONDotMultiply(SB), NOSPLIT, $0-105
 	MOVD matrix_len+56(FP), R5
 	MOVD matrix_base+48(FP), R6
 	ADD R5<<0, R6, R5
+	ADD $0, R5, R6
 
 rows1:
 	CMP $5, R2
 	BLT fewer2
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
 panel3:
 	VMOVI $0, V0.B16
@@ -3908,27 +4093,45 @@ panel3:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow4
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow4:
+	ADD $0, R1, R9
 	ADD R4<<0, R9, R10
 	ADD R4<<0, R10, R11
 	ADD R4<<0, R11, R12
-	MOVD depth+80(FP), R13
+	ADD R4<<0, R12, R13
+	MOVD depth+80(FP), R14
 
-loop4:
-	FMOVQ.P 16(R8), F20
+loop5:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F20
 	WORD $0x6e3e1e94 // eor.16b v20, v20, v30
-	FMOVQ.P 16(R9), F21
+	FMOVQ.P 16(R10), F21
 	WORD $0x6e3e1eb5 // eor.16b v21, v21, v30
-	FMOVQ.P 16(R10), F22
+	FMOVQ.P 16(R11), F22
 	WORD $0x6e3e1ed6 // eor.16b v22, v22, v30
-	FMOVQ.P 16(R11), F23
+	FMOVQ.P 16(R12), F23
 	WORD $0x6e3e1ef7 // eor.16b v23, v23, v30
-	FMOVQ.P 16(R12), F24
+	FMOVQ.P 16(R13), F24
 	WORD $0x6e3e1f18 // eor.16b v24, v24, v30
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F25, F26)
-	FLDPQ.P 32(R6), (F27, F28)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F25, F26)
+	FLDPQ.P 32(R7), (F27, F28)
 	WORD $0x4f94e320 // sdot.4s[0] v0, v25, v20
 	WORD $0x4f94e341 // sdot.4s[0] v1, v26, v20
 	WORD $0x4f94e362 // sdot.4s[0] v2, v27, v20
@@ -3949,9 +4152,9 @@ loop4:
 	WORD $0x4f98e351 // sdot.4s[0] v17, v26, v24
 	WORD $0x4f98e372 // sdot.4s[0] v18, v27, v24
 	WORD $0x4f98e393 // sdot.4s[0] v19, v28, v24
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F25, F26)
-	FLDPQ.P 32(R6), (F27, F28)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F25, F26)
+	FLDPQ.P 32(R7), (F27, F28)
 	WORD $0x4fb4e320 // sdot.4s[1] v0, v25, v20
 	WORD $0x4fb4e341 // sdot.4s[1] v1, v26, v20
 	WORD $0x4fb4e362 // sdot.4s[1] v2, v27, v20
@@ -3972,9 +4175,9 @@ loop4:
 	WORD $0x4fb8e351 // sdot.4s[1] v17, v26, v24
 	WORD $0x4fb8e372 // sdot.4s[1] v18, v27, v24
 	WORD $0x4fb8e393 // sdot.4s[1] v19, v28, v24
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F25, F26)
-	FLDPQ.P 32(R6), (F27, F28)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F25, F26)
+	FLDPQ.P 32(R7), (F27, F28)
 	WORD $0x4f94eb20 // sdot.4s[2] v0, v25, v20
 	WORD $0x4f94eb41 // sdot.4s[2] v1, v26, v20
 	WORD $0x4f94eb62 // sdot.4s[2] v2, v27, v20
@@ -3995,9 +4198,9 @@ loop4:
 	WORD $0x4f98eb51 // sdot.4s[2] v17, v26, v24
 	WORD $0x4f98eb72 // sdot.4s[2] v18, v27, v24
 	WORD $0x4f98eb93 // sdot.4s[2] v19, v28, v24
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F25, F26)
-	FLDPQ.P 32(R6), (F27, F28)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F25, F26)
+	FLDPQ.P 32(R7), (F27, F28)
 	WORD $0x4fb4eb20 // sdot.4s[3] v0, v25, v20
 	WORD $0x4fb4eb41 // sdot.4s[3] v1, v26, v20
 	WORD $0x4fb4eb62 // sdot.4s[3] v2, v27, v20
@@ -4018,18 +4221,18 @@ loop4:
 	WORD $0x4fb8eb51 // sdot.4s[3] v17, v26, v24
 	WORD $0x4fb8eb72 // sdot.4s[3] v18, v27, v24
 	WORD $0x4fb8eb93 // sdot.4s[3] v19, v28, v24
-	ADD $-16, R13, R13
-	CMP $1, R13
-	BGE loop4
-	MOVD depth+80(FP), R8
-	ADD R8<<0, R1, R8
-	FMOVQ 64(R6), F22
-	FMOVQ 80(R6), F23
-	FMOVQ 96(R6), F24
-	FMOVQ 112(R6), F25
-	ADD $0, R8, R19
+	ADD $-16, R14, R14
+	CMP $1, R14
+	BGE loop5
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F22
+	FMOVQ 80(R7), F23
+	FMOVQ 96(R7), F24
+	FMOVQ 112(R7), F25
+	ADD $0, R9, R19
 	VLD1R (R19), [V20.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V21.S4]
 	WORD $0x4e3dce95 // fmla.4s v21, v20, v29
 	WORD $0x4e21d800 // scvtf.4s v0, v0
@@ -4044,10 +4247,10 @@ loop4:
 	WORD $0x4e21d863 // scvtf.4s v3, v3
 	WORD $0x6e34dc63 // fmul.4s v3, v3, v20
 	WORD $0x4e39cea3 // fmla.4s v3, v21, v25
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V20.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V21.S4]
 	WORD $0x4e3dce95 // fmla.4s v21, v20, v29
 	WORD $0x4e21d884 // scvtf.4s v4, v4
@@ -4062,10 +4265,10 @@ loop4:
 	WORD $0x4e21d8e7 // scvtf.4s v7, v7
 	WORD $0x6e34dce7 // fmul.4s v7, v7, v20
 	WORD $0x4e39cea7 // fmla.4s v7, v21, v25
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V20.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V21.S4]
 	WORD $0x4e3dce95 // fmla.4s v21, v20, v29
 	WORD $0x4e21d908 // scvtf.4s v8, v8
@@ -4080,10 +4283,10 @@ loop4:
 	WORD $0x4e21d96b // scvtf.4s v11, v11
 	WORD $0x6e34dd6b // fmul.4s v11, v11, v20
 	WORD $0x4e39ceab // fmla.4s v11, v21, v25
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V20.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V21.S4]
 	WORD $0x4e3dce95 // fmla.4s v21, v20, v29
 	WORD $0x4e21d98c // scvtf.4s v12, v12
@@ -4098,10 +4301,10 @@ loop4:
 	WORD $0x4e21d9ef // scvtf.4s v15, v15
 	WORD $0x6e34ddef // fmul.4s v15, v15, v20
 	WORD $0x4e39ceaf // fmla.4s v15, v21, v25
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V20.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V21.S4]
 	WORD $0x4e3dce95 // fmla.4s v21, v20, v29
 	WORD $0x4e21da10 // scvtf.4s v16, v16
@@ -4116,9 +4319,9 @@ loop4:
 	WORD $0x4e21da73 // scvtf.4s v19, v19
 	WORD $0x6e34de73 // fmul.4s v19, v19, v20
 	WORD $0x4e39ceb3 // fmla.4s v19, v21, v25
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R6), F20
-	FMOVQ 128(R6), F21
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F20
+	FMOVQ 128(R7), F21
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cc1f // fmla.4s v31, v0, v20
 	VMOV V31.B16, V0.B16
@@ -4134,8 +4337,8 @@ loop4:
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34ce1f // fmla.4s v31, v16, v20
 	VMOV V31.B16, V16.B16
-	FMOVQ 16(R6), F20
-	FMOVQ 144(R6), F21
+	FMOVQ 16(R7), F20
+	FMOVQ 144(R7), F21
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cc3f // fmla.4s v31, v1, v20
 	VMOV V31.B16, V1.B16
@@ -4151,8 +4354,8 @@ loop4:
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34ce3f // fmla.4s v31, v17, v20
 	VMOV V31.B16, V17.B16
-	FMOVQ 32(R6), F20
-	FMOVQ 160(R6), F21
+	FMOVQ 32(R7), F20
+	FMOVQ 160(R7), F21
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cc5f // fmla.4s v31, v2, v20
 	VMOV V31.B16, V2.B16
@@ -4168,8 +4371,8 @@ loop4:
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34ce5f // fmla.4s v31, v18, v20
 	VMOV V31.B16, V18.B16
-	FMOVQ 48(R6), F20
-	FMOVQ 176(R6), F21
+	FMOVQ 48(R7), F20
+	FMOVQ 176(R7), F21
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34cc7f // fmla.4s v31, v3, v20
 	VMOV V31.B16, V3.B16
@@ -4185,86 +4388,86 @@ loop4:
 	VMOV V21.B16, V31.B16
 	WORD $0x4e34ce7f // fmla.4s v31, v19, v20
 	VMOV V31.B16, V19.B16
-	ADD $192, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store5
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store6
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d400 // fadd.4s v0, v0, v20
 	WORD $0x4e35d421 // fadd.4s v1, v1, v21
 	WORD $0x4e36d442 // fadd.4s v2, v2, v22
 	WORD $0x4e37d463 // fadd.4s v3, v3, v23
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d484 // fadd.4s v4, v4, v20
 	WORD $0x4e35d4a5 // fadd.4s v5, v5, v21
 	WORD $0x4e36d4c6 // fadd.4s v6, v6, v22
 	WORD $0x4e37d4e7 // fadd.4s v7, v7, v23
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d508 // fadd.4s v8, v8, v20
 	WORD $0x4e35d529 // fadd.4s v9, v9, v21
 	WORD $0x4e36d54a // fadd.4s v10, v10, v22
 	WORD $0x4e37d56b // fadd.4s v11, v11, v23
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d58c // fadd.4s v12, v12, v20
 	WORD $0x4e35d5ad // fadd.4s v13, v13, v21
 	WORD $0x4e36d5ce // fadd.4s v14, v14, v22
 	WORD $0x4e37d5ef // fadd.4s v15, v15, v23
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	FMOVQ 48(R8), F23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
 	WORD $0x4e34d610 // fadd.4s v16, v16, v20
 	WORD $0x4e35d631 // fadd.4s v17, v17, v21
 	WORD $0x4e36d652 // fadd.4s v18, v18, v22
 	WORD $0x4e37d673 // fadd.4s v19, v19, v23
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store5:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F12, 0(R8)
-	FMOVQ F13, 16(R8)
-	FMOVQ F14, 32(R8)
-	FMOVQ F15, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F16, 0(R8)
-	FMOVQ F17, 16(R8)
-	FMOVQ F18, 32(R8)
-	FMOVQ F19, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
+store6:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	FMOVQ F15, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F16, 0(R9)
+	FMOVQ F17, 16(R9)
+	FMOVQ F18, 32(R9)
+	FMOVQ F19, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
 	BLO panel3
 	ADD R4<<0, R1, R1
 	ADD R3<<2, R0, R0
@@ -4281,13 +4484,13 @@ store5:
 
 fewer2:
 
-rows6:
+rows7:
 	CMP $4, R2
-	BLT fewer7
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer8
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel8:
+panel9:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4304,24 +4507,40 @@ panel8:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow10
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow10:
+	ADD $0, R1, R9
 	ADD R4<<0, R9, R10
 	ADD R4<<0, R10, R11
-	MOVD depth+80(FP), R12
+	ADD R4<<0, R11, R12
+	MOVD depth+80(FP), R13
 
-loop9:
-	FMOVQ.P 16(R8), F16
+loop11:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F16
 	WORD $0x6e3e1e10 // eor.16b v16, v16, v30
-	FMOVQ.P 16(R9), F17
+	FMOVQ.P 16(R10), F17
 	WORD $0x6e3e1e31 // eor.16b v17, v17, v30
-	FMOVQ.P 16(R10), F18
+	FMOVQ.P 16(R11), F18
 	WORD $0x6e3e1e52 // eor.16b v18, v18, v30
-	FMOVQ.P 16(R11), F19
+	FMOVQ.P 16(R12), F19
 	WORD $0x6e3e1e73 // eor.16b v19, v19, v30
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F20, F21)
-	FLDPQ.P 32(R6), (F22, F23)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F20, F21)
+	FLDPQ.P 32(R7), (F22, F23)
 	WORD $0x4f90e280 // sdot.4s[0] v0, v20, v16
 	WORD $0x4f90e2a1 // sdot.4s[0] v1, v21, v16
 	WORD $0x4f90e2c2 // sdot.4s[0] v2, v22, v16
@@ -4338,9 +4557,9 @@ loop9:
 	WORD $0x4f93e2ad // sdot.4s[0] v13, v21, v19
 	WORD $0x4f93e2ce // sdot.4s[0] v14, v22, v19
 	WORD $0x4f93e2ef // sdot.4s[0] v15, v23, v19
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F20, F21)
-	FLDPQ.P 32(R6), (F22, F23)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F20, F21)
+	FLDPQ.P 32(R7), (F22, F23)
 	WORD $0x4fb0e280 // sdot.4s[1] v0, v20, v16
 	WORD $0x4fb0e2a1 // sdot.4s[1] v1, v21, v16
 	WORD $0x4fb0e2c2 // sdot.4s[1] v2, v22, v16
@@ -4357,9 +4576,9 @@ loop9:
 	WORD $0x4fb3e2ad // sdot.4s[1] v13, v21, v19
 	WORD $0x4fb3e2ce // sdot.4s[1] v14, v22, v19
 	WORD $0x4fb3e2ef // sdot.4s[1] v15, v23, v19
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F20, F21)
-	FLDPQ.P 32(R6), (F22, F23)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F20, F21)
+	FLDPQ.P 32(R7), (F22, F23)
 	WORD $0x4f90ea80 // sdot.4s[2] v0, v20, v16
 	WORD $0x4f90eaa1 // sdot.4s[2] v1, v21, v16
 	WORD $0x4f90eac2 // sdot.4s[2] v2, v22, v16
@@ -4376,9 +4595,9 @@ loop9:
 	WORD $0x4f93eaad // sdot.4s[2] v13, v21, v19
 	WORD $0x4f93eace // sdot.4s[2] v14, v22, v19
 	WORD $0x4f93eaef // sdot.4s[2] v15, v23, v19
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F20, F21)
-	FLDPQ.P 32(R6), (F22, F23)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F20, F21)
+	FLDPQ.P 32(R7), (F22, F23)
 	WORD $0x4fb0ea80 // sdot.4s[3] v0, v20, v16
 	WORD $0x4fb0eaa1 // sdot.4s[3] v1, v21, v16
 	WORD $0x4fb0eac2 // sdot.4s[3] v2, v22, v16
@@ -4395,18 +4614,18 @@ loop9:
 	WORD $0x4fb3eaad // sdot.4s[3] v13, v21, v19
 	WORD $0x4fb3eace // sdot.4s[3] v14, v22, v19
 	WORD $0x4fb3eaef // sdot.4s[3] v15, v23, v19
-	ADD $-16, R12, R12
-	CMP $1, R12
-	BGE loop9
-	MOVD depth+80(FP), R8
-	ADD R8<<0, R1, R8
-	FMOVQ 64(R6), F18
-	FMOVQ 80(R6), F19
-	FMOVQ 96(R6), F20
-	FMOVQ 112(R6), F21
-	ADD $0, R8, R19
+	ADD $-16, R13, R13
+	CMP $1, R13
+	BGE loop11
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F18
+	FMOVQ 80(R7), F19
+	FMOVQ 96(R7), F20
+	FMOVQ 112(R7), F21
+	ADD $0, R9, R19
 	VLD1R (R19), [V16.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V17.S4]
 	WORD $0x4e3dce11 // fmla.4s v17, v16, v29
 	WORD $0x4e21d800 // scvtf.4s v0, v0
@@ -4421,10 +4640,10 @@ loop9:
 	WORD $0x4e21d863 // scvtf.4s v3, v3
 	WORD $0x6e30dc63 // fmul.4s v3, v3, v16
 	WORD $0x4e35ce23 // fmla.4s v3, v17, v21
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V16.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V17.S4]
 	WORD $0x4e3dce11 // fmla.4s v17, v16, v29
 	WORD $0x4e21d884 // scvtf.4s v4, v4
@@ -4439,10 +4658,10 @@ loop9:
 	WORD $0x4e21d8e7 // scvtf.4s v7, v7
 	WORD $0x6e30dce7 // fmul.4s v7, v7, v16
 	WORD $0x4e35ce27 // fmla.4s v7, v17, v21
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V16.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V17.S4]
 	WORD $0x4e3dce11 // fmla.4s v17, v16, v29
 	WORD $0x4e21d908 // scvtf.4s v8, v8
@@ -4457,10 +4676,10 @@ loop9:
 	WORD $0x4e21d96b // scvtf.4s v11, v11
 	WORD $0x6e30dd6b // fmul.4s v11, v11, v16
 	WORD $0x4e35ce2b // fmla.4s v11, v17, v21
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V16.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V17.S4]
 	WORD $0x4e3dce11 // fmla.4s v17, v16, v29
 	WORD $0x4e21d98c // scvtf.4s v12, v12
@@ -4475,9 +4694,9 @@ loop9:
 	WORD $0x4e21d9ef // scvtf.4s v15, v15
 	WORD $0x6e30ddef // fmul.4s v15, v15, v16
 	WORD $0x4e35ce2f // fmla.4s v15, v17, v21
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R6), F16
-	FMOVQ 128(R6), F17
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F16
+	FMOVQ 128(R7), F17
 	VMOV V17.B16, V31.B16
 	WORD $0x4e30cc1f // fmla.4s v31, v0, v16
 	VMOV V31.B16, V0.B16
@@ -4490,8 +4709,8 @@ loop9:
 	VMOV V17.B16, V31.B16
 	WORD $0x4e30cd9f // fmla.4s v31, v12, v16
 	VMOV V31.B16, V12.B16
-	FMOVQ 16(R6), F16
-	FMOVQ 144(R6), F17
+	FMOVQ 16(R7), F16
+	FMOVQ 144(R7), F17
 	VMOV V17.B16, V31.B16
 	WORD $0x4e30cc3f // fmla.4s v31, v1, v16
 	VMOV V31.B16, V1.B16
@@ -4504,8 +4723,8 @@ loop9:
 	VMOV V17.B16, V31.B16
 	WORD $0x4e30cdbf // fmla.4s v31, v13, v16
 	VMOV V31.B16, V13.B16
-	FMOVQ 32(R6), F16
-	FMOVQ 160(R6), F17
+	FMOVQ 32(R7), F16
+	FMOVQ 160(R7), F17
 	VMOV V17.B16, V31.B16
 	WORD $0x4e30cc5f // fmla.4s v31, v2, v16
 	VMOV V31.B16, V2.B16
@@ -4518,8 +4737,8 @@ loop9:
 	VMOV V17.B16, V31.B16
 	WORD $0x4e30cddf // fmla.4s v31, v14, v16
 	VMOV V31.B16, V14.B16
-	FMOVQ 48(R6), F16
-	FMOVQ 176(R6), F17
+	FMOVQ 48(R7), F16
+	FMOVQ 176(R7), F17
 	VMOV V17.B16, V31.B16
 	WORD $0x4e30cc7f // fmla.4s v31, v3, v16
 	VMOV V31.B16, V3.B16
@@ -4532,84 +4751,84 @@ loop9:
 	VMOV V17.B16, V31.B16
 	WORD $0x4e30cdff // fmla.4s v31, v15, v16
 	VMOV V31.B16, V15.B16
-	ADD $192, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store10
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store12
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	WORD $0x4e30d400 // fadd.4s v0, v0, v16
 	WORD $0x4e31d421 // fadd.4s v1, v1, v17
 	WORD $0x4e32d442 // fadd.4s v2, v2, v18
 	WORD $0x4e33d463 // fadd.4s v3, v3, v19
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	WORD $0x4e30d484 // fadd.4s v4, v4, v16
 	WORD $0x4e31d4a5 // fadd.4s v5, v5, v17
 	WORD $0x4e32d4c6 // fadd.4s v6, v6, v18
 	WORD $0x4e33d4e7 // fadd.4s v7, v7, v19
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	WORD $0x4e30d508 // fadd.4s v8, v8, v16
 	WORD $0x4e31d529 // fadd.4s v9, v9, v17
 	WORD $0x4e32d54a // fadd.4s v10, v10, v18
 	WORD $0x4e33d56b // fadd.4s v11, v11, v19
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
 	WORD $0x4e30d58c // fadd.4s v12, v12, v16
 	WORD $0x4e31d5ad // fadd.4s v13, v13, v17
 	WORD $0x4e32d5ce // fadd.4s v14, v14, v18
 	WORD $0x4e33d5ef // fadd.4s v15, v15, v19
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store10:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F12, 0(R8)
-	FMOVQ F13, 16(R8)
-	FMOVQ F14, 32(R8)
-	FMOVQ F15, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel8
+store12:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	FMOVQ F15, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel9
 	B done
 
-fewer7:
+fewer8:
 
-rows11:
+rows13:
 	CMP $3, R2
-	BLT fewer12
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer14
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel13:
+panel15:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4622,21 +4841,35 @@ panel13:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
-	ADD R4<<0, R9, R10
-	MOVD depth+80(FP), R11
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow16
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop14:
-	FMOVQ.P 16(R8), F12
+shallow16:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	MOVD depth+80(FP), R12
+
+loop17:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F12
 	WORD $0x6e3e1d8c // eor.16b v12, v12, v30
-	FMOVQ.P 16(R9), F13
+	FMOVQ.P 16(R10), F13
 	WORD $0x6e3e1dad // eor.16b v13, v13, v30
-	FMOVQ.P 16(R10), F14
+	FMOVQ.P 16(R11), F14
 	WORD $0x6e3e1dce // eor.16b v14, v14, v30
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	WORD $0x4f8ce1e0 // sdot.4s[0] v0, v15, v12
 	WORD $0x4f8ce201 // sdot.4s[0] v1, v16, v12
 	WORD $0x4f8ce222 // sdot.4s[0] v2, v17, v12
@@ -4649,9 +4882,9 @@ loop14:
 	WORD $0x4f8ee209 // sdot.4s[0] v9, v16, v14
 	WORD $0x4f8ee22a // sdot.4s[0] v10, v17, v14
 	WORD $0x4f8ee24b // sdot.4s[0] v11, v18, v14
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	WORD $0x4face1e0 // sdot.4s[1] v0, v15, v12
 	WORD $0x4face201 // sdot.4s[1] v1, v16, v12
 	WORD $0x4face222 // sdot.4s[1] v2, v17, v12
@@ -4664,9 +4897,9 @@ loop14:
 	WORD $0x4faee209 // sdot.4s[1] v9, v16, v14
 	WORD $0x4faee22a // sdot.4s[1] v10, v17, v14
 	WORD $0x4faee24b // sdot.4s[1] v11, v18, v14
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	WORD $0x4f8ce9e0 // sdot.4s[2] v0, v15, v12
 	WORD $0x4f8cea01 // sdot.4s[2] v1, v16, v12
 	WORD $0x4f8cea22 // sdot.4s[2] v2, v17, v12
@@ -4679,9 +4912,9 @@ loop14:
 	WORD $0x4f8eea09 // sdot.4s[2] v9, v16, v14
 	WORD $0x4f8eea2a // sdot.4s[2] v10, v17, v14
 	WORD $0x4f8eea4b // sdot.4s[2] v11, v18, v14
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F15, F16)
-	FLDPQ.P 32(R6), (F17, F18)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F15, F16)
+	FLDPQ.P 32(R7), (F17, F18)
 	WORD $0x4face9e0 // sdot.4s[3] v0, v15, v12
 	WORD $0x4facea01 // sdot.4s[3] v1, v16, v12
 	WORD $0x4facea22 // sdot.4s[3] v2, v17, v12
@@ -4694,18 +4927,18 @@ loop14:
 	WORD $0x4faeea09 // sdot.4s[3] v9, v16, v14
 	WORD $0x4faeea2a // sdot.4s[3] v10, v17, v14
 	WORD $0x4faeea4b // sdot.4s[3] v11, v18, v14
-	ADD $-16, R11, R11
-	CMP $1, R11
-	BGE loop14
-	MOVD depth+80(FP), R8
-	ADD R8<<0, R1, R8
-	FMOVQ 64(R6), F14
-	FMOVQ 80(R6), F15
-	FMOVQ 96(R6), F16
-	FMOVQ 112(R6), F17
-	ADD $0, R8, R19
+	ADD $-16, R12, R12
+	CMP $1, R12
+	BGE loop17
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F14
+	FMOVQ 80(R7), F15
+	FMOVQ 96(R7), F16
+	FMOVQ 112(R7), F17
+	ADD $0, R9, R19
 	VLD1R (R19), [V12.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V13.S4]
 	WORD $0x4e3dcd8d // fmla.4s v13, v12, v29
 	WORD $0x4e21d800 // scvtf.4s v0, v0
@@ -4720,10 +4953,10 @@ loop14:
 	WORD $0x4e21d863 // scvtf.4s v3, v3
 	WORD $0x6e2cdc63 // fmul.4s v3, v3, v12
 	WORD $0x4e31cda3 // fmla.4s v3, v13, v17
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V12.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V13.S4]
 	WORD $0x4e3dcd8d // fmla.4s v13, v12, v29
 	WORD $0x4e21d884 // scvtf.4s v4, v4
@@ -4738,10 +4971,10 @@ loop14:
 	WORD $0x4e21d8e7 // scvtf.4s v7, v7
 	WORD $0x6e2cdce7 // fmul.4s v7, v7, v12
 	WORD $0x4e31cda7 // fmla.4s v7, v13, v17
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V12.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V13.S4]
 	WORD $0x4e3dcd8d // fmla.4s v13, v12, v29
 	WORD $0x4e21d908 // scvtf.4s v8, v8
@@ -4756,9 +4989,9 @@ loop14:
 	WORD $0x4e21d96b // scvtf.4s v11, v11
 	WORD $0x6e2cdd6b // fmul.4s v11, v11, v12
 	WORD $0x4e31cdab // fmla.4s v11, v13, v17
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R6), F12
-	FMOVQ 128(R6), F13
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F12
+	FMOVQ 128(R7), F13
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccc1f // fmla.4s v31, v0, v12
 	VMOV V31.B16, V0.B16
@@ -4768,8 +5001,8 @@ loop14:
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccd1f // fmla.4s v31, v8, v12
 	VMOV V31.B16, V8.B16
-	FMOVQ 16(R6), F12
-	FMOVQ 144(R6), F13
+	FMOVQ 16(R7), F12
+	FMOVQ 144(R7), F13
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccc3f // fmla.4s v31, v1, v12
 	VMOV V31.B16, V1.B16
@@ -4779,8 +5012,8 @@ loop14:
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccd3f // fmla.4s v31, v9, v12
 	VMOV V31.B16, V9.B16
-	FMOVQ 32(R6), F12
-	FMOVQ 160(R6), F13
+	FMOVQ 32(R7), F12
+	FMOVQ 160(R7), F13
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccc5f // fmla.4s v31, v2, v12
 	VMOV V31.B16, V2.B16
@@ -4790,8 +5023,8 @@ loop14:
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccd5f // fmla.4s v31, v10, v12
 	VMOV V31.B16, V10.B16
-	FMOVQ 48(R6), F12
-	FMOVQ 176(R6), F13
+	FMOVQ 48(R7), F12
+	FMOVQ 176(R7), F13
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccc7f // fmla.4s v31, v3, v12
 	VMOV V31.B16, V3.B16
@@ -4801,70 +5034,70 @@ loop14:
 	VMOV V13.B16, V31.B16
 	WORD $0x4e2ccd7f // fmla.4s v31, v11, v12
 	VMOV V31.B16, V11.B16
-	ADD $192, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store15
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store18
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd400 // fadd.4s v0, v0, v12
 	WORD $0x4e2dd421 // fadd.4s v1, v1, v13
 	WORD $0x4e2ed442 // fadd.4s v2, v2, v14
 	WORD $0x4e2fd463 // fadd.4s v3, v3, v15
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd484 // fadd.4s v4, v4, v12
 	WORD $0x4e2dd4a5 // fadd.4s v5, v5, v13
 	WORD $0x4e2ed4c6 // fadd.4s v6, v6, v14
 	WORD $0x4e2fd4e7 // fadd.4s v7, v7, v15
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
 	WORD $0x4e2cd508 // fadd.4s v8, v8, v12
 	WORD $0x4e2dd529 // fadd.4s v9, v9, v13
 	WORD $0x4e2ed54a // fadd.4s v10, v10, v14
 	WORD $0x4e2fd56b // fadd.4s v11, v11, v15
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store15:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel13
+store18:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel15
 	B done
 
-fewer12:
+fewer14:
 
-rows16:
+rows19:
 	CMP $2, R2
-	BLT fewer17
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer20
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel18:
+panel21:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4873,18 +5106,30 @@ panel18:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	ADD $0, R1, R8
-	ADD R4<<0, R8, R9
-	MOVD depth+80(FP), R10
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow22
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop19:
-	FMOVQ.P 16(R8), F8
+shallow22:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	MOVD depth+80(FP), R11
+
+loop23:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F8
 	WORD $0x6e3e1d08 // eor.16b v8, v8, v30
-	FMOVQ.P 16(R9), F9
+	FMOVQ.P 16(R10), F9
 	WORD $0x6e3e1d29 // eor.16b v9, v9, v30
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	WORD $0x4f88e140 // sdot.4s[0] v0, v10, v8
 	WORD $0x4f88e161 // sdot.4s[0] v1, v11, v8
 	WORD $0x4f88e182 // sdot.4s[0] v2, v12, v8
@@ -4893,9 +5138,9 @@ loop19:
 	WORD $0x4f89e165 // sdot.4s[0] v5, v11, v9
 	WORD $0x4f89e186 // sdot.4s[0] v6, v12, v9
 	WORD $0x4f89e1a7 // sdot.4s[0] v7, v13, v9
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	WORD $0x4fa8e140 // sdot.4s[1] v0, v10, v8
 	WORD $0x4fa8e161 // sdot.4s[1] v1, v11, v8
 	WORD $0x4fa8e182 // sdot.4s[1] v2, v12, v8
@@ -4904,9 +5149,9 @@ loop19:
 	WORD $0x4fa9e165 // sdot.4s[1] v5, v11, v9
 	WORD $0x4fa9e186 // sdot.4s[1] v6, v12, v9
 	WORD $0x4fa9e1a7 // sdot.4s[1] v7, v13, v9
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	WORD $0x4f88e940 // sdot.4s[2] v0, v10, v8
 	WORD $0x4f88e961 // sdot.4s[2] v1, v11, v8
 	WORD $0x4f88e982 // sdot.4s[2] v2, v12, v8
@@ -4915,9 +5160,9 @@ loop19:
 	WORD $0x4f89e965 // sdot.4s[2] v5, v11, v9
 	WORD $0x4f89e986 // sdot.4s[2] v6, v12, v9
 	WORD $0x4f89e9a7 // sdot.4s[2] v7, v13, v9
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F10, F11)
-	FLDPQ.P 32(R6), (F12, F13)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F10, F11)
+	FLDPQ.P 32(R7), (F12, F13)
 	WORD $0x4fa8e940 // sdot.4s[3] v0, v10, v8
 	WORD $0x4fa8e961 // sdot.4s[3] v1, v11, v8
 	WORD $0x4fa8e982 // sdot.4s[3] v2, v12, v8
@@ -4926,18 +5171,18 @@ loop19:
 	WORD $0x4fa9e965 // sdot.4s[3] v5, v11, v9
 	WORD $0x4fa9e986 // sdot.4s[3] v6, v12, v9
 	WORD $0x4fa9e9a7 // sdot.4s[3] v7, v13, v9
-	ADD $-16, R10, R10
-	CMP $1, R10
-	BGE loop19
-	MOVD depth+80(FP), R8
-	ADD R8<<0, R1, R8
-	FMOVQ 64(R6), F10
-	FMOVQ 80(R6), F11
-	FMOVQ 96(R6), F12
-	FMOVQ 112(R6), F13
-	ADD $0, R8, R19
+	ADD $-16, R11, R11
+	CMP $1, R11
+	BGE loop23
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F10
+	FMOVQ 80(R7), F11
+	FMOVQ 96(R7), F12
+	FMOVQ 112(R7), F13
+	ADD $0, R9, R19
 	VLD1R (R19), [V8.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V9.S4]
 	WORD $0x4e3dcd09 // fmla.4s v9, v8, v29
 	WORD $0x4e21d800 // scvtf.4s v0, v0
@@ -4952,10 +5197,10 @@ loop19:
 	WORD $0x4e21d863 // scvtf.4s v3, v3
 	WORD $0x6e28dc63 // fmul.4s v3, v3, v8
 	WORD $0x4e2dcd23 // fmla.4s v3, v9, v13
-	ADD R4<<0, R8, R8
-	ADD $0, R8, R19
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
 	VLD1R (R19), [V8.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V9.S4]
 	WORD $0x4e3dcd09 // fmla.4s v9, v8, v29
 	WORD $0x4e21d884 // scvtf.4s v4, v4
@@ -4970,139 +5215,149 @@ loop19:
 	WORD $0x4e21d8e7 // scvtf.4s v7, v7
 	WORD $0x6e28dce7 // fmul.4s v7, v7, v8
 	WORD $0x4e2dcd27 // fmla.4s v7, v9, v13
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R6), F8
-	FMOVQ 128(R6), F9
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F8
+	FMOVQ 128(R7), F9
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc1f // fmla.4s v31, v0, v8
 	VMOV V31.B16, V0.B16
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc9f // fmla.4s v31, v4, v8
 	VMOV V31.B16, V4.B16
-	FMOVQ 16(R6), F8
-	FMOVQ 144(R6), F9
+	FMOVQ 16(R7), F8
+	FMOVQ 144(R7), F9
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc3f // fmla.4s v31, v1, v8
 	VMOV V31.B16, V1.B16
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28ccbf // fmla.4s v31, v5, v8
 	VMOV V31.B16, V5.B16
-	FMOVQ 32(R6), F8
-	FMOVQ 160(R6), F9
+	FMOVQ 32(R7), F8
+	FMOVQ 160(R7), F9
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc5f // fmla.4s v31, v2, v8
 	VMOV V31.B16, V2.B16
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28ccdf // fmla.4s v31, v6, v8
 	VMOV V31.B16, V6.B16
-	FMOVQ 48(R6), F8
-	FMOVQ 176(R6), F9
+	FMOVQ 48(R7), F8
+	FMOVQ 176(R7), F9
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28cc7f // fmla.4s v31, v3, v8
 	VMOV V31.B16, V3.B16
 	VMOV V9.B16, V31.B16
 	WORD $0x4e28ccff // fmla.4s v31, v7, v8
 	VMOV V31.B16, V7.B16
-	ADD $192, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store20
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F8
-	FMOVQ 16(R8), F9
-	FMOVQ 32(R8), F10
-	FMOVQ 48(R8), F11
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store24
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	WORD $0x4e28d400 // fadd.4s v0, v0, v8
 	WORD $0x4e29d421 // fadd.4s v1, v1, v9
 	WORD $0x4e2ad442 // fadd.4s v2, v2, v10
 	WORD $0x4e2bd463 // fadd.4s v3, v3, v11
-	ADD R3<<2, R8, R8
-	FMOVQ 0(R8), F8
-	FMOVQ 16(R8), F9
-	FMOVQ 32(R8), F10
-	FMOVQ 48(R8), F11
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	WORD $0x4e28d484 // fadd.4s v4, v4, v8
 	WORD $0x4e29d4a5 // fadd.4s v5, v5, v9
 	WORD $0x4e2ad4c6 // fadd.4s v6, v6, v10
 	WORD $0x4e2bd4e7 // fadd.4s v7, v7, v11
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store20:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	FMOVQ F7, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel18
+store24:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel21
 	B done
 
-fewer17:
+fewer20:
 
-rows21:
+rows25:
 	CMP $1, R2
-	BLT fewer22
-	MOVD matrix_base+48(FP), R6
-	ADD $0, R0, R7
+	BLT fewer26
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
 
-panel23:
+panel27:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	ADD $0, R1, R8
 	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow28
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
 
-loop24:
-	FMOVQ.P 16(R8), F4
+shallow28:
+	ADD $0, R1, R9
+	MOVD depth+80(FP), R10
+
+loop29:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	FMOVQ.P 16(R9), F4
 	WORD $0x6e3e1c84 // eor.16b v4, v4, v30
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	WORD $0x4f84e0a0 // sdot.4s[0] v0, v5, v4
 	WORD $0x4f84e0c1 // sdot.4s[0] v1, v6, v4
 	WORD $0x4f84e0e2 // sdot.4s[0] v2, v7, v4
 	WORD $0x4f84e103 // sdot.4s[0] v3, v8, v4
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	WORD $0x4fa4e0a0 // sdot.4s[1] v0, v5, v4
 	WORD $0x4fa4e0c1 // sdot.4s[1] v1, v6, v4
 	WORD $0x4fa4e0e2 // sdot.4s[1] v2, v7, v4
 	WORD $0x4fa4e103 // sdot.4s[1] v3, v8, v4
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	WORD $0x4f84e8a0 // sdot.4s[2] v0, v5, v4
 	WORD $0x4f84e8c1 // sdot.4s[2] v1, v6, v4
 	WORD $0x4f84e8e2 // sdot.4s[2] v2, v7, v4
 	WORD $0x4f84e903 // sdot.4s[2] v3, v8, v4
-	PRFM 2048(R6), PLDL1KEEP
-	FLDPQ.P 32(R6), (F5, F6)
-	FLDPQ.P 32(R6), (F7, F8)
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F5, F6)
+	FLDPQ.P 32(R7), (F7, F8)
 	WORD $0x4fa4e8a0 // sdot.4s[3] v0, v5, v4
 	WORD $0x4fa4e8c1 // sdot.4s[3] v1, v6, v4
 	WORD $0x4fa4e8e2 // sdot.4s[3] v2, v7, v4
 	WORD $0x4fa4e903 // sdot.4s[3] v3, v8, v4
-	ADD $-16, R9, R9
-	CMP $1, R9
-	BGE loop24
-	MOVD depth+80(FP), R8
-	ADD R8<<0, R1, R8
-	FMOVQ 64(R6), F6
-	FMOVQ 80(R6), F7
-	FMOVQ 96(R6), F8
-	FMOVQ 112(R6), F9
-	ADD $0, R8, R19
+	ADD $-16, R10, R10
+	CMP $1, R10
+	BGE loop29
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F6
+	FMOVQ 80(R7), F7
+	FMOVQ 96(R7), F8
+	FMOVQ 112(R7), F9
+	ADD $0, R9, R19
 	VLD1R (R19), [V4.S4]
-	ADD $4, R8, R19
+	ADD $4, R9, R19
 	VLD1R (R19), [V5.S4]
 	WORD $0x4e3dcc85 // fmla.4s v5, v4, v29
 	WORD $0x4e21d800 // scvtf.4s v0, v0
@@ -5117,55 +5372,55 @@ loop24:
 	WORD $0x4e21d863 // scvtf.4s v3, v3
 	WORD $0x6e24dc63 // fmul.4s v3, v3, v4
 	WORD $0x4e29cca3 // fmla.4s v3, v5, v9
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R6), F4
-	FMOVQ 128(R6), F5
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F4
+	FMOVQ 128(R7), F5
 	VMOV V5.B16, V31.B16
 	WORD $0x4e24cc1f // fmla.4s v31, v0, v4
 	VMOV V31.B16, V0.B16
-	FMOVQ 16(R6), F4
-	FMOVQ 144(R6), F5
+	FMOVQ 16(R7), F4
+	FMOVQ 144(R7), F5
 	VMOV V5.B16, V31.B16
 	WORD $0x4e24cc3f // fmla.4s v31, v1, v4
 	VMOV V31.B16, V1.B16
-	FMOVQ 32(R6), F4
-	FMOVQ 160(R6), F5
+	FMOVQ 32(R7), F4
+	FMOVQ 160(R7), F5
 	VMOV V5.B16, V31.B16
 	WORD $0x4e24cc5f // fmla.4s v31, v2, v4
 	VMOV V31.B16, V2.B16
-	FMOVQ 48(R6), F4
-	FMOVQ 176(R6), F5
+	FMOVQ 48(R7), F4
+	FMOVQ 176(R7), F5
 	VMOV V5.B16, V31.B16
 	WORD $0x4e24cc7f // fmla.4s v31, v3, v4
 	VMOV V31.B16, V3.B16
-	ADD $192, R6, R6
-	MOVBU accumulate+104(FP), R8
-	CMP $0, R8
-	BEQ store25
-	ADD $0, R7, R8
-	FMOVQ 0(R8), F4
-	FMOVQ 16(R8), F5
-	FMOVQ 32(R8), F6
-	FMOVQ 48(R8), F7
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store30
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	FMOVQ 48(R9), F7
 	WORD $0x4e24d400 // fadd.4s v0, v0, v4
 	WORD $0x4e25d421 // fadd.4s v1, v1, v5
 	WORD $0x4e26d442 // fadd.4s v2, v2, v6
 	WORD $0x4e27d463 // fadd.4s v3, v3, v7
-	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
 
-store25:
-	ADD $0, R7, R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F2, 32(R8)
-	FMOVQ F3, 48(R8)
-	ADD R3<<2, R8, R8
-	ADD $64, R7, R7
-	CMP R5, R6
-	BLO panel23
+store30:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel27
 	B done
 
-fewer22:
+fewer26:
 
 done:
 	RET

@@ -13,7 +13,7 @@ func plainKernels() *Kernels {
 		elementwise: elementwise{
 			norm: plainNorm, gelu: plainGELU, add: plainAdd, affine: plainAffine,
 			maximum: plainMaximum, exp: plainExp, rotate: plainRotate, softmax: plainSoftmax,
-			dotRows: plainDotRows, mixRows: plainMixRows,
+			transpose: plainTranspose, dotRows: plainDotRows, mixRows: plainMixRows,
 		},
 	}
 }
@@ -33,9 +33,11 @@ func plainNorm(dst, x, gain, shift []float32) {
 	}
 }
 
-func plainGELU(x []float32) {
-	for i, v := range x {
-		x[i] = v * float32(0.5+0.5*math.Erf(float64(v)/math.Sqrt2))
+func plainGELU(x []float32, rows, stride int) {
+	for row := range rows {
+		for i, v := range x[row*stride:][:Step] {
+			x[row*stride+i] = v * float32(0.5+0.5*math.Erf(float64(v)/math.Sqrt2))
+		}
 	}
 }
 
@@ -81,6 +83,14 @@ func plainRotate(dst, x []float32) {
 			if i&distance == 0 {
 				dst[i], dst[i+distance] = dst[i]+dst[i+distance], dst[i]-dst[i+distance]
 			}
+		}
+	}
+}
+
+func plainTranspose(dst, x []float32, rows, cols int) {
+	for row := range rows {
+		for col, v := range x[row*cols:][:cols] {
+			dst[col*rows+row] = v
 		}
 	}
 }

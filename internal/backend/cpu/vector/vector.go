@@ -33,16 +33,17 @@ type Kernels struct {
 
 // elementwise are the kernels that work along one row. Their twins are in plain.go.
 type elementwise struct {
-	norm    func(dst, x, gain, shift []float32)
-	gelu    func(x []float32)
-	add     func(dst, x []float32)
-	affine  func(dst, x []float32, scale, offset float32)
-	maximum func(x []float32) float32
-	exp     func(dst, x []float32, peak float32) float32
-	rotate  func(dst, x []float32)
-	softmax func(dst []byte, x []float32, stride int) float32
-	dotRows func(dst, query, table []float32, starts []int)
-	mixRows func(dst, weights, table []float32, starts []int)
+	norm      func(dst, x, gain, shift []float32)
+	gelu func(x []float32, rows, stride int)
+	add       func(dst, x []float32)
+	affine    func(dst, x []float32, scale, offset float32)
+	maximum   func(x []float32) float32
+	exp       func(dst, x []float32, peak float32) float32
+	transpose func(dst, x []float32, rows, cols int)
+	rotate    func(dst, x []float32)
+	softmax   func(dst []byte, x []float32, stride int) float32
+	dotRows   func(dst, query, table []float32, starts []int)
+	mixRows   func(dst, weights, table []float32, starts []int)
 }
 
 // Available returns the kernels that this processor runs, fastest first.
@@ -67,10 +68,10 @@ func (k *Kernels) Norm(dst, x, gain, shift []float32) {
 	k.norm(dst[:n], x, gain[:n], shift[:n])
 }
 
-// GELU applies the exact GELU to x, whose length is a multiple of Step.
-func (k *Kernels) GELU(x []float32) {
-	require(len(x) > 0 && len(x)%Step == 0)
-	k.gelu(x)
+// GELU applies the exact GELU to the first Step elements of rows that lie stride apart.
+func (k *Kernels) GELU(x []float32, rows, stride int) {
+	require(rows > 0 && stride >= Step && (rows-1)*stride+Step <= len(x))
+	k.gelu(x, rows, stride)
 }
 
 // Add adds x, whose length is a multiple of Step, to dst.
@@ -117,6 +118,12 @@ func (k *Kernels) Exp(dst, x []float32, peak float32) (sum float32) {
 func (k *Kernels) Rotate(dst, x []float32) {
 	require(len(x) > 0 && len(x)%Step == 0)
 	k.rotate(dst[:len(x)], x)
+}
+
+// Transpose turns x, which is [rows][cols], into [cols][rows]. Both are multiples of 16.
+func (k *Kernels) Transpose(dst, x []float32, rows, cols int) {
+	require(rows > 0 && cols > 0 && rows%16 == 0 && cols%16 == 0)
+	k.transpose(dst[:rows*cols], x[:rows*cols], rows, cols)
 }
 
 // SoftmaxBlock is how many scores Softmax turns into one row.

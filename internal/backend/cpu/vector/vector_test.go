@@ -136,8 +136,8 @@ func TestGELUOverItsRange(t *testing.T) {
 		}
 		want[0], want[1] = -1e30, 1e30
 		got := guarded(t, want)
-		k.GELU(got)
-		plainGELU(want)
+		k.GELU(got, 96, Step+2)
+		plainGELU(want, 96, Step+2)
 		near(t, "GELU", got, want, 1e-6)
 	})
 }
@@ -155,5 +155,15 @@ func TestHeadKernelsEqualTheirTwins(t *testing.T) {
 			plainMixRows(want, x, table, starts)
 			near(t, "mix", got, want, 1e-5)
 		}
+	})
+}
+
+func TestTransposeEqualsItsTwin(t *testing.T) {
+	eachLevel(t, func(t *testing.T, k *Kernels) {
+		x := normal(1, 32*48, 1)
+		got, want := guarded(t, x), slices.Clone(x)
+		k.Transpose(got, x, 32, 48)
+		plainTranspose(want, x, 32, 48)
+		near(t, "transpose", got, want, 0)
 	})
 }

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Tests the CPU kernels of other processors under qemu-user, and transcribes a sample on arm64.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+export CGO_ENABLED=0
+
+# Arguments: the architecture, the emulator, and the level that must be chosen there.
+test_kernels() {
+	GOARCH=$1 WHISPER_TEST_LEVEL=$3 go test -exec "$2" ./internal/backend/cpu/vector
+}
+
+test_kernels arm64 "qemu-aarch64 -cpu cortex-a76" neon-dot
+test_kernels arm64 "qemu-aarch64 -cpu cortex-a53" neon
+test_kernels amd64 "qemu-x86_64 -cpu Nehalem" go
+
+words() { tr -cs '[:alpha:]' '\n' | tr '[:upper:]' '[:lower:]'; }
+
+GOARCH=arm64 go run -exec "qemu-aarch64 -cpu cortex-a76" ./cmd/whisper \
+	transcribe --device cpu --model tiny --language en samples/hello.wav |
+	words | diff <(words <samples/hello.txt) -
