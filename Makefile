@@ -3,10 +3,13 @@ export CGO_ENABLED := 0
 MODULES := $(dir $(shell git ls-files --cached --others --exclude-standard go.mod '*/go.mod'))
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
+PYTHON ?= python3
+SPEECH ?= ../shared/data/speech
+
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test generate lint cross release interop ci clean
+.PHONY: help build install test emulate bench generate lint cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,6 +22,12 @@ install: ## Install whisper with go install
 
 test: ## Run the tests of every module
 	set -e; for module in $(MODULES); do go test -C $$module ./...; done
+
+emulate: ## Test the CPU kernels of other processors under qemu
+	tools/emulate.sh
+
+bench: build ## Time the CPU beside faster-whisper (BENCH=--help lists the options)
+	$(PYTHON) tools/bench_cpu.py --speech $(SPEECH) $(BENCH)
 
 generate: ## Regenerate the assembly
 	set -e; for module in $(MODULES); do go generate -C $$module ./...; done

@@ -15,6 +15,7 @@ test_kernels amd64 "qemu-x86_64 -cpu Nehalem" go
 
 words() { tr -cs '[:alpha:]' '\n' | tr '[:upper:]' '[:lower:]'; }
 
-GOARCH=arm64 go run -exec "qemu-aarch64 -cpu cortex-a76" ./cmd/whisper \
+# Without CUDA the binary is static, so qemu needs no arm64 C library.
+GOARCH=arm64 go run -tags nocuda -exec "qemu-aarch64 -cpu cortex-a76" ./cmd/whisper \
 	transcribe --device cpu --model tiny --language en samples/hello.wav |
 	words | diff <(words <samples/hello.txt) -
