@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/internal/ptxsim"
 	"github.com/whisper/whisper/internal/quant"
+	"github.com/whisper/whisper/internal/testenv"
 	"github.com/whisper/whisper/kernels"
 )
 
@@ -41,8 +43,9 @@ func open(t testing.TB, options gpu.Options) *rig {
 	return &rig{stream, device, t, rand.New(rand.NewPCG(1, 2))}
 }
 
-func simulator(tier kernels.Tier) gpu.Options {
-	return gpu.Options{Driver: ptxsim.New(ptxsim.Options{Capability: int(tier.Target())})}
+// simulator shows each kernel to compiled, which may be nil.
+func simulator(tier kernels.Tier, compiled func(ptx string)) gpu.Options {
+	return gpu.Options{Driver: ptxsim.New(ptxsim.Options{Capability: int(tier.Target()), Compiled: compiled})}
 }
 
 // cardTier returns the newest tier of the first card, or 0 if there is none.
@@ -57,12 +60,21 @@ func cardTier(t testing.TB) kernels.Tier {
 	return cards[0].Tier
 }
 
-// onTiers runs a test on the simulator in the given tiers, and on a card, if there is
-// one, in all of its own.
+// onTiers runs a test on the simulator in the given tiers, and assembles its kernels. On
+// a card, if there is one, it runs the test in all of the card's tiers.
 func onTiers(t *testing.T, test func(r *rig), simulated ...kernels.Tier) {
 	t.Parallel()
 	for _, tier := range simulated {
-		t.Run(fmt.Sprint("simulator-", tier), func(t *testing.T) { test(open(t, simulator(tier))) })
+		t.Run(fmt.Sprint("simulator-", tier), func(t *testing.T) {
+			var modules sync.Map
+			test(open(t, simulator(tier, func(ptx string) { modules.Store(ptx, true) })))
+			t.Run("ptxas", func(t *testing.T) {
+				ptxas := testenv.Program(t, "ptxas")
+				for module := range modules.Range {
+					testenv.Assemble(t, ptxas, module.(string))
+				}
+			})
+		})
 	}
 	for tier := kernels.WMMA; tier <= cardTier(t); tier++ {
 		t.Run(fmt.Sprint("card-", tier), func(t *testing.T) { test(open(t, gpu.Options{Tier: tier})) })

@@ -16,7 +16,7 @@ func exampleOptions() gpu.Options {
 	if cards, _ := gpu.Devices(); len(cards) > 0 && cards[0].Tier != 0 {
 		return gpu.Options{}
 	}
-	return simulator(kernels.MMA)
+	return simulator(kernels.MMA, nil)
 }
 
 // llama is a block's random weights, and its first input.

@@ -44,7 +44,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"it takes 2 arguments, not 1", func(r *rig, a *gpu.Tensor) { r.Launch(cube{32}, kernels.Grid{1, 1, 1}, a) }},
 		{"argument 2, -1, is no u32", func(r *rig, a *gpu.Tensor) { r.Launch(cube{32}, kernels.Grid{1, 1, 1}, a, -1) }},
 	} {
-		r := open(t, simulator(kernels.MMA))
+		r := open(t, simulator(kernels.MMA, nil))
 		a := r.tensor(f16, 4, 64)
 		c.op(r, a)
 		// A stream that has failed takes further ops, and keeps its first error.
@@ -56,7 +56,7 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestCounters(t *testing.T) {
-	r := open(t, simulator(kernels.MMA))
+	r := open(t, simulator(kernels.MMA, nil))
 	x := r.normal(f32, 2, 8)
 	r.Softmax(nil, r.Softmax(nil, x.Tensor, 1), 2)
 	r.check("the input", x.Tensor, x.values, exact)

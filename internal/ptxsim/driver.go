@@ -16,6 +16,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/whisper/whisper/internal/driver"
@@ -31,11 +32,16 @@ type Options struct {
 	Memory int64
 	// Version defaults to 12040, which is CUDA 12.4.
 	Version int
+	// Compiled, if not nil, is shown each module. Several calls may run at once.
+	Compiled func(ptx string)
+	// Idle decodes and runs no kernel, and moves no data: downloads give zeros. The card
+	// then takes any module and tensor map, and large models cost little.
+	Idle bool
 }
 
 type simulator struct {
-	card    driver.Card
-	version int
+	Options
+	card driver.Card
 }
 
 // New returns a driver with one card, which has the least shared memory of its generation.
@@ -52,26 +58,27 @@ func New(options Options) driver.Driver {
 	} else if card.Capability == 90 {
 		card.SharedMemory = 227 << 10
 	}
-	return simulator{card, cmp.Or(options.Version, 12040)}
+	return simulator{options, card}
 }
 
-func (s simulator) Version() int { return s.version }
+func (s simulator) Version() int { return cmp.Or(s.Options.Version, 12040) }
 
 func (s simulator) Cards() ([]driver.Card, error) { return []driver.Card{s.card}, nil }
 
 func (s simulator) Open(ordinal int) (driver.Context, error) {
-	if err := driver.CheckVersion(s.version); err != nil {
+	if err := driver.CheckVersion(s.Version()); err != nil {
 		return nil, err
 	}
 	if ordinal != 0 {
 		return nil, fmt.Errorf("GPU %d: invalid device ordinal", ordinal)
 	}
-	return &context{card: s.card, memory: memory{free: s.card.Memory}, objects: map[uintptr]any{}}, nil
+	return &context{options: s.Options, card: s.card, memory: memory{free: s.card.Memory}, objects: map[uintptr]any{}}, nil
 }
 
 // context is the state of the card. One lock covers it.
 type context struct {
-	card driver.Card
+	options Options
+	card    driver.Card
 
 	lock    sync.Mutex
 	err     error // the first fault
@@ -131,6 +138,12 @@ func find[T any, Handle ~uintptr](c *context, handle Handle) *T {
 }
 
 func (c *context) Compile(ptx, entry string, shared int) (function driver.Function, err error) {
+	if c.options.Compiled != nil {
+		c.options.Compiled(ptx)
+	}
+	if c.options.Idle {
+		ptx, _, _ = strings.Cut(ptx, "{")
+	}
 	p, err := compile(ptx, entry)
 	if err != nil {
 		return 0, fmt.Errorf("compiling %s: %w", entry, err)
@@ -156,15 +169,18 @@ func (c *context) Launch(s driver.Stream, l driver.Launch) error {
 		if l.Early && c.card.Capability < 90 {
 			failf("%s: an early launch needs capability 90", p.name)
 		}
-		find[stream](c, s).push(func() {
+		c.queue(s, func() {
 			c.launches++
 			p.run(l, &c.memory, c.launches%2 == 0)
 		})
 	})
 }
 
-func (c *context) EncodeTensorMap(driver.TensorMap) ([128]byte, error) {
-	return [128]byte{}, fmt.Errorf("tensor maps on the simulator: %w", errors.ErrUnsupported)
+func (c *context) EncodeTensorMap(driver.TensorMap) (encoded [128]byte, err error) {
+	if !c.options.Idle {
+		err = fmt.Errorf("tensor maps on the simulator: %w", errors.ErrUnsupported)
+	}
+	return encoded, err
 }
 
 var errClosed = errors.New("the GPU context is closed")

@@ -50,7 +50,7 @@ const mirrorThreads = 64
 func mirror(k *ptx.Kernel, out, in ptx.Pointer) {
 	thread, shared := k.Thread(), k.Shared(16*mirrorThreads)
 	own, opposite := shared.At(thread, 16), shared.At(thread.Xor(mirrorThreads-1), 16)
-	own.CopyAsync(in.At(thread, 16))
+	own.CopyAsync(in.At(thread, 16), 16)
 	k.CommitCopies()
 	k.AwaitCopies(0)
 	k.Barrier()

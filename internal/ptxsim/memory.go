@@ -145,11 +145,10 @@ func (c *context) transfer(handle driver.Stream, host []byte, device driver.Poin
 		return nil
 	}
 	return c.do(func() {
-		s := find[stream](c, handle)
 		c.memory.locate("copy", uint64(device), len(host))
-		s.push(work)
+		c.queue(handle, work)
 		if c.memory.hostAllocation(uint64(driver.HostPointer(host))) == nil {
-			c.synchronize(s)
+			c.synchronize(find[stream](c, handle))
 		}
 	})
 }
@@ -159,6 +158,9 @@ func (c *context) Upload(s driver.Stream, dst driver.Pointer, src []byte) error 
 }
 
 func (c *context) Download(s driver.Stream, dst []byte, src driver.Pointer) error {
+	if c.options.Idle {
+		clear(dst)
+	}
 	return c.transfer(s, dst, src, func() {
 		a, offset := c.memory.locate("copy", uint64(src), len(dst))
 		for i := range copy(dst, a.data[offset:]) {
@@ -171,7 +173,7 @@ func (c *context) Download(s driver.Stream, dst []byte, src driver.Pointer) erro
 
 func (c *context) Copy(s driver.Stream, dst, src driver.Pointer, size int) error {
 	return c.do(func() {
-		find[stream](c, s).push(func() { c.memory.write(uint64(dst), c.memory.read(uint64(src), size)) })
+		c.queue(s, func() { c.memory.write(uint64(dst), c.memory.read(uint64(src), size)) })
 	})
 }
 
@@ -179,7 +181,7 @@ func (c *context) Fill(s driver.Stream, dst driver.Pointer, value uint32, words 
 	return c.do(func() {
 		checkAlignment(uint64(dst), 4)
 		c.memory.locate("fill", uint64(dst), 4*words)
-		find[stream](c, s).push(func() {
+		c.queue(s, func() {
 			c.memory.write(uint64(dst), bytes.Repeat(binary.LittleEndian.AppendUint32(nil, value), words))
 		})
 	})

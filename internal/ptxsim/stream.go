@@ -39,6 +39,13 @@ func (s *stream) push(work func()) {
 	}
 }
 
+// queue puts work that touches memory on a stream, unless the card is idle.
+func (c *context) queue(handle driver.Stream, work func()) {
+	if s := find[stream](c, handle); !c.options.Idle {
+		s.push(work)
+	}
+}
+
 func (s *stream) end() int { return s.done + len(s.queue) }
 
 // advance runs a stream's work up to a mark.

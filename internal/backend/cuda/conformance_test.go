@@ -37,13 +37,11 @@ func variants(newest kernels.Tier) (all []variant) {
 	return all
 }
 
-var capabilities = map[kernels.Tier]int{kernels.WMMA: 70, kernels.MMA: 80, kernels.WGMMA: 90}
-
 // The simulated card has so few multiprocessors that small shapes fill it, and so
 // take the tilings of large ones.
 func TestSimulator(t *testing.T) {
 	for _, v := range variants(kernels.MMA) {
-		v.Driver = ptxsim.New(ptxsim.Options{Capability: capabilities[v.Tier], Multiprocessors: 8})
+		v.Driver = ptxsim.New(ptxsim.Options{Capability: int(v.Tier.Target()), Multiprocessors: 8})
 		t.Run(v.String(), func(t *testing.T) {
 			t.Parallel()
 			conformance.Run(t, v.suite(conformance.Small()))

@@ -12,38 +12,19 @@ import (
 	"github.com/whisper/whisper/kernels"
 )
 
-// wrapped is a driver whose contexts are changed.
-type wrapped struct {
-	driver.Driver
-	wrap func(driver.Context) driver.Context
-}
-
-func (w wrapped) Open(ordinal int) (driver.Context, error) {
-	context, err := w.Driver.Open(ordinal)
-	return w.wrap(context), err
-}
-
-// idle is a context that keeps account of memory, and runs nothing.
-type idle struct{ driver.Context }
-
-func (idle) Compile(string, string, int) (driver.Function, error)    { return 0, nil }
-func (idle) Launch(driver.Stream, driver.Launch) error               { return nil }
-func (idle) Upload(driver.Stream, driver.Pointer, []byte) error      { return nil }
-func (idle) Fill(driver.Stream, driver.Pointer, uint32, int) error   { return nil }
-func (idle) EncodeTensorMap(driver.TensorMap) (_ [128]byte, _ error) { return }
-
-func (idle) Download(_ driver.Stream, dst []byte, _ driver.Pointer) error {
-	clear(dst)
-	return nil
-}
-
-// failing is an idle context in which one call of a method fails.
+// failing is a driver, and then its context, in which one call of a method fails.
 type failing struct {
-	idle
+	driver.Driver
+	driver.Context
 	method string
 	// calls is how many succeed before that.
 	calls *int
 	err   error
+}
+
+func (f failing) Open(ordinal int) (_ driver.Context, err error) {
+	f.Context, err = f.Driver.Open(ordinal)
+	return f, err
 }
 
 func (f failing) call(method string) error {
@@ -63,7 +44,7 @@ func (f failing) Alloc(bytes int) (driver.Pointer, error) {
 	if err := f.call("Alloc"); err != nil {
 		return 0, err
 	}
-	return f.idle.Alloc(bytes)
+	return f.Context.Alloc(bytes)
 }
 
 func TestUnfitCardsAreRefused(t *testing.T) {
@@ -113,9 +94,7 @@ func TestAFailureMidwayIsReported(t *testing.T) {
 	} {
 		for before := 0; ; before += c.stride {
 			calls := before
-			device, err := cuda.New(cuda.Options{Driver: wrapped{ptxsim.New(ptxsim.Options{}), func(context driver.Context) driver.Context {
-				return failing{idle{context}, c.method, &calls, c.err}
-			}}})
+			device, err := cuda.New(cuda.Options{Driver: failing{ptxsim.New(ptxsim.Options{Idle: true}), nil, c.method, &calls, c.err}})
 			if err != nil {
 				t.Fatal(err)
 			}
