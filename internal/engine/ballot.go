@@ -70,11 +70,9 @@ func (b *ballot) cast(index int, v vote) {
 func (b *ballot) count(v vote) {
 	if v.words > 0 {
 		if b.voters++; b.voters == 1 {
-			b.opened, b.tally = b.counted, make(languageOdds, len(v.odds))
+			b.opened = b.counted
 		}
-		for i, probability := range v.odds {
-			b.tally[i] += probability * float32(min(v.words, fullVote))
-		}
+		b.tally = b.tally.add(v.odds, min(v.words, fullVote))
 	}
 	if b.voters == 0 {
 		return

@@ -52,6 +52,7 @@ type attempt struct {
 	text        string
 	temperature float64
 	compression float64
+	prompted    bool
 }
 
 // decode searches a window once: with beams or greedily at temperature 0, and else by
@@ -82,7 +83,7 @@ func (j *job) decode(ctx context.Context, w *window, p plan, temperature float64
 	}
 	best := slices.MaxFunc(results, j.compareSamples)
 	text := j.tokenizer.Decode(best.tokens)
-	return &attempt{hypothesis: *best, text: text, temperature: temperature, compression: compressionRatio(text)}, nil
+	return &attempt{hypothesis: *best, text: text, temperature: temperature, compression: compressionRatio(text), prompted: p.Probe > 0}, nil
 }
 
 // compareSamples orders by rank, except that a loop, however likely, comes below all else.
@@ -145,38 +146,4 @@ type byteCounter int
 func (c *byteCounter) Write(p []byte) (int, error) {
 	*c += byteCounter(len(p))
 	return len(p), nil
-}
-
-// detectLanguage returns the probability of each language in a window, which stays encoded.
-func (j *job) detectLanguage(ctx context.Context, w *window) (languageOdds, error) {
-	probe := &single{plan: plan{end: j.special.End, Sequence: backend.Sequence{Tokens: []int32{j.special.Start}, Begin: 1, Limit: 1}}}
-	if err := j.queue.run(ctx, &task{window: w, search: probe}); err != nil {
-		return nil, err
-	}
-	return newLanguageOdds(probe.result.languages), nil
-}
-
-// languageOdds are weights, by the index of a language's token.
-type languageOdds []float32
-
-func newLanguageOdds(logits []float32) languageOdds {
-	odds := slices.Clone(logits)
-	softmax(odds)
-	return odds
-}
-
-// likeliest returns the best of the languages that the request allows, and its share of their weight.
-func (j *job) likeliest(odds languageOdds) (code string, share float64) {
-	var best, total float32
-	for i, weight := range odds {
-		language := j.tokenizer.Language(i)
-		if len(j.Languages) > 0 && !slices.Contains(j.Languages, language) {
-			continue
-		}
-		total += weight
-		if code == "" || weight > best {
-			code, best = language, weight
-		}
-	}
-	return code, float64(best / total)
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/speech"
 	"github.com/whisper/whisper/transcript"
 )
@@ -18,6 +19,9 @@ const maxDepth = 3
 
 // shortestSplit is the least length, in steps, of a piece that is halved when its text repeats.
 const shortestSplit = 6 * speech.StepsPerSecond
+
+// oneLanguage is the probability above which a piece is taken to be all in one language.
+const oneLanguage = 0.99
 
 // piece is a window, or a part of one that is decoded again.
 type piece struct {
@@ -36,6 +40,15 @@ func (p piece) part(first, end int) piece {
 	return p
 }
 
+func (p piece) steps() int { return len(p.samples) / speech.Step }
+
+// halves cuts a piece at a pause in its middle third.
+func (p piece) halves() []piece {
+	n := len(p.samples)
+	cut := speech.Pause(p.samples[:n*2/3], n/3) / speech.Step
+	return []piece{p.part(0, cut), p.part(cut, p.steps())}
+}
+
 // time returns the time in the source of one of the piece's steps.
 func (p piece) time(step int) float64 { return seconds(p.start + int64(step*speech.Step)) }
 
@@ -47,8 +60,8 @@ type heard struct {
 	odds     languageOdds
 }
 
-// spoken counts the words that were kept.
-func (h heard) spoken() (words int) {
+// kept counts the words that were kept.
+func (h heard) kept() (words int) {
 	for _, segment := range h.segments {
 		if segment.Discarded == "" {
 			words += len(segment.Words)
@@ -61,6 +74,7 @@ func (h heard) spoken() (words int) {
 type reading struct {
 	*attempt
 	words    []timedWord
+	profile  *speech.Profile
 	language string
 	odds     languageOdds
 }
@@ -76,24 +90,21 @@ func (j *job) hear(ctx context.Context, p piece) (heard, error) {
 		return heard{}, err
 	}
 	h := heard{language: r.language, odds: r.odds}
-	var parts []piece
-	if j.shouldSplit(p, r, profile) {
-		steps := profile.Steps()
-		cut := speech.Pause(p.samples[:2*len(p.samples)/3], len(p.samples)/3) / speech.Step
-		parts = []piece{p.part(0, cut), p.part(cut, steps)}
-	} else {
-		phrases := j.judge(r, profile)
-		h.segments, parts = j.segments(p, r, phrases), j.missed(p, phrases, profile.Steps())
+	if j.shouldSplit(p, r) {
+		return j.hearParts(ctx, h, p.halves())
 	}
+	phrases := j.judge(r)
+	parts, unwritten := j.missed(p, phrases)
+	h.segments = append(j.segments(p, r, phrases), unwritten...)
 	return j.hearParts(ctx, h, parts)
 }
 
 // hearParts adds what the parts hold. If they hold all the speech, it was they that knew the language.
 func (j *job) hearParts(ctx context.Context, h heard, parts []piece) (heard, error) {
-	results := make([]heard, len(parts))
+	results, wordless := make([]heard, len(parts)), h.kept() == 0
 	var group errgroup.Group
 	for i, part := range parts {
-		if h.spoken() > 0 && !j.Multilingual {
+		if !wordless && !j.Multilingual {
 			part.language = h.language
 		}
 		group.Go(func() (err error) {
@@ -104,15 +115,16 @@ func (j *job) hearParts(ctx context.Context, h heard, parts []piece) (heard, err
 	if err := group.Wait(); err != nil {
 		return heard{}, err
 	}
-	most := h.spoken()
+	var tally languageOdds
 	for _, result := range results {
-		if words := result.spoken(); words > most && most == 0 {
-			h.odds, most = result.odds, words
-		}
+		tally = tally.add(result.odds, result.kept())
 		if result.language != "" && result.language != h.language {
 			h.language = mixed
 		}
 		h.segments = append(h.segments, result.segments...)
+	}
+	if wordless && tally != nil {
+		h.odds = tally.normalized()
 	}
 	slices.SortStableFunc(h.segments, func(a, b transcript.Segment) int { return cmp.Compare(a.Start, b.Start) })
 	return h, nil
@@ -121,10 +133,22 @@ func (j *job) hearParts(ctx context.Context, h heard, parts []piece) (heard, err
 // mixed is the language of a window whose parts were decoded in different ones.
 const mixed = "mixed"
 
-// shouldSplit reports whether a piece's text repeats and it is long enough to halve. Half
-// of a loop is seldom a loop, while what was truly repeated is simply written in two parts.
-func (j *job) shouldSplit(p piece, r *reading, profile *speech.Profile) bool {
-	return j.repeats(r.attempt) && p.depth < maxDepth && profile.Steps() >= shortestSplit && j.noise(r, profile) == ""
+// shouldSplit reports whether a piece is better decoded in two halves. Half of a loop is
+// seldom a loop, while what was truly repeated is simply written in two parts. And where
+// the language may change, doubt about it suggests that it does.
+func (j *job) shouldSplit(p piece, r *reading) bool {
+	if p.depth >= maxDepth-1 || p.steps() < shortestSplit {
+		return false
+	}
+	if j.repeats(r.attempt) {
+		v, _ := findVoice(p.samples)
+		return v.plain || slices.ContainsFunc(j.judge(r), func(ph phrase) bool { return ph.discarded == "" })
+	}
+	if j.Multilingual {
+		_, share := j.likeliest(r.odds)
+		return share < oneLanguage && j.spoken(r)
+	}
+	return false
 }
 
 func (j *job) repeats(a *attempt) bool { return a.looped || a.compression > j.compressionLimit }
@@ -150,7 +174,7 @@ func (j *job) read(ctx context.Context, p piece, profile *speech.Profile) (*read
 			best = j.newReading(a, profile, language, odds)
 		}
 		a.attention.recycle()
-		if !j.failed(best.attempt) || j.shouldSplit(p, best, profile) || j.noise(best, profile) != "" {
+		if !j.failed(best.attempt) || j.shouldSplit(p, best) || !j.spoken(best) {
 			break
 		}
 	}
@@ -186,7 +210,7 @@ func (j *job) newReading(a *attempt, profile *speech.Profile, language string, o
 	if !a.ended && a.given == 0 && len(words) > 1 { // The last word may be cut short.
 		words = words[:len(words)-1]
 	}
-	return &reading{attempt: a, words: words, language: language, odds: odds}
+	return &reading{attempt: a, words: words, profile: profile, language: language, odds: odds}
 }
 
 // better reports whether an attempt is to replace the best one so far.
@@ -200,30 +224,54 @@ func (j *job) better(a, best *attempt) bool {
 // gain returns the factor that lifts quiet audio to an ordinary level, since Whisper's
 // input keeps the absolute level and few of its training clips were faint.
 func gain(profile *speech.Profile) float32 {
-	const faint = -30 // dB of full scale
-	return float32(math.Pow(10, max(faint-profile.Loud(), 0)/20))
+	const faint, most = -30, 50 // dB of full scale, and dB
+	return float32(math.Pow(10, min(max(faint-profile.Loud(), 0), most)/20))
 }
 
-// missed returns the parts of a piece that have no words, and yet sound like speech.
-func (j *job) missed(p piece, phrases []phrase, steps int) []piece {
-	if p.depth == maxDepth {
-		return nil
+// missed finds the parts of a piece that have no words, and yet sound like speech. It
+// returns them to be decoded again or, after the last try, as discarded segments.
+func (j *job) missed(p piece, phrases []phrase) (parts []piece, unwritten []transcript.Segment) {
+	for _, gap := range j.gaps(phrases, p.steps()) {
+		v, found := findVoice(p.part(gap[0], gap[1]).samples)
+		part := p.part(gap[0]+v.first, gap[0]+v.end)
+		// With no words and little to trim, only another way of decoding can give another result.
+		same := gap[1]-gap[0] == p.steps() && part.steps() > p.steps()*9/10
+		switch {
+		case p.depth == maxDepth && v.plain:
+			unwritten = append(unwritten, transcript.Segment{
+				Seek: int(p.start / backend.FrameHop), Start: part.time(0), End: part.time(part.steps()), Discarded: reasonUnwritten,
+			})
+		case !found || p.depth == maxDepth:
+		case !same:
+			parts = append(parts, part)
+		case v.plain:
+			part.depth = maxDepth
+			parts = append(parts, part)
+		}
 	}
-	var parts []piece
+	return parts, unwritten
+}
+
+// gaps returns the first step and the end of each long stretch without a word that was kept.
+func (j *job) gaps(phrases []phrase, steps int) (gaps [][2]int) {
+	shortest := speech.StepsPerSecond
+	if j.Translate { // A translation follows the speech loosely.
+		shortest *= 4
+	}
 	from := 0
-	gap := func(end int) {
-		if first, last, ok := speechIn(p.part(from, end).samples); ok && last-first < steps*9/10 {
-			parts = append(parts, p.part(from+first, from+last))
+	add := func(end int) {
+		if end-from >= shortest {
+			gaps = append(gaps, [2]int{from, end})
 		}
 	}
 	for _, ph := range phrases {
 		for _, w := range ph.words {
 			if ph.discarded == "" {
-				gap(w.first)
+				add(w.first)
 				from = w.end
 			}
 		}
 	}
-	gap(steps)
-	return parts
+	add(steps)
+	return gaps
 }

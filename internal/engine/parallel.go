@@ -99,7 +99,7 @@ func (j *job) work(ctx context.Context, index int, p piece, votes *ballot) outco
 	}
 	o.heard, o.err = j.hear(ctx, p)
 	<-j.inFlight // A window that waits for the vote must not keep other voters out.
-	votes.cast(index, vote{odds: o.odds, words: o.spoken(), last: o.err != nil})
+	votes.cast(index, vote{odds: o.odds, words: o.kept(), last: o.err != nil})
 	if o.err != nil {
 		return o
 	}

@@ -23,7 +23,7 @@ const (
 // How many steps a word's edges may move to take in the sound around them. The heads
 // look at the start of a word, and leave it before a drawn-out one ends.
 const (
-	reachBack    = 3
+	reachBack    = speech.StepsPerSecond * 3 / 10
 	reachForward = speech.StepsPerSecond
 )
 
@@ -218,8 +218,12 @@ func widen(words []timedWord, profile *speech.Profile) {
 		if i+1 < len(words) {
 			limit = words[i+1].first
 		}
-		for stop := max(earliest, w.first-reachBack); w.first > stop && !profile.Quiet(w.first-1); {
-			w.first--
+		first := w.first
+		for first > earliest && !profile.Quiet(first-1) && w.first-first <= reachBack {
+			first--
+		}
+		if w.first-first <= reachBack { // The sound starts with this word.
+			w.first = first
 		}
 		end := w.end
 		for end < limit && !profile.Quiet(end) && end-w.end <= reachForward {

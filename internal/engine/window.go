@@ -80,7 +80,7 @@ func (e *Engine) DecodeWindow(ctx context.Context, request Request, live Window)
 	if odds != nil {
 		_, text.LanguageShare = j.likeliest(odds)
 	}
-	for _, ph := range j.judge(j.newReading(a, profile, language, odds), profile) {
+	for _, ph := range j.judge(j.newReading(a, profile, language, odds)) {
 		for _, w := range ph.words {
 			w.Start, w.End = piece{}.time(w.first), piece{}.time(w.end)
 			text.Words = append(text.Words, WindowWord{w.Word, w.tokens, piece{}.time(w.focus), ph.doubtful, ph.discarded})

@@ -18,8 +18,8 @@ const StepsPerSecond = 50
 const (
 	// silence is below the least sound that 16-bit samples hold.
 	silence = -100
-	// greatestRange keeps digital silence from setting the background of what lies between it.
-	greatestRange = 70
+	// gatedRange is the least range of a clip that has digital silence in it.
+	gatedRange = 20
 	// leastRange is what speech adds to steady noise that is somewhat louder than itself.
 	leastRange = 2.5
 )
@@ -30,7 +30,7 @@ type Profile struct {
 	// levels are in dB, over the 100 ms around each step.
 	levels           []float64
 	background, loud float64
-	pitches          []float32
+	periods          []float32
 }
 
 // Analyze measures a clip of up to about 30 s, whose background it takes to be even.
@@ -40,7 +40,12 @@ func Analyze(samples []float32) *Profile {
 	if n := len(p.levels); n > 0 {
 		sorted := slices.Sorted(slices.Values(p.levels))
 		p.loud = sorted[n-1-min(n/20, StepsPerSecond/5)]
-		p.background = max(sorted[n/10], p.loud-greatestRange)
+		// Digital silence says nothing of the background of what lies between it.
+		silent, _ := slices.BinarySearch(sorted, silence+1)
+		p.background = sorted[min(silent+(n-silent)/10, n-1)]
+		if silent > 0 {
+			p.background = min(p.background, p.loud-gatedRange)
+		}
 	}
 	return p
 }
@@ -54,12 +59,12 @@ func (p *Profile) Loud() float64 { return p.loud }
 // Steady reports whether the clip is silence, hum or hiss: too even to hold speech.
 // A clip that could be one drawn-out vowel is steady only if it is silent.
 func (p *Profile) Steady() bool {
-	return p.loud <= silence || p.Steps() > StepsPerSecond && slices.Max(p.levels)-p.background < leastRange
+	return p.Steps() == 0 || slices.Max(p.levels) <= silence || p.Steps() > StepsPerSecond && slices.Max(p.levels)-p.background < leastRange
 }
 
 // Quiet reports whether a step is in the lowest fifth of the clip's range.
 func (p *Profile) Quiet(step int) bool {
-	return p.levels[step] < p.background+0.2*(p.loud-p.background)
+	return p.levels[step] <= silence || p.levels[step] < p.background+0.2*(p.loud-p.background)
 }
 
 // Quietest returns the step from first to last, inclusive, that has the lowest level.

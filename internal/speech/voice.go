@@ -10,33 +10,21 @@ const (
 	periodic = 0.6
 )
 
-// Voice sums up the pitch in a stretch of steps.
-type Voice struct {
-	// Pitched counts the steps that rise above the background and have a steady or slowly
-	// moving pitch in the range of a voice.
-	Pitched int
-	// Gliding counts those of them whose pitch moves, as it does in speech. Most
-	// instruments and machines hold theirs.
-	Gliding int
-}
-
-// Voice measures the steps from first up to end. The first call tracks the whole clip's pitch.
-func (p *Profile) Voice(first, end int) Voice {
-	if p.pitches == nil {
-		p.pitches = trackPitch(p.samples, p.Quiet)
+// Gliding counts the steps, from first up to end, that rise above the background with a
+// pitch that is in a voice's range and moves smoothly, as it does in speech. Most
+// instruments and machines hold theirs. The first call tracks the whole clip's pitch.
+func (p *Profile) Gliding(first, end int) (count int) {
+	const least, most = 0.015, 0.12 // changes of the period, over two steps and over one
+	if p.periods == nil {
+		p.periods = trackPitch(p.samples, p.Quiet)
 	}
-	var v Voice
-	for step := max(first, 1); step < min(end, len(p.pitches)-1); step++ {
-		before, now, after := float64(p.pitches[step-1]), float64(p.pitches[step]), float64(p.pitches[step+1])
-		if now == 0 || math.Abs(now-before) > 0.12*now || math.Abs(after-now) > 0.12*now {
-			continue
-		}
-		v.Pitched++
-		if math.Abs(after-before) > 0.015*now {
-			v.Gliding++
+	for step := max(first, 1); step < min(end, len(p.periods)-1); step++ {
+		before, now, after := float64(p.periods[step-1]), float64(p.periods[step]), float64(p.periods[step+1])
+		if max(math.Abs(now-before), math.Abs(after-now)) < most*now && math.Abs(after-before) > least*now {
+			count++
 		}
 	}
-	return v
+	return count
 }
 
 // trackPitch returns each step's period in decimated samples, or 0 if it has none or is skipped.
