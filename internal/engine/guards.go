@@ -101,17 +101,16 @@ func (j *job) spoken(r *reading) bool {
 }
 
 // judge breaks a reading into phrases, and marks those that were not spoken or may not
-// have been. Among speech one sign keeps a phrase, as does lying close between two others;
+// have been. Among speech one sign keeps a phrase, as does being enclosed by it;
 // elsewhere it takes two, and focus must be one.
 func (j *job) judge(r *reading) []phrase {
 	phrases, spoken := splitPhrases(r.words), j.spoken(r)
 	for i := range phrases {
 		ph := &phrases[i]
-		enclosed := i > 0 && i+1 < len(phrases) && phrases[i-1].discarded == "" &&
-			ph.first()-phrases[i-1].end() < phraseGap && phrases[i+1].first()-ph.end() < phraseGap
+		enclosed := enclosed(phrases, i)
 		signs := j.signs(r, ph.words, 2)
 		switch kept := spoken && (signs > 0 || enclosed) || signs >= 2 && focused(ph.words); {
-		case !kept, overSilence(ph.words, r.profile):
+		case !kept, !enclosed && overSilence(ph.words, r.profile):
 			ph.discarded = reasonNoSpeech
 		case crammed(ph.words):
 			ph.discarded = reasonNoTime
@@ -126,12 +125,23 @@ func (j *job) judge(r *reading) []phrase {
 	return phrases
 }
 
+// enclosed reports whether a phrase's sentence goes on after it, or it lies close between
+// two others. Invented text comes at the end, or stands alone.
+func enclosed(phrases []phrase, i int) bool {
+	if i+1 == len(phrases) {
+		return false
+	}
+	ph, next := phrases[i], phrases[i+1]
+	return !EndsSentence(ph.words[len(ph.words)-1].Text, next.words[0].Text) && focused(next.words) ||
+		i > 0 && phrases[i-1].discarded == "" && ph.first()-phrases[i-1].end() < phraseGap && next.first()-ph.end() < phraseGap
+}
+
 // crammed reports whether words got so little time that the audio cannot hold them, as
 // when a model writes a sentence twice.
 func crammed(words []timedWord) bool {
 	const leastSteps = 3
 	return slices.ContainsFunc(words, func(w timedWord) bool { return w.first == w.end }) ||
-		!focused(words) && mean(words, func(w timedWord) float64 { return float64(w.end - w.first) }) < leastSteps
+		len(words) > 1 && !focused(words) && mean(words, func(w timedWord) float64 { return float64(w.end - w.first) }) < leastSteps
 }
 
 // overSilence reports whether the model wrote words, without looking at them, where nothing sounds.

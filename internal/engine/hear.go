@@ -254,9 +254,9 @@ func (j *job) missed(p piece, phrases []phrase) (parts []piece, unwritten []tran
 
 // gaps returns the first step and the end of each long stretch without a word that was kept.
 func (j *job) gaps(phrases []phrase, steps int) (gaps [][2]int) {
-	shortest := speech.StepsPerSecond
+	shortest := 3 * speech.StepsPerSecond / 2
 	if j.Translate { // A translation follows the speech loosely.
-		shortest *= 4
+		shortest *= 3
 	}
 	from := 0
 	add := func(end int) {

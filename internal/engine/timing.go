@@ -18,13 +18,18 @@ import (
 const (
 	restInSound = 0.01
 	restInQuiet = 0.03
+	// tokenInQuiet is the most that a token gains from a quiet step. Heads with nothing to
+	// look at park on silence, most of all for a window's first token.
+	tokenInQuiet = 0.032
 )
 
 // How many steps a word's edges may move to take in the sound around them. The heads
 // look at the start of a word, and leave it before a drawn-out one ends.
 const (
-	reachBack    = speech.StepsPerSecond * 3 / 10
+	reachBack    = speech.StepsPerSecond * 2 / 5
 	reachForward = speech.StepsPerSecond
+	// closure is the longest silence inside a word, as before a "t".
+	closure = 3
 )
 
 // consensus returns the square of the heads' mean root weight, which is high only where
@@ -164,11 +169,11 @@ func sum(values []float32) (total float64) {
 // bestPath returns the state at each step. It stays a step or more in each token, and may skip a rest.
 func bestPath(states []state, profile *speech.Profile) []int {
 	steps, n := profile.Steps(), len(states)
-	rest := make([]float32, steps)
+	rest, ceiling := make([]float32, steps), make([]float32, steps)
 	for step := range rest {
-		rest[step] = restInSound
+		rest[step], ceiling[step] = restInSound, 1
 		if profile.Quiet(step) {
-			rest[step] = restInQuiet
+			rest[step], ceiling[step] = restInQuiet, tokenInQuiet
 		}
 	}
 	// totals[1+step] is the best sum that ends in a state at that step; totals[0] is the start.
@@ -193,6 +198,9 @@ func bestPath(states []state, profile *speech.Profile) []int {
 			}
 			if skips && earlier[step] > best {
 				best, moves[step] = earlier[step], 2
+			}
+			if weight > ceiling[step] {
+				weight = ceiling[step]
 			}
 			best += weight
 			totals[step+1] = best
@@ -226,8 +234,10 @@ func widen(words []timedWord, profile *speech.Profile) {
 			w.first = first
 		}
 		end := w.end
-		for end < limit && !profile.Quiet(end) && end-w.end <= reachForward {
-			end++
+		for step := end; step < limit && step-end <= closure && end-w.end <= reachForward; step++ {
+			if !profile.Quiet(step) && (step == end || step+closure < limit) {
+				end = step + 1
+			}
 		}
 		if end-w.end > reachForward { // Other sound follows without a pause.
 			end = profile.Quietest(w.end, w.end+reachForward/2)
