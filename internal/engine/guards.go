@@ -67,7 +67,7 @@ func focused(words []timedWord) bool {
 func voicedWords(words []timedWord, profile *speech.Profile) bool {
 	var gliding, steps int
 	for _, w := range words {
-		gliding, steps = gliding+profile.Gliding(w.first, w.end), steps+w.end-w.first
+		gliding, steps = gliding+profile.Voice(w.first, w.end).Gliding, steps+w.end-w.first
 	}
 	return gliding >= leastGlide && gliding*glideShare >= steps
 }
@@ -172,7 +172,7 @@ func findVoice(samples []float32) (voiceIn, bool) {
 		return voiceIn{}, false
 	}
 	first, end, sounding := profile.Sound()
-	gliding := profile.Gliding(first, end)
+	gliding := profile.Voice(first, end).Gliding
 	// A short sound amid other words is a hesitation, but far from them it may be an answer.
 	answer := profile.Steps() >= 3*second && gliding >= leastGlide && 3*gliding >= sounding
 	return voiceIn{

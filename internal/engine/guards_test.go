@@ -103,7 +103,7 @@ func TestGuardsOnRealAudio(t *testing.T) {
 		faint.samples = append(faint.samples, sample/100)
 	}
 	o := transcribe(t, e, faint, request)
-	if segments := o.transcript.Segments; len(segments) == 0 || !within(segments[0].Start, 12.1, 12.5) || !within(float64(heard{segments: segments}.kept()), 21, 23) {
+	if segments := o.transcript.Segments; len(segments) == 0 || !within(segments[0].Start, 12.1, 12.8) || !within(float64(heard{segments: segments}.kept()), 21, 23) {
 		t.Errorf("22 faint words from 12.3 s on give %+v", o.transcript)
 	}
 }

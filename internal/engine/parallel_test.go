@@ -62,7 +62,7 @@ func TestSentenceEnds(t *testing.T) {
 		{" done.", " Then"}: true, {` no?"`, " he"}: true, {"好。", "我"}: true, {" 끝났다.", " 그리고"}: true,
 		{" Dr.", " Watson"}: false, {" F.", " Kennedy"}: false, {" 30.", "5"}: false, {" etc.", " and"}: false, {" so,", " I"}: false,
 	} {
-		if endsSentence(pair[0], pair[1]) != want {
+		if EndsSentence(pair[0], pair[1]) != want {
 			t.Errorf("a sentence ends in %q: got %v", pair, !want)
 		}
 	}

@@ -91,7 +91,7 @@ func (p *Profile) Sound() (first, end, count int) {
 // Pause returns the best place to cut the samples, at or after from: the middle of the
 // quietest 0.4 s. An earlier pause must be quieter, by 1 dB for each 2 s, to be chosen.
 func Pause(samples []float32, from int) int {
-	const reach, handicap = StepsPerSecond / 5, 0.0 / StepsPerSecond
+	const reach, handicap = StepsPerSecond / 5, 0.5 / StepsPerSecond
 	first := max(from/Step-reach, 0)
 	around := levels(powers(samples[first*Step:]), reach)
 	best, lowest := len(samples), math.Inf(1)

@@ -10,21 +10,33 @@ const (
 	periodic = 0.6
 )
 
-// Gliding counts the steps, from first up to end, that rise above the background with a
-// pitch that is in a voice's range and moves smoothly, as it does in speech. Most
-// instruments and machines hold theirs. The first call tracks the whole clip's pitch.
-func (p *Profile) Gliding(first, end int) (count int) {
+// Voice sums up the pitch in a stretch of steps.
+type Voice struct {
+	// Pitched counts the steps that rise above the background with a pitch that is in a
+	// voice's range and does not jump.
+	Pitched int
+	// Gliding counts those of them whose pitch moves, as it does in speech. Most
+	// instruments and machines hold theirs.
+	Gliding int
+}
+
+// Voice measures the steps from first up to end. The first call tracks the whole clip's pitch.
+func (p *Profile) Voice(first, end int) (v Voice) {
 	const least, most = 0.015, 0.12 // changes of the period, over two steps and over one
 	if p.periods == nil {
 		p.periods = trackPitch(p.samples, p.Quiet)
 	}
 	for step := max(first, 1); step < min(end, len(p.periods)-1); step++ {
 		before, now, after := float64(p.periods[step-1]), float64(p.periods[step]), float64(p.periods[step+1])
-		if max(math.Abs(now-before), math.Abs(after-now)) < most*now && math.Abs(after-before) > least*now {
-			count++
+		if max(math.Abs(now-before), math.Abs(after-now)) >= most*now {
+			continue
+		}
+		v.Pitched++
+		if math.Abs(after-before) > least*now {
+			v.Gliding++
 		}
 	}
-	return count
+	return v
 }
 
 // trackPitch returns each step's period in decimated samples, or 0 if it has none or is skipped.
