@@ -2,11 +2,14 @@ package whisper_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 
 	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/audio"
 )
 
 // The first run downloads the model.
@@ -31,6 +34,49 @@ func Example() {
 	first := result.Segments[0].Words[0]
 	fmt.Printf("%s: %.6q starts at %.0f s\n", result.Language, first.Text, first.Start)
 	// Output: en: " Hello" starts at 0 s
+}
+
+func ExampleStream() {
+	ctx := context.Background()
+	model, err := whisper.Load(ctx, "tiny", whisper.Options{})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer model.Close()
+	stream, err := model.NewStream(ctx, whisper.StreamOptions{})
+	if err != nil {
+		log.Panic(err)
+	}
+
+	go func() {
+		defer stream.Close()
+		source, err := audio.Open(ctx, os.Stdin, audio.Options{})
+		if err != nil {
+			log.Panic(err)
+		}
+		defer source.Close()
+		for samples := make([]float32, audio.SampleRate); err == nil; {
+			var n int
+			if n, err = source.Read(samples); err == nil {
+				err = stream.Write(samples[:n])
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			log.Print(err)
+		}
+	}()
+
+	for {
+		event, err := stream.Next()
+		if errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			log.Panic(err)
+		}
+		if event.Final {
+			fmt.Print(event.Text)
+		}
+	}
 }
 
 func ExampleDevices() {

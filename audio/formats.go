@@ -12,7 +12,10 @@ import (
 // sniffBytes is how much of an input's start tells its format.
 const sniffBytes = 512
 
-const mpegVideo = "an MPEG program or transport stream"
+const (
+	mpegVideo       = "an MPEG program or transport stream"
+	sphereSignature = "NIST_1A"
+)
 
 // signature is bytes at a fixed offset that mark a format.
 type signature struct {
@@ -40,7 +43,7 @@ var foreignFormats = []signature{
 	{0, "#!AMR", "an AMR file", false},
 	{0, "FLV\x01", "a Flash video", false},
 	{0, "\x00\x00\x01\xba", mpegVideo, false},
-	{0, "NIST_1A", "a NIST SPHERE file", false},
+	{0, sphereSignature, "a NIST SPHERE file", false},
 	{0, ".snd", "a Sun AU file", false},
 	{0, "riff\x2e\x91", "a Wave64 file", false},
 	{0, "wvpk", "a WavPack file", false},
@@ -56,6 +59,10 @@ var foreignFormats = []signature{
 }
 
 func foreignFormat(head []byte) (signature, bool) {
+	// Text may start with a short signature by chance. A SPHERE file's header really is text.
+	if mediaType(head) == "text/plain" && !bytes.HasPrefix(head, []byte(sphereSignature)) {
+		return signature{}, false
+	}
 	for _, format := range foreignFormats {
 		if bytes.HasPrefix(head[min(format.offset, len(head)):], []byte(format.bytes)) {
 			return format, true
@@ -68,6 +75,11 @@ func foreignFormat(head []byte) (signature, bool) {
 		}
 	}
 	return signature{}, false
+}
+
+func mediaType(head []byte) string {
+	kind, _, _ := strings.Cut(http.DetectContentType(head), ";")
+	return kind
 }
 
 // Recognize reports whether a file that starts with these bytes looks like audio or
@@ -145,7 +157,7 @@ func openBuiltIn(in *input, warn *warner) (decoder, error) {
 	if offset := findMP3(in.peek); offset >= 0 {
 		return openMP3(in, offset, warn)
 	}
-	kind, _, _ := strings.Cut(http.DetectContentType(in.peek(sniffBytes)), ";")
+	kind := mediaType(in.peek(sniffBytes))
 	if kind != "application/octet-stream" && !strings.HasPrefix(kind, "audio/") && !strings.HasPrefix(kind, "video/") {
 		return nil, fmt.Errorf("not audio or video: it looks like %s", kind)
 	}

@@ -55,6 +55,17 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestOtherFilesAreNotRecognized(t *testing.T) {
+	for _, head := range []string{
+		"", "MAC addresses\n", strings.Repeat("G", 4096), "\xff\xfeh\x00i\x00", "\xff\xd8\xff\xe0\x00\x10JFIF",
+		"RIFF\x10\x00\x00\x00WEBPVP8 ", "\x00\x00\x00\x18ftypheic", string(int16Bytes(noise(2048))),
+	} {
+		if Recognize([]byte(head)) {
+			t.Errorf("%.20q was taken for audio", head)
+		}
+	}
+}
+
 func TestRawInput(t *testing.T) {
 	sound := sweep(44100, 1)
 	want, _ := mustDecode(t, wavFile(22050, 2, sound), Options{})
