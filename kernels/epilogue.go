@@ -231,14 +231,17 @@ func (s *sink) storeStrip(row, column ptx.Value, sums []ptx.Value) {
 	upper := row.Add(s.k.Lane().Div(4))
 	rows := [2]sinkRow{s.row(upper), s.row(upper.Add(8))}
 	// Loads cannot pass stores, so each head's loads come before the last head's stores.
+	// A wide strip that is added to the output leaves no registers for that.
+	ahead := !s.increases || len(sums) <= 2*headSums
 	var stores []func()
 	for i, head := range slices.Collect(slices.Chunk(sums, headSums)) {
 		stores = append(stores, s.prepareHead(rows, column.Add(i*HeadSize), head))
-		if i > 0 {
-			stores[i-1]()
+		if !ahead || i > 0 {
+			stores[0]()
+			stores = stores[1:]
 		}
 	}
-	stores[len(stores)-1]()
+	runAll(stores)
 }
 
 // prepareHead starts the loads for HeadSize columns of a strip, and returns the rest of the work.

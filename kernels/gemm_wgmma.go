@@ -47,10 +47,10 @@ func (g GEMM) emitWGMMA(k *ptx.Kernel) {
 	k.AwaitPrevious()
 	group := k.Group()
 	k.IfElse(group.Eq(0), func() {
-		k.YieldRegisters(40)
+		k.YieldRegisters(24)
 		k.If(k.Thread().Eq(0), func() { h.produce(in, weights) })
 	}, func() {
-		k.ClaimRegisters(232)
+		k.ClaimRegisters(240)
 		h.consume(group.Sub(1))
 	})
 }
