@@ -148,24 +148,15 @@ func (d *decoder) atomicOperation(k kind) operation {
 			}
 			return 0
 		}
-	case d.has("max"):
-		return integerOperation("max", k)
-	case !d.has("add"):
+	case !d.has("max"):
 		failf("unknown atomic")
-	case k == kinds["f32"]:
-		return func(old, v, _ uint64) uint64 { return singleBits(single(old) + single(v)) }
 	}
-	return integerOperation("add", k)
+	return integerOperation("max", k)
 }
 
-// atomic is atom, and red, which has no result.
 func (d *decoder) atomic() action {
-	k, first := d.kind(0), len(d.operands)-2
-	update, size := d.atomicOperation(k), k.bits/8
-	target, source, result := d.address(first), d.scalar(first+1), d.place("_")
-	if d.name == "atom" {
-		result = d.scalar(0)
-	}
+	update, size := d.atomicOperation(d.kind(0)), d.kind(0).bits/8
+	result, target, source := d.scalar(0), d.address(1), d.scalar(2)
 	return func(w *warp, mask uint32) {
 		var data [8]byte
 		for lane := range each(mask) {

@@ -41,28 +41,18 @@ func (d *decoder) operation() operation {
 		return d.floatOperation(k)
 	case d.name == "mul" || d.name == "mad":
 		return d.product(k)
-	case d.name == "dp4a":
-		return dotProduct(kind{k.class, 8}, kind{d.kind(1).class, 8})
-	case d.name == "lop3":
-		return logicTable(d.literal(4))
 	default:
-		d.allow("to", "global")
+		d.allow()
 		return integerOperation(d.name, k)
 	}
 }
 
 func integerOperation(name string, k kind) operation {
 	switch name {
-	case "cvta":
-		return identity
 	case "add":
 		return func(a, b, _ uint64) uint64 { return a + b }
 	case "sub":
 		return func(a, b, _ uint64) uint64 { return a - b }
-	case "neg":
-		return func(a, _, _ uint64) uint64 { return -a }
-	case "abs":
-		return func(a, _, _ uint64) uint64 { return uint64(max(int64(k.extend(a)), -int64(k.extend(a)))) }
 	case "div", "rem":
 		return division(k, name == "rem")
 	case "min", "max":
@@ -94,13 +84,6 @@ func bitOperation(name string, k kind) operation {
 			return func(a, b, _ uint64) uint64 { return uint64(int64(k.extend(a)) >> uint32(b)) }
 		}
 		return func(a, b, _ uint64) uint64 { return k.extend(a) >> uint32(b) }
-	case "bfe":
-		return func(a, start, length uint64) uint64 {
-			if uint8(length) == 0 {
-				return 0
-			}
-			return kind{k.class, min(int(uint8(length)), k.bits)}.extend(uint64(int64(k.extend(a)) >> uint8(start)))
-		}
 	case "popc":
 		return func(a, _, _ uint64) uint64 { return uint64(bits.OnesCount64(a)) }
 	case "prmt":
@@ -142,34 +125,11 @@ func (d *decoder) product(k kind) operation {
 	if d.name == "mad" {
 		addend = ^addend
 	}
-	switch {
-	case d.has("lo"):
-		return func(a, b, c uint64) uint64 { return a*b + c&addend }
-	case k.bits == 64:
-		failf("only the low half of a 64-bit product is known")
-	case d.has("hi"):
-		return func(a, b, c uint64) uint64 { return k.extend(a)*k.extend(b)>>k.bits + c&addend }
+	shift := 0
+	if d.has("hi") {
+		shift = k.bits
 	}
-	return func(a, b, c uint64) uint64 { return k.extend(a)*k.extend(b) + c&addend }
-}
-
-func dotProduct(left, right kind) operation {
-	return func(a, b, sum uint64) uint64 {
-		for shift := 0; shift < 32; shift += 8 {
-			sum += left.extend(a>>shift) * right.extend(b>>shift)
-		}
-		return sum
-	}
-}
-
-func logicTable(table uint64) operation {
-	return func(a, b, c uint64) (result uint64) {
-		for row := range each(uint32(uint8(table))) {
-			// An input is inverted where the row has a 0 for it.
-			result |= (a ^ uint64(row>>2&1-1)) & (b ^ uint64(row>>1&1-1)) & (c ^ uint64(row&1-1))
-		}
-		return result
-	}
+	return func(a, b, c uint64) uint64 { return k.extend(a)*k.extend(b)>>shift + c&addend }
 }
 
 func permuteBytes(a, b, selectors uint64) (result uint64) {
@@ -196,7 +156,6 @@ const (
 // comparisons gives the outcomes for which each comparison is true.
 var comparisons = map[string]uint64{
 	"eq": equal, "ne": below | above, "lt": below, "le": below | equal, "gt": above, "ge": above | equal,
-	"neu": below | above | unordered,
 }
 
 func (d *decoder) comparison(k kind) operation {

@@ -72,10 +72,9 @@ func coordinates(i int, size [3]int) [3]int {
 }
 
 var specialRegisters = func() map[string]func(b *block, thread int) int {
-	all := map[string]func(*block, int) int{"%laneid": func(_ *block, thread int) int { return thread % warpSize }}
+	all := map[string]func(*block, int) int{}
 	for axis, suffix := range []string{".x", ".y", ".z"} {
 		all["%tid"+suffix] = func(b *block, thread int) int { return coordinates(thread, b.launch.Block)[axis] }
-		all["%ntid"+suffix] = func(b *block, _ int) int { return b.launch.Block[axis] }
 		all["%ctaid"+suffix] = func(b *block, _ int) int { return b.index[axis] }
 		all["%nctaid"+suffix] = func(b *block, _ int) int { return b.launch.Grid[axis] }
 	}
@@ -225,13 +224,10 @@ func (d *decoder) branch() action {
 	if !ok {
 		failf("unknown label")
 	}
-	uniform := d.has("uni")
+	d.allow()
 	return func(w *warp, mask uint32) {
 		if w.jumps++; w.jumps > maxJumps {
 			failf("the loop does not end")
-		}
-		if uniform && mask != w.mask {
-			failf("lanes part at a uniform branch")
 		}
 		w.mask &^= mask
 		w.park(path{target, mask})

@@ -32,57 +32,23 @@ func (d *decoder) barrier() action {
 	}
 }
 
-// shuffleSource returns the lane that a lane reads, given the mode and the operands b and c.
-func shuffleSource(mode string, lane, b, c int) int {
-	segment := c >> 8 % warpSize
-	first := lane & segment
-	bound := first | c%warpSize&^segment
-	source := first | b&^segment
-	switch mode {
-	case "up":
-		if lane-b < bound {
-			return lane
-		}
-		return lane - b
-	case "down":
-		source = lane + b
-	case "bfly":
-		source = lane ^ b
-	}
-	if source > bound {
-		return lane
-	}
-	return source
-}
-
+// shuffle is shfl's butterfly and indexed modes, over the whole warp.
 func (d *decoder) shuffle() action {
-	d.allow("sync", "up", "down", "bfly", "idx")
+	d.allow("sync", "bfly", "idx")
 	d.wholeWarp(4)
-	mode, destination, value, b, c := d.modifiers[1], d.scalar(0), d.scalar(1), d.scalar(2), int(d.literal(3))
+	if d.literal(3) != warpSize-1 {
+		failf("segments of a warp are not known")
+	}
+	destination, value, selector, butterfly := d.scalar(0), d.scalar(1), d.scalar(2), d.has("bfly")
 	return func(w *warp, mask uint32) {
 		w.together(mask)
 		values := w.registers[value]
 		for lane := range each(mask) {
-			w.registers[destination][lane] = values[shuffleSource(mode, lane, int(w.registers[b][lane]%warpSize), c)]
-		}
-	}
-}
-
-func (d *decoder) vote() action {
-	d.allow("sync", "any", "all", "ballot")
-	d.wholeWarp(2)
-	mode, destination, predicate := d.modifiers[1], d.scalar(0), d.scalar(1)
-	return func(w *warp, mask uint32) {
-		w.together(mask)
-		result := w.holds(predicate, false) & mask
-		switch mode {
-		case "any":
-			result = min(result, 1)
-		case "all":
-			result /= mask
-		}
-		for lane := range each(mask) {
-			w.registers[destination][lane] = uint64(result)
+			source := w.registers[selector][lane]
+			if butterfly {
+				source ^= uint64(lane)
+			}
+			w.registers[destination][lane] = values[source%warpSize]
 		}
 	}
 }

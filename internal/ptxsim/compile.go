@@ -40,13 +40,12 @@ type instruction struct {
 
 // decoders are the known instructions, apart from those that operation gives.
 var decoders = map[string]func(*decoder) action{
-	"bra": (*decoder).branch, "ret": (*decoder).exit, "exit": (*decoder).exit,
-	"bar": (*decoder).barrier, "shfl": (*decoder).shuffle, "vote": (*decoder).vote,
+	"bra": (*decoder).branch, "ret": (*decoder).exit, "bar": (*decoder).barrier, "shfl": (*decoder).shuffle,
 	"mov": (*decoder).move, "ld": (*decoder).load, "st": (*decoder).store,
-	"atom": (*decoder).atomic, "red": (*decoder).atomic, "cp": (*decoder).copyAsync,
+	"atom": (*decoder).atomic, "cp": (*decoder).copyAsync,
 	"ldmatrix": (*decoder).loadMatrix, "mma": (*decoder).multiplyMatrix, "wmma": (*decoder).warpMatrix,
-	// Blocks run one after another, and kernels too, so these have nothing to do.
-	"membar": ignore, "fence": ignore, "prefetch": ignore, "griddepcontrol": ignore,
+	// There is no cache, and blocks run one after another, so these have nothing to do.
+	"fence": ignore, "prefetch": ignore,
 }
 
 func ignore(*decoder) action { return func(*warp, uint32) {} }
@@ -179,7 +178,7 @@ func (d *decoder) place(name string) int {
 		d.program.literals[place] = sharedBase
 	case specialRegisters[name] != nil:
 		d.program.specials[name] = place
-	case name[0] == '%' || name == "_":
+	case name[0] == '%':
 		d.width(name)
 	default:
 		d.program.literals[place] = parseLiteral(name)
@@ -190,7 +189,7 @@ func (d *decoder) place(name string) int {
 // width returns a mask of a register's bits.
 func (d *decoder) width(name string) uint64 {
 	bits := d.body.widths[strings.TrimRight(name, "0123456789")]
-	if bits == 0 && name != "_" {
+	if bits == 0 {
 		failf("unknown register %s", name)
 	}
 	return 1<<bits - 1

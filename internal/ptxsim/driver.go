@@ -9,7 +9,7 @@
 //
 // As on a card, a fault is reported by the next wait and spoils the context. Work
 // runs as late as it may, so a host that does not wait for it sees stale memory.
-// Only the instructions that the portable kernels use are known.
+// It knows only the instructions that package ptx emits for SM70 and SM80.
 package ptxsim
 
 import (

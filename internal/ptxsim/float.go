@@ -25,22 +25,19 @@ var halves = sync.OnceValue(func() *[1 << 16]float32 {
 // floatFunctions are computed in float64 and then rounded. The approximate ones are
 // thereby a little more exact than a card's.
 var floatFunctions = map[string]func(a, b, c float64) float64{
-	"add":      func(a, b, _ float64) float64 { return a + b },
-	"sub":      func(a, b, _ float64) float64 { return a - b },
-	"mul":      func(a, b, _ float64) float64 { return a * b },
-	"div":      func(a, b, _ float64) float64 { return a / b },
-	"fma":      func(a, b, c float64) float64 { return a*b + c },
-	"min":      func(a, b, _ float64) float64 { return min(number(a, b), number(b, a)) },
-	"max":      func(a, b, _ float64) float64 { return max(number(a, b), number(b, a)) },
-	"abs":      func(a, _, _ float64) float64 { return math.Abs(a) },
-	"neg":      func(a, _, _ float64) float64 { return -a },
-	"copysign": func(a, b, _ float64) float64 { return math.Copysign(b, a) },
-	"rcp":      func(a, _, _ float64) float64 { return 1 / a },
-	"sqrt":     func(a, _, _ float64) float64 { return math.Sqrt(a) },
-	"rsqrt":    func(a, _, _ float64) float64 { return 1 / math.Sqrt(a) },
-	"ex2":      func(a, _, _ float64) float64 { return math.Exp(a * math.Ln2) },
-	"lg2":      func(a, _, _ float64) float64 { return math.Log2(a) },
-	"tanh":     func(a, _, _ float64) float64 { return math.Tanh(a) },
+	"add":   func(a, b, _ float64) float64 { return a + b },
+	"sub":   func(a, b, _ float64) float64 { return a - b },
+	"mul":   func(a, b, _ float64) float64 { return a * b },
+	"div":   func(a, b, _ float64) float64 { return a / b },
+	"fma":   func(a, b, c float64) float64 { return a*b + c },
+	"min":   func(a, b, _ float64) float64 { return min(number(a, b), number(b, a)) },
+	"max":   func(a, b, _ float64) float64 { return max(number(a, b), number(b, a)) },
+	"abs":   func(a, _, _ float64) float64 { return math.Abs(a) },
+	"neg":   func(a, _, _ float64) float64 { return -a },
+	"rcp":   func(a, _, _ float64) float64 { return 1 / a },
+	"rsqrt": func(a, _, _ float64) float64 { return 1 / math.Sqrt(a) },
+	"ex2":   func(a, _, _ float64) float64 { return math.Exp(a * math.Ln2) },
+	"lg2":   func(a, _, _ float64) float64 { return math.Log2(a) },
 }
 
 // number returns v, or otherwise if v is NaN.
@@ -65,7 +62,7 @@ func (d *decoder) floatOperation(k kind) operation {
 		failf("unknown instruction")
 	}
 	if k == kinds["f32"] {
-		d.allow("rn", "approx", "full", "ftz")
+		d.allow("rn", "approx", "ftz")
 		exact := func(a, b, c uint64) uint64 {
 			return singleBits(float32(f(float64(single(a)), float64(single(b)), float64(single(c)))))
 		}
@@ -84,24 +81,19 @@ func (d *decoder) floatOperation(k kind) operation {
 	return func(a, b, c uint64) uint64 { return half(a, b, c) | half(a>>16, b>>16, c>>16)<<16 }
 }
 
-// roundings are the ways to round to a whole number.
-var roundings = map[string]func(float64) float64{"rni": math.RoundToEven, "rzi": math.Trunc, "rmi": math.Floor}
-
 func (d *decoder) conversion() operation {
-	d.allow("rn", "rni", "rzi", "rmi", "sat")
+	d.allow("rn", "rni")
 	to, from := d.kind(0), d.kind(1)
 	switch {
 	case to.class == 'h':
 		d.needs(80)
 		return func(a, b, _ uint64) uint64 { return halfBits(single(a))<<16 | halfBits(single(b)) }
-	case to.class != 'f' && from.class != 'f' && !d.has("sat"):
+	case to.class != 'f' && from.class != 'f':
 		return func(a, _, _ uint64) uint64 { return to.extend(from.extend(a)) }
-	case to.class == 'f' && d.has("sat"):
-		failf("unknown modifier .sat")
 	}
 	value, encode := from.value(), to.encoding()
-	if round := roundings[d.modifiers[0]]; round != nil {
-		return func(a, _, _ uint64) uint64 { return encode(round(value(a))) }
+	if d.has("rni") {
+		return func(a, _, _ uint64) uint64 { return encode(math.RoundToEven(value(a))) }
 	}
 	return func(a, _, _ uint64) uint64 { return encode(value(a)) }
 }

@@ -32,6 +32,7 @@ func TestArithmetic(t *testing.T) {
 		f          func(a, b ptx.Value) ptx.Value
 	}{
 		"wrapping product":  {ptx.U32, 1<<31 + 3, 6, 18, func(a, b ptx.Value) ptx.Value { return a.Mul(b) }},
+		"constant divisor":  {ptx.U32, 1<<32 - 1, 0, (1<<32 - 1) / 7, func(a, _ ptx.Value) ptx.Value { return a.Div(7) }},
 		"signed quotient":   {ptx.S32, 1<<32 - 7, 2, 1<<32 - 3, func(a, b ptx.Value) ptx.Value { return a.Div(b) }},
 		"signed minimum":    {ptx.S32, 1<<32 - 7, 2, 1<<32 - 7, func(a, b ptx.Value) ptx.Value { return a.Min(b) }},
 		"unsigned minimum":  {ptx.U32, 1<<32 - 7, 2, 2, func(a, b ptx.Value) ptx.Value { return a.Min(b) }},

@@ -12,13 +12,13 @@ const (
 )
 
 func (d *decoder) loadMatrix() action {
-	d.needs(75)
-	d.allow("sync", "aligned", "m8n8", "x1", "x2", "x4", "trans", "shared")
-	tiles, rows, transpose := d.vector(0, len(d.operand(0).names)), d.address(1), d.has("trans")
+	d.needs(80)
+	d.allow("sync", "aligned", "m8n8", "x4", "trans", "shared")
+	tiles, rows, transpose := d.vector(0, 4), d.address(1), d.has("trans")
 	return func(w *warp, mask uint32) {
 		w.together(mask)
 		var data [warpSize][]byte
-		for lane := range tileRows * len(tiles) {
+		for lane := range data {
 			data[lane] = w.readShared(rows.aligned(w, lane, 16), 16, w.visitTogether())
 		}
 		for i, tile := range tiles {
@@ -38,7 +38,7 @@ func (d *decoder) loadMatrix() action {
 // multiplyMatrix is mma: m16n8k16 of f16 into f32, or m16n8k32 of s8 into s32.
 func (d *decoder) multiplyMatrix() action {
 	d.needs(80)
-	d.allow("sync", "aligned", "row", "col", "m16n8k16", "m16n8k32", "satfinite")
+	d.allow("sync", "aligned", "row", "col", "m16n8k16", "m16n8k32")
 	out, a, b, c := d.vector(0, 4), d.vector(1, 4), d.vector(2, 2), d.vector(3, 4)
 	if d.kind(0) == kinds["f32"] && d.kind(1) == kinds["f16"] && d.has("m16n8k16") {
 		values := halves()

@@ -160,13 +160,10 @@ func (d *decoder) copyAsync() action {
 		}
 	case d.has("wait_group"):
 		return waitForCopies(int(d.literal(0)))
-	case d.has("wait_all"):
-		return waitForCopies(-1)
 	}
-	d.allow("async", "ca", "cg", "shared", "global", "L2::128B", "L2::256B")
+	d.allow("async", "cg", "shared", "global")
 	destination, source, size := d.address(0), d.address(1), int(d.literal(2))
-	sourceSize := d.scalar(min(3, len(d.operands)-1))
-	d.program.granule = min(d.program.granule, size)
+	sourceSize := d.scalar(3)
 	return func(w *warp, mask uint32) {
 		for lane := range each(mask) {
 			var data [16]byte
@@ -191,7 +188,7 @@ func setWriteTime(cells []cell, time uint32) {
 	}
 }
 
-// waitForCopies completes all but the last groups. With -1 it takes in uncommitted copies too.
+// waitForCopies completes all but the last groups.
 func waitForCopies(last int) action {
 	return func(w *warp, mask uint32) {
 		for lane := range each(mask) {
