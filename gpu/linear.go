@@ -95,7 +95,7 @@ func (s *Stream) prepareInput(op *Linear, t kernels.Type) bool {
 }
 
 // fusedNormDepth is the longest row whose norm fits beside a GEMV in every tier's shared memory.
-const fusedNormDepth = 2048
+const fusedNormDepth = 1536
 
 func (s *Stream) skinnyLinear(op Linear, epilogue kernels.Epilogue, places *Tensor) {
 	rows, info := op.In.Rows(), s.device.info

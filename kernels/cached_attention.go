@@ -104,7 +104,7 @@ func (a CachedAttention) Generate(tier Tier) (*ptx.Program, error) {
 	if a.Causal {
 		r.length = cursor[1].Add(1)
 	}
-	keep := func(key, score ptx.Value) {}
+	keep := func(_, _ ptx.Value) {}
 	if a.Kept.Heads != 0 {
 		head := k.Block(ptx.Y)
 		bit := k.Var(ptx.U32, 1).Shl(head)

@@ -219,9 +219,8 @@ func (d *decoder) scalar(i int) int { return d.vector(i, 1)[0] }
 
 func (d *decoder) literal(i int) uint64 { return parseLiteral(d.operand(i).names[0]) }
 
-// needs fails unless the module's target has at least a capability.
-func (d *decoder) needs(capability int) {
-	if d.program.target < capability {
+func (d *decoder) needsSM80() {
+	if d.program.target < 80 {
 		failf("sm_%d lacks the instruction", d.program.target)
 	}
 }

@@ -86,7 +86,7 @@ func (d *decoder) conversion() operation {
 	to, from := d.kind(0), d.kind(1)
 	switch {
 	case to.class == 'h':
-		d.needs(80)
+		d.needsSM80()
 		return func(a, b, _ uint64) uint64 { return halfBits(single(a))<<16 | halfBits(single(b)) }
 	case to.class != 'f' && from.class != 'f':
 		return func(a, _, _ uint64) uint64 { return to.extend(from.extend(a)) }

@@ -12,7 +12,7 @@ const (
 )
 
 func (d *decoder) loadMatrix() action {
-	d.needs(80)
+	d.needsSM80()
 	d.allow("sync", "aligned", "m8n8", "x4", "trans", "shared")
 	tiles, rows, transpose := d.vector(0, 4), d.address(1), d.has("trans")
 	return func(w *warp, mask uint32) {
@@ -37,7 +37,7 @@ func (d *decoder) loadMatrix() action {
 
 // multiplyMatrix is mma: m16n8k16 of f16 into f32, or m16n8k32 of s8 into s32.
 func (d *decoder) multiplyMatrix() action {
-	d.needs(80)
+	d.needsSM80()
 	d.allow("sync", "aligned", "row", "col", "m16n8k16", "m16n8k32")
 	out, a, b, c := d.vector(0, 4), d.vector(1, 4), d.vector(2, 2), d.vector(3, 4)
 	if d.kind(0) == kinds["f32"] && d.kind(1) == kinds["f16"] && d.has("m16n8k16") {

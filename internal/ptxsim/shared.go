@@ -150,7 +150,7 @@ type asyncCopy struct {
 }
 
 func (d *decoder) copyAsync() action {
-	d.needs(80)
+	d.needsSM80()
 	switch {
 	case d.has("commit_group"):
 		return func(w *warp, mask uint32) {
