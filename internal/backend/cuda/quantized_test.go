@@ -19,6 +19,14 @@ func BenchmarkLargeV3(b *testing.B) {
 	}
 }
 
+// BenchmarkTurbo is BenchmarkLargeV3 for turbo in f16.
+func BenchmarkTurbo(b *testing.B) {
+	cardVariants(b)
+	turbo := networkOf(conformance.Full()[1], 128, 32)
+	turbo.DecoderLayers = 4
+	turbo.benchmark(b)
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -30,8 +38,13 @@ func (n network) benchmark(b *testing.B) {
 	const tokens = 100
 	card, device := must(gpu.Open(gpu.Options{})), must(variant{}.open())
 	defer func() { _, _ = device.Close(), card.Close() }()
+	free := must(card.FreeMemory()) // the driver has taken its own share by now
+	var heads []model.Head
+	for i := range 10 { // as many as large-v3 has
+		heads = append(heads, model.Head{Layer: n.DecoderLayers - 1, Index: i})
+	}
 	batch := must(must(model.New(device, n.tensors())).NewBatch(model.BatchOptions{
-		Windows: 1, Slots: 1, AlignmentHeads: []model.Head{{Layer: 7}, {Layer: 10}}, Vocabulary: n.vocabulary,
+		Windows: 1, Slots: 1, AlignmentHeads: heads, Vocabulary: n.vocabulary,
 	}))
 	sequence := backend.Sequence{Tokens: []int32{1}, Limit: tokens + 1, Probe: -1, Suppress: backend.NewTokenSet(n.Vocabulary, n.vocabulary.End)}
 	clips := []backend.Clip{noise(2 * n.AudioPositions)}
@@ -48,7 +61,7 @@ func (n network) benchmark(b *testing.B) {
 				finish()
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*each), "ns/op")
-			b.ReportMetric(float64(card.Info().Memory-must(card.FreeMemory()))/1e6, "MB-in-use")
+			b.ReportMetric(float64(free-must(card.FreeMemory()))/1e6, "MB-in-use")
 		})
 	}
 	run("encode", 1, func() { batch.Encode(clips, []int{0}) })
