@@ -14,7 +14,7 @@ const (
 	// queryTile is the most queries that are taken through a head together.
 	queryTile = 30
 	// taskQueries lets a task keep one head in its L2 cache for a while.
-	taskQueries = 300
+	taskQueries = 150
 )
 
 // attention is what the ops over a windowCache share.

@@ -87,7 +87,7 @@ func New(options Options) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	precision := cmp.Or(options.Precision, F32)
+	precision := cmp.Or(options.Precision, Int8)
 	if precision != F32 && precision != Int8 {
 		return nil, fmt.Errorf("the CPU computes in %s or %s, not in %s", Int8, F32, precision)
 	}

@@ -11,7 +11,7 @@ const (
 	blockRows  = 240
 	blockBytes = 256 << 10
 	// tasksPerThread evens out threads that run at different speeds.
-	tasksPerThread = 12
+	tasksPerThread = 8
 )
 
 // productJob multiplies encoded rows by a matrix. A task is a block of rows by a

@@ -3,6 +3,7 @@ package cpu
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
@@ -22,7 +23,11 @@ type block struct {
 }
 
 func (m *memory) allocate(size int) (*block, error) {
-	bytes, err := mmap.MapRegion(nil, max(size, 1), mmap.COPY, mmap.ANON, 0)
+	access := mmap.COPY // private to the process, as huge pages need
+	if runtime.GOOS == "windows" {
+		access = mmap.RDWR // private already, and a copy would be counted twice
+	}
+	bytes, err := mmap.MapRegion(nil, max(size, 1), access, mmap.ANON, 0)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %d MB: %w", backend.ErrOutOfMemory, size>>20, err)
 	}

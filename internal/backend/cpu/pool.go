@@ -1,14 +1,19 @@
 package cpu
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// spinTime is how long a thread looks for work before it sleeps. It spans the gap
-// between two ops of a decoder step, and costs little when a core is shared.
-const spinTime = 100 * time.Microsecond
+// A thread looks for work for spinPerThread times the number of threads, up to maxSpin,
+// before it sleeps. That spans the gap between two jobs, which grows with the threads
+// as does the time to wake them all, and costs little when a core is shared.
+const (
+	spinPerThread = 50 * time.Microsecond
+	maxSpin       = 800 * time.Microsecond
+)
 
 // job is work in tasks that may run in any order.
 type job interface{ do(w *worker, task int) }
@@ -41,7 +46,9 @@ type counter struct {
 
 func newPool(threads int) *pool {
 	p := &pool{}
-	p.work.L, p.finish.L = new(sync.Mutex), new(sync.Mutex)
+	for _, s := range []*signal{&p.work, &p.finish} {
+		s.L, s.spin = new(sync.Mutex), min(maxSpin, spinPerThread*time.Duration(min(threads, runtime.GOMAXPROCS(0))))
+	}
 	for range threads {
 		p.workers = append(p.workers, new(worker))
 	}
@@ -94,13 +101,14 @@ func (p *pool) stop() {
 // signal is a condition that costs no system call while its waiters spin.
 type signal struct {
 	sync.Cond
+	spin     time.Duration
 	sleepers atomic.Int32
 }
 
 // await returns when ready does, or when the signal is raised. A helper that wakes
 // too late for one job thus spins for the next.
 func (s *signal) await(ready func() bool) {
-	for start := time.Now(); time.Since(start) < spinTime; {
+	for start := time.Now(); time.Since(start) < s.spin; {
 		if ready() {
 			return
 		}

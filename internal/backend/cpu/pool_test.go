@@ -29,7 +29,7 @@ func TestPoolWakesSleepingHelpers(t *testing.T) {
 	defer p.stop()
 	for range 5 {
 		for p.work.sleepers.Load() < threads-1 {
-			time.Sleep(spinTime)
+			time.Sleep(maxSpin)
 		}
 		var begun sync.WaitGroup
 		begun.Add(threads)

@@ -34,7 +34,7 @@ type Kernels struct {
 // elementwise are the kernels that work along one row. Their twins are in plain.go.
 type elementwise struct {
 	norm      func(dst, x, gain, shift []float32)
-	gelu func(x []float32, rows, stride int)
+	gelu      func(x []float32, rows, stride int)
 	add       func(dst, x []float32)
 	affine    func(dst, x []float32, scale, offset float32)
 	maximum   func(x []float32) float32
