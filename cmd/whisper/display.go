@@ -171,7 +171,7 @@ func (d *display) print(message string) {
 		fmt.Fprintln(d.stderr)
 		d.midLine = false
 	}
-	write := func() { fmt.Fprintln(d.stderr, "whisper:", message) }
+	write := func() { say(d.stderr, message) }
 	if d.terminal != nil {
 		d.terminal.Above(write)
 	} else {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 
 	"github.com/whisper/whisper"
 )
@@ -35,12 +37,22 @@ func report(stderr io.Writer, err error) int {
 	case errors.Is(err, errReported):
 		return exitFailed
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(stderr, "whisper: interrupted")
+		say(stderr, "interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintln(stderr, "whisper:", err)
+	say(stderr, err.Error())
 	if errors.As(err, new(usageError)) || errors.Is(err, whisper.ErrInvalid) {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+var controlCharacter = regexp.MustCompile(`\p{Cc}`)
+
+// say prints a message as one line. It may hold a file's name, which must not act on the terminal.
+func say(stderr io.Writer, message string) {
+	fmt.Fprintln(stderr, "whisper:", controlCharacter.ReplaceAllStringFunc(message, func(character string) string {
+		quoted := strconv.Quote(character)
+		return quoted[1 : len(quoted)-1]
+	}))
 }

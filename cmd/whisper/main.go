@@ -94,5 +94,5 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 
 // notice prints a line that is not part of the result.
 func notice(c *cli.Context, format string, args ...any) {
-	fmt.Fprintf(c.App.ErrWriter, "whisper: "+format+"\n", args...)
+	say(c.App.ErrWriter, fmt.Sprintf(format, args...))
 }

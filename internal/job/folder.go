@@ -19,6 +19,21 @@ var mediaExtensions = strings.Fields(`3gp aac ac3 aif aifc aiff amr ape asf au a
 
 var errNoRecordings = errors.New("the folder holds no audio or video files")
 
+// expand replaces each pattern that names no file by its matches, since the shells of Windows do not.
+func expand(inputs []string) (expanded []string) {
+	for _, input := range inputs {
+		var matches []string
+		if _, err := os.Lstat(input); err != nil && strings.ContainsAny(input, "*?") {
+			matches, _ = filepath.Glob(input) // a bad pattern is reported as a missing file
+		}
+		if len(matches) == 0 {
+			matches = []string{input}
+		}
+		expanded = append(expanded, matches...)
+	}
+	return expanded
+}
+
 // add adds a task for an input, or one for each recording in it if it is a folder.
 func (p *Plan) add(input string) {
 	if input == Standard {

@@ -126,6 +126,16 @@ func TestAFailureLeavesTheOldOutput(t *testing.T) {
 	expect(t, "outputs", outputs(t), "a.txt: old")
 }
 
+func TestAFolderInTheWayOfOneOutput(t *testing.T) {
+	inFolder(t, map[string]string{"in/a.wav": say(1), "out/a.txt/inside": "x", "in/b.wav": say(2), "out/b.srt/inside": "y"})
+	job, observer := newJob(new(fakeModel))
+	spec := toOut
+	spec.Formats = []transcript.Format{transcript.SRT, transcript.TXT}
+	expect(t, "failed", mustRun(t, job, spec).Failed, 2)
+	expect(t, "notices that name the output", strings.Count(fmt.Sprint(observer.notices), "cannot write out/"), 2)
+	expect(t, "outputs", outputs(t), "a.txt/inside: x; b.srt/inside: y")
+}
+
 func TestTwoJobsDoNotWriteOneOutput(t *testing.T) {
 	inFolder(t, map[string]string{"in/a.wav": say(1)})
 	second, observer := newJob(new(fakeModel))

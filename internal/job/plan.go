@@ -65,6 +65,7 @@ type Output struct {
 // NewPlan finds the inputs and names their outputs. Its error is a Spec that cannot be
 // carried out. An input that cannot be read is no error here: its task fails when it runs.
 func NewPlan(spec Spec) (Plan, error) {
+	spec.Inputs = expand(spec.Inputs)
 	if err := spec.settle(); err != nil {
 		return Plan{}, err
 	}

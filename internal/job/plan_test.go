@@ -42,6 +42,7 @@ func TestPlanNamesOutputs(t *testing.T) {
 		{"v1.2.mp3", Spec{Output: "x.log"}, "x.log(txt)"},
 		{"v1.2.mp3", Spec{Formats: both}, "v1.2.srt(srt) v1.2.txt(txt)"},
 		{"v1.2.mp3 ./v1.2.mp3", Spec{}, "v1.2.txt(txt)"},
+		{"talks/*/*.[wW]??", Spec{}, "talks/anna/interview.txt(txt) talks/ben/interview.txt(txt)"},
 		{"talks/anna", Spec{}, "talks/anna/interview.txt(txt)"},
 		{"talks -", Spec{OutputDir: "out"}, "out/anna/interview.txt(txt) out/ben/interview.txt(txt) out/memo.txt(txt) out/stdin.txt(txt)"},
 		{"talks/anna talks/ben", Spec{OutputDir: "out"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -110,7 +111,7 @@ func (t *transcription) openAudio(ctx context.Context, input io.Reader, channel 
 
 // writeOutputs makes a draft of each output, has produce write to them, and publishes them.
 func (t *transcription) writeOutputs(produce func() (transcript.Info, error)) (err error) {
-	if !t.Outputs[0].isStream() {
+	if slices.ContainsFunc(t.missing, func(output Output) bool { return !output.isStream() }) {
 		if t.workspace, err = openWorkspace(t.Task); err != nil {
 			return err
 		}
