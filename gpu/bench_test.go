@@ -2,6 +2,7 @@ package gpu_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,7 +48,7 @@ func (r *rig) noise(t kernels.Type, shape ...int) *gpu.Tensor {
 }
 
 // BenchmarkBandwidth gives the bytes that each op must read and write in a second, as
-// a share of those of the driver's own copy.
+// a share of those of the faster copy: the driver's, or a kernel's.
 func BenchmarkBandwidth(b *testing.B) {
 	const elements = 1 << 28
 	r := openCard(b)
@@ -57,15 +58,16 @@ func BenchmarkBandwidth(b *testing.B) {
 		run := func(name string, bytes int, op func()) {
 			b.Run(fmt.Sprintf("%v/%s", t, name), func(b *testing.B) {
 				rate := float64(bytes) / r.time(b, op)
-				if name == "copy" {
-					copying = rate
+				if strings.HasPrefix(name, "copy") {
+					copying = max(copying, rate)
 				}
 				if b.ReportMetric(rate, "GB/s"); copying > 0 {
 					b.ReportMetric(100*rate/copying, "%copy")
 				}
 			})
 		}
-		run("copy", 2*in.Bytes(), func() { r.Copy(out, in) })
+		run("copy-kernel", 2*in.Bytes(), func() { r.Elementwise(gpu.Elementwise{In: in, Out: out}) })
+		run("copy-driver", 2*in.Bytes(), func() { r.Copy(out, in) })
 		for _, width := range []int{128, 1280, 4096, 16384, 51866} {
 			view := func(tensor *gpu.Tensor) *gpu.Tensor { return tensor.View(0, t, elements/width, width) }
 			in, other, out := view(in), view(other), view(out)

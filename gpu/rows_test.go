@@ -106,7 +106,7 @@ func TestSoftmaxAndArgmax(t *testing.T) {
 
 func TestTranspose(t *testing.T) {
 	onTiers(t, func(r *rig) {
-		const batch, rows, columns = 2, 37, 5
+		const batch, rows, columns = 2, 70, 5
 		for _, format := range []kernels.Type{f16, f32} {
 			for _, cell := range []int{1, 2, 3, 64} {
 				x := r.normal(format, batch, rows, columns, cell)

@@ -33,15 +33,7 @@ type Norm struct {
 	Precise bool
 }
 
-// maxWarpRow is the longest row that one warp takes.
-const maxWarpRow = 2048
-
-func (n Norm) threads() int {
-	if n.Width > maxWarpRow {
-		return teamThreads(n.Width, 32)
-	}
-	return min(teamThreads(n.Width, 16), ptx.WarpSize)
-}
+func (n Norm) threads() int { return fewThreads(n.Width, 16) }
 
 // Grid returns the launch size for that many rows.
 func (n Norm) Grid(rows int) Grid { return teamGrid(n.threads(), rows) }
@@ -49,9 +41,10 @@ func (n Norm) Grid(rows int) Grid { return teamGrid(n.threads(), rows) }
 // Generate implements Generator.
 func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 	options := teamOptions(tier, n.threads())
-	if n.Addend == 0 && !n.Precise && n.Width%4 == 0 {
-		// A thread needs its part of the row, and about 40 registers more.
-		options.Resident = min(8, multiprocessorRegisters/options.Threads/(n.Width/n.threads()+40))
+	if n.Addend == 0 && n.Width%4 == 0 {
+		// A thread needs its part of the row, and some registers more.
+		spare := map[bool]int{false: 40, true: 32}[n.threads() > ptx.WarpSize]
+		options.Resident = min(8, multiprocessorRegisters/options.Threads/(ceilDiv(n.Width, n.threads())+spare))
 	}
 	k := ptx.New(fmt.Sprintf("norm_%d_%v", n.Width, n.Output), options)
 	out, scales, in, addend, gain, shift := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
@@ -98,34 +91,41 @@ type normalizer struct {
 	precise bool
 }
 
-// mean averages over the row, given terms or partial sums.
-func (n normalizer) mean(terms []ptx.Value) ptx.Value {
-	if n.precise {
-		return n.join(compensatedSum(terms), ptx.Value.Add).Div(float64(n.width))
-	}
-	return n.join(fold(terms, ptx.Value.Add), ptx.Value.Add).Mul(1 / float64(n.width))
+// mean averages over the row, given the member's partial sums.
+func (n normalizer) mean(sums []ptx.Value) ptx.Value {
+	return n.join(fold(sums, ptx.Value.Add), ptx.Value.Add).Mul(1 / float64(n.width))
 }
 
-// compensatedSum is Kahan's sum, which carries what each addition has rounded off.
-func compensatedSum(terms []ptx.Value) ptx.Value {
-	sum, excess := terms[0], terms[0].Sub(terms[0])
-	for _, term := range terms[1:] {
-		term = term.Sub(excess)
-		next := sum.Add(term)
-		sum, excess = next, next.Sub(sum).Sub(term)
+// compensated is Kahan's sum, which carries what each addition has rounded off, of a
+// term for each four values.
+func compensated(values []ptx.Value, term func([]ptx.Value) ptx.Value) []ptx.Value {
+	sum := term(values[:min(4, len(values))])
+	excess := sum.Sub(sum)
+	for four := range slices.Chunk(values[min(4, len(values)):], 4) {
+		step := term(four).Sub(excess)
+		next := sum.Add(step)
+		sum, excess = next, next.Sub(sum).Sub(step)
 	}
-	return sum
+	return []ptx.Value{sum}
+}
+
+func (n normalizer) less(values []ptx.Value, mean ptx.Value) []ptx.Value {
+	return n.padded(each(values, func(v ptx.Value) ptx.Value { return v.Sub(mean) }), 0)
 }
 
 func (n normalizer) centred(values []ptx.Value) []ptx.Value {
-	mean := n.mean(values)
-	return n.padded(each(values, func(v ptx.Value) ptx.Value { return v.Sub(mean) }), 0)
+	values = n.less(values, n.mean(values))
+	if n.precise {
+		// A second pass takes off what the rounding of the mean has left.
+		values = n.less(values, n.mean(compensated(values, func(four []ptx.Value) ptx.Value { return fold(four, ptx.Value.Add) })))
+	}
+	return values
 }
 
 // inverseSize returns 1 / sqrt(mean square + epsilon).
 func (n normalizer) inverseSize(values []ptx.Value, epsilon ptx.Value) ptx.Value {
 	if n.precise {
-		square := n.mean(each(values, func(v ptx.Value) ptx.Value { return v.Mul(v) })).Add(epsilon)
+		square := n.mean(compensated(values, func(four []ptx.Value) ptx.Value { return dot(four, four) })).Add(epsilon)
 		// One step of Newton's method.
 		guess := square.Rsqrt()
 		return guess.Mul(0.5).MulAdd(square.Mul(guess).Neg().MulAdd(guess, 1), guess)
@@ -142,10 +142,7 @@ func (n normalizer) apply(values []ptx.Value, gain, shift ptx.Pointer, epsilon p
 		n.k.Failf("there is no norm %d", n.kind)
 	}
 	if n.kind == LayerNorm {
-		// A second pass takes off what the rounding of the mean has left.
-		if values = n.centred(values); n.precise {
-			values = n.centred(values)
-		}
+		values = n.centred(values)
 	}
 	scale := n.inverseSize(values, epsilon)
 	for i, run := range slices.Collect(slices.Chunk(values, n.run)) {

@@ -3,13 +3,12 @@ package kernels
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/whisper/whisper/kernels/ptx"
 )
 
-// Softmax takes the softmax of each row, times a positive scale. A row of up to
-// MaxNormWidth is read once, and a longer one twice. An element of -Inf gives 0.
+// Softmax takes the softmax of each row, times a positive scale. An element of -Inf
+// gives 0. A row's first MaxNormWidth elements are read once, and any others twice.
 //
 // Parameters: out, in, scale (F32), rows (U32).
 type Softmax struct {
@@ -27,16 +26,29 @@ func (s Softmax) Grid(rows int) Grid { return teamGrid(s.threads(), rows) }
 func (s Softmax) Generate(tier Tier) (*ptx.Program, error) {
 	k := ptx.New(fmt.Sprintf("softmax_%d_%v", s.Width, s.Output), teamOptions(tier, s.threads()))
 	out, in, scale, rows := k.Pointer(), k.Pointer(), k.Parameter(ptx.F32).Mul(math.Log2E), k.Parameter(ptx.U32)
-	t := newTeam(k, s.threads())
-	if s.Width > MaxNormWidth {
-		row, _ := t.enter(rows)
-		s.emitLong(newRowScan(t, s.Width), out.At(row, s.Output.Bytes(s.Width)), in.At(row, s.Input.Bytes(s.Width)), scale)
-	} else if r, ok := t.row(s.Width); ok {
-		row := r.enter(rows)
-		values := r.padded(r.load(in.At(row, s.Input.Bytes(s.Width)), s.Input), math.Inf(-1))
-		weights := exponentials(values, t.join(fold(values, ptx.Value.Max), ptx.Value.Max), scale)
-		r.store(out.At(row, s.Output.Bytes(s.Width)), s.Output, times(weights, t.join(fold(weights, ptx.Value.Add), ptx.Value.Add).Reciprocal()))
+	scan := newRowScan(newTeam(k, s.threads()), s.Width)
+	head, ok := scan.rowOfRuns(min(s.Width, MaxNormWidth), scan.run)
+	if !ok {
+		return k.Build()
 	}
+	row := head.enter(rows)
+	out, in, scan.start = out.At(row, s.Output.Bytes(s.Width)), in.At(row, s.Input.Bytes(s.Width)), head.width
+
+	peak, total := k.Var(ptx.F32, -math.MaxFloat32), k.Var(ptx.F32, 0)
+	absorb := func(values []ptx.Value, higher ptx.Value) []ptx.Value {
+		weights := exponentials(values, higher, scale)
+		total.Set(total.MulAdd(peak.Sub(higher).Mul(scale).Exp2(), fold(weights, ptx.Value.Add)))
+		peak.Set(higher)
+		return weights
+	}
+	scan.each(in, s.Input, func(_ ptx.Value, values []ptx.Value) { absorb(values, fold(values, ptx.Value.Max).Max(peak)) })
+	values := head.padded(head.load(in, s.Input), math.Inf(-1))
+	weights := absorb(values, head.join(fold(values, ptx.Value.Max).Max(peak), ptx.Value.Max))
+	inverse := head.join(total, ptx.Value.Add).Reciprocal()
+	head.store(out, s.Output, times(weights, inverse))
+	scan.each(in, s.Input, func(first ptx.Value, values []ptx.Value) {
+		scan.store(out, s.Output, first, times(exponentials(values, peak, scale), inverse))
+	})
 	return k.Build()
 }
 
@@ -48,41 +60,26 @@ func times(values []ptx.Value, factor ptx.Value) []ptx.Value {
 	return each(values, func(v ptx.Value) ptx.Value { return v.Mul(factor) })
 }
 
-func (s Softmax) emitLong(scan rowScan, out, in ptx.Pointer, scale ptx.Value) {
-	peak, total := scan.k.Var(ptx.F32, -math.MaxFloat32), scan.k.Var(ptx.F32, 0)
-	totalBelow := func(higher ptx.Value) ptx.Value { return total.Mul(peak.Sub(higher).Mul(scale).Exp2()) }
-	scan.each(in, s.Input, func(_ ptx.Value, values []ptx.Value) {
-		higher := fold(values, ptx.Value.Max).Max(peak)
-		total.Set(totalBelow(higher).Add(fold(exponentials(values, higher, scale), ptx.Value.Add)))
-		peak.Set(higher)
-	})
-	highest := scan.join(peak, ptx.Value.Max)
-	inverse := scan.join(totalBelow(highest), ptx.Value.Add).Reciprocal()
-	scan.each(in, s.Input, func(first ptx.Value, values []ptx.Value) {
-		for i, run := range slices.Collect(slices.Chunk(times(exponentials(values, highest, scale), inverse), scan.run)) {
-			offset := scan.offset(i * scan.run)
-			storeFloats(out.At(first, s.Output.Bytes(1)).Plus(s.Output.Bytes(offset)), s.Output, first.Add(offset).Lt(s.Width), run)
-		}
-	})
-}
-
-// rowScan is a team's walk along a row of any length.
+// rowScan is a team's walk along a row of any length, from a start.
 type rowScan struct {
 	team
-	width, run int
+	start, width, run int
 }
 
 // scanShare is how many elements a member has at a time.
 const scanShare = 16
 
-func newRowScan(t team, width int) rowScan { return rowScan{t, width, longestRun(width, 4)} }
+func newRowScan(t team, width int) rowScan { return rowScan{t, 0, width, longestRun(width, 4)} }
 
 // offset returns how far a member's ith element is from its first.
 func (s rowScan) offset(i int) int { return i/s.run*s.run*s.threads + i%s.run }
 
 // each shows a member its elements in order, a few at a time, with -Inf past the row's end.
 func (s rowScan) each(row ptx.Pointer, t Type, visit func(first ptx.Value, values []ptx.Value)) {
-	s.k.For(s.member.Mul(s.run), s.width, scanShare*s.threads, func(first ptx.Value) {
+	if s.start == s.width {
+		return
+	}
+	s.k.For(s.member.MulAdd(s.run, s.start), s.width, scanShare*s.threads, func(first ptx.Value) {
 		var values []ptx.Value
 		for i := 0; i < scanShare; i += s.run {
 			inside := first.Add(s.offset(i)).Lt(s.width)
@@ -92,6 +89,13 @@ func (s rowScan) each(row ptx.Pointer, t Type, visit func(first ptx.Value, value
 		}
 		visit(first, values)
 	})
+}
+
+// store writes values in the places of those that each has shown.
+func (s rowScan) store(row ptx.Pointer, t Type, first ptx.Value, values []ptx.Value) {
+	for i := 0; i < scanShare; i += s.run {
+		storeFloats(row.At(first, t.Bytes(1)).Plus(t.Bytes(s.offset(i))), t, first.Add(s.offset(i)).Lt(s.width), values[i:][:s.run])
+	}
 }
 
 // Argmax finds the index of each row's greatest element, and of equal ones the first.
@@ -104,7 +108,7 @@ type Argmax struct {
 	Input Type
 }
 
-func (a Argmax) threads() int { return min(teamThreads(a.Width, 2*scanShare), maxThreads/2) }
+func (a Argmax) threads() int { return min(fewThreads(a.Width, 2*scanShare), maxThreads/2) }
 
 // Grid returns the launch size for that many rows.
 func (a Argmax) Grid(rows int) Grid { return teamGrid(a.threads(), rows) }

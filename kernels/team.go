@@ -26,6 +26,15 @@ func teamThreads(width, share int) int {
 	return min(1<<bits.Len(uint(max(ceilDiv(width, share), 1)-1)), maxThreads)
 }
 
+// fewThreads is teamThreads for work with several joins: a row of up to 2048 gets at
+// most a warp, which needs no barrier, and a longer one has 32 elements a thread.
+func fewThreads(width, share int) int {
+	if width > 2048 {
+		return teamThreads(width, 32)
+	}
+	return min(teamThreads(width, share), ptx.WarpSize)
+}
+
 func teamOptions(tier Tier, threads int) ptx.Options {
 	if threads <= ptx.WarpSize {
 		threads = teamBlock
@@ -91,12 +100,14 @@ type teamRow struct {
 // MaxNormWidth is the longest row that a block holds in its registers.
 const MaxNormWidth = 32 * maxThreads
 
-func (t team) row(width int) (r teamRow, ok bool) {
+func (t team) row(width int) (r teamRow, ok bool) { return t.rowOfRuns(width, longestRun(width, 4)) }
+
+func (t team) rowOfRuns(width, run int) (r teamRow, ok bool) {
 	if width <= 0 || width > MaxNormWidth {
 		t.k.Failf("a row of %d is not within the limit of %d", width, MaxNormWidth)
 		return r, false
 	}
-	r = teamRow{team: t, width: width, run: longestRun(width, 4)}
+	r = teamRow{team: t, width: width, run: run}
 	for first := 0; first < width; first += r.round() {
 		r.inside = append(r.inside, t.member.Lt((width-first)/r.run))
 	}

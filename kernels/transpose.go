@@ -16,7 +16,7 @@ type Transpose struct {
 }
 
 // transposeTile is the side of a tile of small cells, which passes through shared memory.
-const transposeTile = 32
+const transposeTile = 64
 
 func (t Transpose) tiled() bool { return t.CellBytes <= 4 }
 
@@ -59,23 +59,28 @@ func (t Transpose) Generate(tier Tier) (*ptx.Program, error) {
 
 func (t Transpose) emitTiled(k *ptx.Kernel, out, in ptx.Pointer, rows, columns ptx.Value) {
 	const stride = 4 * (transposeTile + 1) // a column's cells fall in different banks
-	tile, lane, block := k.Shared(transposeTile*stride), k.Lane(), k.Block(ptx.X)
+	tile, block := k.Shared(transposeTile*stride), k.Block(ptx.X)
+	firstLine, place := k.Thread().Div(transposeTile), k.Thread().Rem(transposeTile)
 	across, down := columns.Add(transposeTile-1).Div(transposeTile), rows.Add(transposeTile-1).Div(transposeTile)
 	left, top, matrix := block.Rem(across).Mul(transposeTile), block.Div(across).Rem(down).Mul(transposeTile), block.Div(across).Div(down)
 	// lines calls move for each of the thread's cells in a tile of a matrix of that size.
-	lines := func(top, left, rows, columns ptx.Value, move func(line, cell ptx.Value)) {
-		for first := 0; first < transposeTile; first += flatThreads / ptx.WarpSize {
-			line := k.Thread().Div(ptx.WarpSize).Add(first)
-			row, column := top.Add(line), left.Add(lane)
-			cell := matrix.MulAdd(rows, row).MulAdd(columns, column)
-			k.When(row.Lt(rows).And(column.Lt(columns)), func() { move(line, cell) })
+	lines := func(start ptx.Pointer, top, left, rows, columns ptx.Value, move func(down int, cell ptx.Pointer, inside ptx.Value)) {
+		row, column := top.Add(firstLine), left.Add(place)
+		first := start.At(matrix.MulAdd(rows, row).MulAdd(columns, column), t.CellBytes)
+		room := rows.Sub(row.Min(rows)).Where(column.Lt(columns), 0)
+		for down := 0; down < transposeTile; down += flatThreads / transposeTile {
+			move(down, first.At(columns, down*t.CellBytes), room.Gt(down))
 		}
 	}
-	lines(top, left, rows, columns, func(line, cell ptx.Value) {
-		tile.At(line, stride).At(lane, 4).Store(in.At(cell, t.CellBytes).LoadBytes(t.CellBytes))
+	to, from := tile.At(firstLine, stride).At(place, 4), tile.At(place, stride).At(firstLine, 4)
+	lines(in, top, left, rows, columns, func(down int, cell ptx.Pointer, inside ptx.Value) {
+		value := k.Var(ptx.U32, 0)
+		k.When(inside, func() { value.Set(cell.LoadBytes(t.CellBytes)) })
+		to.Plus(down * stride).Store(value)
 	})
 	k.Barrier()
-	lines(left, top, columns, rows, func(line, cell ptx.Value) {
-		out.At(cell, t.CellBytes).StoreBytes(t.CellBytes, tile.At(lane, stride).At(line, 4).Load(ptx.U32))
+	lines(out, left, top, columns, rows, func(down int, cell ptx.Pointer, inside ptx.Value) {
+		value := from.Plus(4 * down).Load(ptx.U32)
+		k.When(inside, func() { cell.StoreBytes(t.CellBytes, value) })
 	})
 }
