@@ -3,6 +3,7 @@ package gpu
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/whisper/whisper/internal/driver"
 )
@@ -10,8 +11,10 @@ import (
 const (
 	segmentBytes = 8 << 20
 	segments     = 4
-	// pieceBytes is the least that is worth a goroutine of its own.
-	pieceBytes = 512 << 10
+	// pieceBytes is how much a goroutine copies at a time.
+	pieceBytes = 64 << 10
+	// copiers is enough goroutines to keep up with the bus.
+	copiers = 8
 )
 
 // staging is a ring of page-locked memory, which transfers pass through so that
@@ -76,14 +79,23 @@ func (s *Stream) stage(bytes int) ([]byte, *segment) {
 	return memory, g
 }
 
-// inPieces has work done on parts of memory, side by side. Each starts at a
-// multiple of pieceBytes.
+// inPieces has work done on each piece of memory, side by side. Waking a thread can take
+// as long as all the work, so the caller does its share and waits for no idle helper.
 func inPieces(memory []byte, offset int, work func(part []byte, offset int)) {
-	size := (len(memory)/runtime.GOMAXPROCS(0)/pieceBytes + 1) * pieceBytes
-	var workers sync.WaitGroup
-	for first := size; first < len(memory); first += size {
-		workers.Go(func() { work(memory[first:min(first+size, len(memory))], offset+first) })
+	pieces := (len(memory) + pieceBytes - 1) / pieceBytes
+	var taken atomic.Int64
+	var unfinished sync.WaitGroup
+	unfinished.Add(pieces)
+	help := func() {
+		for i := int(taken.Add(1)); i <= pieces; i = int(taken.Add(1)) {
+			first := (i - 1) * pieceBytes
+			work(memory[first:min(first+pieceBytes, len(memory))], offset+first)
+			unfinished.Done()
+		}
 	}
-	work(memory[:min(size, len(memory))], offset)
-	workers.Wait()
+	for range min(runtime.GOMAXPROCS(0), pieces/4, copiers) - 1 {
+		go help()
+	}
+	help()
+	unfinished.Wait()
 }
