@@ -69,6 +69,16 @@ func TestReadNamesTheCause(t *testing.T) {
 	}
 }
 
+type endless struct{}
+
+func (endless) Read(data []byte) (int, error) { return len(data), nil }
+
+func TestEndlessInputIsRefused(t *testing.T) {
+	if _, err := Read(endless{}); err == nil || !strings.Contains(err.Error(), "128 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for text := range notTranscripts {
 		f.Add(text)

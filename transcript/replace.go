@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -124,16 +125,16 @@ func (r *replacer) release() error {
 	}
 	segment := *r.held
 	r.held = nil
-	var text string
+	var text []byte
 	done := 0
 	r.matches(segment.Text, func(at int, rule Replacement) {
-		text += segment.Text[done:at] + rule.To
+		text = append(text, segment.Text[done:at]+rule.To...)
 		if rule.To == "" {
-			text = strings.TrimSuffix(text, " ")
+			text = bytes.TrimSuffix(text, []byte(" "))
 		}
 		done = at + len(rule.From)
 	})
-	segment.SetText(text + segment.Text[done:])
+	segment.SetText(string(text) + segment.Text[done:])
 	return r.encoder.add(segment)
 }
 

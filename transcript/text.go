@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"unicode"
@@ -12,12 +13,18 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// maxTextSize is the most bytes that ReadText takes: about 100 hours of JSON with word times.
+const maxTextSize = 128 << 20
+
 // ReadText reads a text file as editors save it: in UTF-8, or in UTF-16 with a byte order
-// mark. It drops the mark and turns every kind of line end into "\n".
+// mark. It drops the mark and turns every kind of line end into "\n". It refuses over 128 MiB.
 func ReadText(r io.Reader) (string, error) {
-	data, err := io.ReadAll(transform.NewReader(r, encoding.BOMOverride(transform.Nop)))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, encoding.BOMOverride(transform.Nop)), maxTextSize+1))
 	if err != nil {
 		return "", err
+	}
+	if len(data) > maxTextSize {
+		return "", fmt.Errorf("larger than the limit of %d MiB for text", maxTextSize>>20)
 	}
 	text := string(data)
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
