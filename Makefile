@@ -9,7 +9,7 @@ SPEECH ?= ../shared/data/speech
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test emulate bench generate lint cross release interop ci clean
+.PHONY: help build install test emulate bench generate lint page cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,6 +38,9 @@ lint: ## Lint every module, the files of other platforms, the shell scripts and 
 	GOOS=darwin GOARCH=arm64 golangci-lint run $(PLATFORM_PACKAGES)
 	shellcheck .ci/run $(shell git ls-files '*.sh' '*.command')
 	cd tools && ruff check --no-cache . && mypy --cache-dir /dev/null .
+
+page: ## Type-check and lint the app's page, and test it in Chromium (needs npm, chromium and ffmpeg)
+	cd internal/app && npm ci --silent && npm run --silent check && npm test
 
 cross: ## Build for Linux, macOS and Windows on amd64 and arm64
 	set -e; for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done

@@ -26,6 +26,7 @@ func commands() []*cli.Command {
 		streamCommand(),
 		convertCommand(),
 		serveCommand(),
+		appCommand(),
 		modelsCommand(),
 		devicesCommand(),
 		benchCommand(),

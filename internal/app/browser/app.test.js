@@ -1,0 +1,206 @@
+// The app as a user meets it, with the real tiny model.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { cleanUp, clickText, drop, exported, highlighted, newLibrary, picture, sample, scratch, shelve, start } from "./harness.js";
+
+after(cleanUp);
+
+const garden = readFileSync(sample("garden.txt"), "utf8").trim().split("\n");
+const finished = (page) => page.locator(".row p[contenteditable=plaintext-only]").first().waitFor();
+const saved = (page) => page.locator("#saved", { hasText: /^Saved$/ }).waitFor();
+const position = (page) => page.locator("#media").evaluate((media) => media.currentTime);
+
+function encode(name, ...args) {
+  execFileSync("ffmpeg", ["-v", "error", ...args, join(scratch, name)]);
+  return join(scratch, name);
+}
+
+test("a dropped file is transcribed, edited, exported and found again after a kill", async (t) => {
+  const library = newLibrary();
+  const { page, kill } = await start(t, library, { model: "" });
+  await page.locator("#settings[open]").waitFor();
+  assert.match(await page.locator(".model", { hasText: "large-v3" }).first().innerText(), /3\.1 GB|Ready/);
+  await picture(page, "first-run");
+  await page.check("#models input[value=tiny]");
+  await page.keyboard.press("Enter");
+  await page.getByText("Settings: tiny").waitFor();
+  await picture(page, "empty");
+
+  const name = `<img src=x> l'été & co.mp3`;
+  await drop(page, sample("garden.mp3"), name);
+  await finished(page);
+  assert.equal(await page.locator("#items strong").innerText(), name);
+  assert.match(await page.locator("#rows").innerText(), /behind the old library[^]*Saturday morning/i);
+
+  await clickText(page, "tomatoes");
+  await highlighted(page, "spoken", "tomatoes");
+  const spokenAt = await position(page);
+  assert.ok(spokenAt > 15 && spokenAt < 30, `"tomatoes" is at ${spokenAt} s`);
+  await picture(page, "transcript");
+
+  // The word is deleted and saved before its successor is typed, which gets its time all the same.
+  await clickText(page, "tomatoes", 2);
+  await page.keyboard.press("Backspace");
+  await saved(page);
+  await page.keyboard.type("<b>pumpkins");
+  const srt = await exported(page, "srt");
+  assert.match(srt.name, /l'été & co\.srt$/);
+  assert.match(srt.text, /the\s<\u2060b>pumpkins\swere/);
+  const words = JSON.parse((await exported(page, "json")).text).segments.flatMap((segment) => segment.words);
+  assert.ok(Math.abs(words.find(({ word }) => word.includes("pumpkins")).start - spokenAt) < 0.01);
+  await page.click("#copy");
+  await page.getByText("Copied").waitFor();
+  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /the <b>pumpkins were/);
+
+  await clickText(page, "gloves", 2);
+  await page.keyboard.type("wellingtons");
+  await page.waitForTimeout(1000);
+  await kill();
+  await page.locator("#offline").waitFor();
+  await page.keyboard.type("!");
+  await page.getByText("Not saved").waitFor();
+  await picture(page, "offline");
+
+  const { page: again } = await start(t, library, { model: "" });
+  await again.fill("#search", "nothing like it");
+  await again.getByText("Nothing matches.").waitFor();
+  await again.fill("#search", "WELLINGTONS");
+  await again.locator("#items mark").waitFor();
+  await picture(again, "search");
+  await again.click("#items a");
+  await highlighted(again, "current", "wellingtons");
+  assert.match(await again.locator("#rows").innerText(), /the <b>pumpkins were/);
+});
+
+test("a recording shows text while it is made, and is kept", async (t) => {
+  const { page } = await start(t, newLibrary());
+  await page.click("#record");
+  await page.locator("#scroller", { hasText: /speech turns/i }).waitFor();
+  assert.match(await page.locator("#activity-text").innerText(), /^Recording/);
+  await picture(page, "recording");
+  await page.click("#stop");
+  await finished(page);
+  assert.match((await exported(page, "txt")).text, /short recording was made to show how speech/i);
+  await page.waitForFunction(() => document.querySelector("#media").duration > 4);
+});
+
+test("a job is cancelled, resumed and carried on after a kill, and a bad file says why", async (t) => {
+  const library = newLibrary();
+  const { page, kill } = await start(t, library);
+  await drop(page, encode("long.mp3", "-stream_loop", "3", "-i", sample("garden.mp3"), "-c", "copy"));
+  await page.click("#cancel");
+  await page.click("#resume");
+  await page.locator("#activity-text", { hasText: /\d+% · about .* left/ }).waitFor();
+  await page.locator(".row").first().waitFor();
+  const first = await page.locator(".row").first().innerText();
+  await picture(page, "running");
+  await kill();
+
+  const { page: again } = await start(t, library);
+  await again.click("#items a");
+  await finished(again);
+  assert.equal(await again.locator(".row").first().innerText(), first);
+  assert.equal((await again.locator("#rows").textContent()).match(/Saturday/g).length, 4);
+
+  await drop(again, sample("garden.txt"));
+  await again.getByText("Try again").waitFor();
+  assert.match(await again.locator("#activity-text").innerText(), /text|audio/);
+  await picture(again, "failed");
+  await again.click("#delete");
+  await picture(again, "delete");
+  await again.click("#confirm-delete");
+  await again.locator("#items li", { hasText: "garden.txt" }).waitFor({ state: "detached" });
+});
+
+test("video has its subtitles over it, and they follow find and replace, undo and redo", async (t) => {
+  const library = newLibrary();
+  shelve(library, "garden.webm", encode("garden.webm", "-f", "lavfi", "-i", "color=teal:320x180:r=2", "-i", sample("garden.mp3"), "-t", "9"), garden);
+  const { page } = await start(t, library);
+  const subtitled = (text) => page.waitForFunction((text) => document.querySelector("#media").textTracks[0]?.cues?.[0]?.text.includes(text), text);
+  await page.click("#items a");
+  await subtitled("The garden");
+  await highlighted(page, "doubtful", "old");
+  await page.keyboard.press("Control+f");
+  await page.keyboard.type("the ");
+  await page.getByText("1 of 12").waitFor();
+  await page.check("#find-case");
+  await page.fill("#find-text", "The ");
+  await page.fill("#replace-text", "Our $& ");
+  await page.click("#replace-all");
+  await subtitled("Our $&amp; garden");
+  await page.keyboard.press("Control+z");
+  await subtitled("The garden");
+  await clickText(page, "library");
+  await picture(page, "video");
+  await page.keyboard.press("Control+Shift+z");
+  await subtitled("Our $&amp; garden");
+
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await highlighted(page, "spoken", "Last");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Space");
+  await highlighted(page, "spoken", "group");
+});
+
+test("three hours of text open whole, and a format that the browser lacks plays", async (t) => {
+  const library = newLibrary();
+  const sentences = Array.from({ length: 2400 }, (_, i) => garden[i % garden.length]);
+  const path = shelve(library, "long.wma", encode("hello.wma", "-i", sample("hello.wav")), sentences);
+  const { page } = await start(t, library);
+  await page.locator("#items a").waitFor();
+  const opening = await page.evaluate(async () => {
+    const began = performance.now();
+    document.querySelector("#items a").click();
+    while (!document.querySelector(".row")) await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+    return performance.now() - began;
+  });
+  assert.equal(await page.locator(".row").count(), sentences.length);
+  await page.waitForFunction(() => document.querySelector("#media").duration > 5);
+  const frames = await page.locator("#scroller").evaluate(async (scroller) => {
+    const times = [await new Promise(requestAnimationFrame)];
+    while (times.length <= 120) {
+      scroller.scrollTop += 100;
+      times.push(await new Promise(requestAnimationFrame));
+    }
+    return times.slice(1).map((time, i) => time - times[i]).sort((a, b) => a - b);
+  });
+  await page.locator(".row p").last().fill("The end.");
+  const typed = performance.now();
+  await saved(page);
+  const saving = performance.now() - typed;
+  assert.equal(JSON.parse(readFileSync(path, "utf8")).segments.at(-1).text, " The end.");
+  t.diagnostic(`opened in ${opening.toFixed(0)} ms; frames: median ${frames[60].toFixed(0)} ms, 95th percentile ${frames[114].toFixed(0)} ms; saved in ${saving.toFixed(0)} ms`);
+});
+
+test("the first run shows the model's download, and why it failed", async (t) => {
+  let refuse = false;
+  const hub = createServer((request, response) => {
+    const weights = request.url.endsWith(".safetensors");
+    if (refuse) return response.writeHead(403).end();
+    // Git's hash of the file "{}" is its tag.
+    const etag = weights ? "0".repeat(64) : "9e26dfeeb6e641a33dae4961196235bdb965b21b";
+    response.writeHead(200, { "X-Repo-Commit": "1".repeat(40), ETag: `"${etag}"`, "Content-Length": weights ? 151e6 : 2 });
+    return weights && request.method === "GET" ? response.write(Buffer.alloc(40e6)) : response.end("{}");
+  }).listen(0, "127.0.0.1");
+  await once(hub, "listening");
+  t.after(() => hub.close().closeAllConnections());
+  const home = newLibrary();
+  const env = { HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`, HF_HUB_CACHE: home, WHISPER_HOME: home, HF_HUB_OFFLINE: "0" };
+  const { page } = await start(t, newLibrary(), { model: "", env });
+  await page.check("#models input[value=tiny]");
+  await page.getByRole("button", { name: /^Download 15\d MB$/ }).click();
+  await page.getByText("Downloading tiny: 40 MB of 151 MB").waitFor();
+  await picture(page, "download");
+  refuse = true;
+  hub.closeAllConnections();
+  await page.locator("#problem", { hasText: "tiny" }).waitFor();
+  await picture(page, "download-failed");
+});

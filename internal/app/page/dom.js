@@ -1,0 +1,64 @@
+// What every part of the page needs of the document.
+
+/**
+ * Returns the element that a selector names, which must exist and be of the given type.
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @param {ParentNode} [parent]
+ * @returns {T}
+ */
+export function find(selector, type, parent = document) {
+  const found = parent.querySelector(selector);
+  if (!(found instanceof type)) throw new TypeError(`${selector} is not an ${type.name}`);
+  return found;
+}
+
+/** @type {(selector: string, parent?: ParentNode) => HTMLElement} */
+export const element = (selector, parent) => find(selector, HTMLElement, parent);
+
+/** @type {(selector: string) => HTMLButtonElement} */
+export const button = (selector) => find(selector, HTMLButtonElement);
+
+/** @type {(selector: string, parent?: ParentNode) => HTMLInputElement} */
+export const input = (selector, parent) => find(selector, HTMLInputElement, parent);
+
+/**
+ * Returns a function that makes copies of a template's element.
+ * @param {string} selector
+ * @returns {() => HTMLElement}
+ */
+export function template(selector) {
+  const original = element("*", find(selector, HTMLTemplateElement).content);
+  return () => /** @type {HTMLElement} */ (original.cloneNode(true));
+}
+
+/**
+ * Sets a progress bar, which sweeps while the share is negative.
+ * @param {HTMLElement} bar
+ * @param {number} share
+ */
+export function showShare(bar, share) {
+  if (share >= 0) bar.setAttribute("value", String(share));
+  else bar.removeAttribute("value");
+}
+
+let toastTimer = 0;
+
+/** @param {string} message Is shown for long enough to read it. */
+export function toast(message) {
+  element("#toast").textContent = message;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => element("#toast").replaceChildren(), 2000 + 60 * message.length);
+}
+
+/**
+ * Makes the set of ranges that ::highlight(name) styles. Marking text so leaves the text being edited alone.
+ * @param {string} name
+ * @returns {Highlight}
+ */
+export function highlight(name) {
+  const found = new Highlight();
+  CSS.highlights.set(name, found);
+  return found;
+}

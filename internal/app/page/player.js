@@ -1,0 +1,154 @@
+// The player: its waveform, and for video its picture and subtitles.
+
+import { request } from "./api.js";
+import { button, element, find, toast } from "./dom.js";
+import { clock } from "./wording.js";
+
+const media = find("#media", HTMLVideoElement);
+const canvas = find("#waveform", HTMLCanvasElement);
+const speed = find("#speed", HTMLSelectElement);
+
+// The waveform's bars, and the step from one to the next, in CSS pixels.
+const [barWidth, barStep] = [2, 3];
+
+export class Player {
+  /** @type {(seconds: number) => void} Is called as the position moves. */
+  onTime = () => {};
+
+  /** The routes of the item that is loaded. */
+  #path = "";
+  /** @type {Uint8Array} */
+  #peaks = new Uint8Array();
+  /** @type {number[]} The height of each bar, from 0 to 1. */
+  #bars = [];
+  #loading = new AbortController();
+  #frame = 0;
+  #subtitled = false;
+
+  constructor() {
+    button("#play").onclick = media.onclick = () => this.toggle();
+    speed.onchange = () => (media.defaultPlaybackRate = media.playbackRate = Number(speed.value));
+    media.onplay = media.onpause = media.onemptied = () => this.#showState();
+    media.onseeking = media.ondurationchange = () => this.#tick();
+    media.onerror = () => this.#playDecoded();
+    media.onloadedmetadata = () => {
+      media.hidden = media.videoWidth === 0;
+      if (this.#subtitled) this.loadSubtitles();
+    };
+    canvas.onpointerdown = canvas.onpointermove = (event) => {
+      if (event.buttons !== 1) return;
+      canvas.setPointerCapture(event.pointerId);
+      this.seek((this.#duration * event.offsetX) / canvas.clientWidth);
+    };
+    canvas.onkeydown = (event) => {
+      const step = { ArrowLeft: -5, ArrowRight: 5, PageDown: -60, PageUp: 60, Home: -Infinity, End: Infinity }[event.key];
+      if (step) this.seek(media.currentTime + step);
+    };
+    new ResizeObserver(() => this.#measure()).observe(canvas);
+    matchMedia("(prefers-color-scheme: dark)").onchange = () => this.#draw();
+  }
+
+  get #duration() {
+    return Number.isFinite(media.duration) ? media.duration : 0;
+  }
+
+  /** @param {string} id An item to play, or "" for none. */
+  load(id) {
+    const path = id && `items/${id}`;
+    element("#player").hidden = !id;
+    if (path === this.#path) return;
+    this.#loading.abort();
+    this.#loading = new AbortController();
+    [this.#path, this.#peaks, this.#subtitled, media.hidden] = [path, new Uint8Array(), false, true];
+    media.replaceChildren();
+    if (id) media.src = `api/${path}/media`;
+    else media.removeAttribute("src");
+    media.load();
+    this.#measure();
+    // Without a waveform the slider still works, and a recording that cannot be read says so itself.
+    if (id) this.#loadPeaks().catch(() => {});
+  }
+
+  /** Shows the transcript's subtitles, as they are now, over a video. */
+  loadSubtitles() {
+    this.#subtitled = true;
+    if (media.hidden) return;
+    const track = Object.assign(document.createElement("track"), { kind: "subtitles", src: `api/${this.#path}/export/vtt?at=${Date.now()}` });
+    media.replaceChildren(track);
+    track.track.mode = "showing";
+  }
+
+  toggle() {
+    if (!this.#path) return;
+    // A failure to play reaches onerror.
+    if (media.paused) media.play().catch(() => {});
+    else media.pause();
+  }
+
+  /** @param {number} seconds */
+  seek(seconds) {
+    if (this.#path) media.currentTime = Math.max(0, Math.min(seconds, this.#duration || Number.MAX_SAFE_INTEGER));
+  }
+
+  /** @returns {Promise<void>} */
+  async #loadPeaks() {
+    const response = await request(`${this.#path}/peaks`, { signal: this.#loading.signal });
+    this.#peaks = new Uint8Array(await response.arrayBuffer());
+    this.#measure();
+  }
+
+  /** Has the app decode a format that the browser cannot. */
+  #playDecoded() {
+    if (media.src.endsWith("/media")) media.src = `api/${this.#path}/decoded`;
+    else if (this.#path) toast("This recording cannot be played");
+  }
+
+  #showState() {
+    button("#play").ariaLabel = media.paused ? "Play" : "Pause";
+    find("#play use", SVGUseElement).setAttribute("href", media.paused ? "#i-play" : "#i-pause");
+    this.#tick();
+  }
+
+  #tick() {
+    const [now, duration] = [media.currentTime, this.#duration];
+    element("#position").textContent = canvas.ariaValueText = clock(now);
+    element("#length").textContent = clock(duration);
+    [canvas.ariaValueNow, canvas.ariaValueMax] = [now.toFixed(0), duration.toFixed(0)];
+    this.#draw();
+    if (now > 0 || !media.paused || media.seeking) this.onTime(now);
+    cancelAnimationFrame(this.#frame);
+    if (!media.paused) this.#frame = requestAnimationFrame(() => this.#tick());
+  }
+
+  /** Fits the peaks to the canvas. A bar is the mean of its peaks, which keeps a long recording's shape. */
+  #measure() {
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = canvas.clientHeight * devicePixelRatio;
+    const count = Math.floor(canvas.clientWidth / barStep);
+    const means = Array.from({ length: count }, (_, bar) => {
+      const from = Math.floor((bar * this.#peaks.length) / count);
+      const peaks = this.#peaks.subarray(from, Math.max(from + 1, Math.floor(((bar + 1) * this.#peaks.length) / count)));
+      return peaks.reduce((sum, peak) => sum + peak * peak, 0) / Math.max(1, peaks.length);
+    });
+    const highest = Math.max(1, ...means);
+    this.#bars = means.map((mean) => mean / highest);
+    this.#draw();
+  }
+
+  #draw() {
+    const context = canvas.getContext("2d");
+    if (!context) return;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    const played = this.#duration && (width * media.currentTime) / this.#duration;
+    context.reset();
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.fillStyle = getComputedStyle(canvas).color;
+    this.#bars.forEach((bar, i) => {
+      const size = Math.max(2, bar * (height - 6));
+      context.globalAlpha = i * barStep < played ? 1 : 0.3;
+      context.fillRect(i * barStep, (height - size) / 2, barWidth, size);
+    });
+    context.globalAlpha = 1;
+    context.fillRect(Math.min(played, width - 2), 0, 2, height);
+  }
+}

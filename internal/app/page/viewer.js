@@ -1,0 +1,183 @@
+// The open item: its heading, its progress, its text and what can be done with it.
+
+import { json, request } from "./api.js";
+import { button, element, find, input, showShare, toast } from "./dom.js";
+import { Draft } from "./draft.js";
+import { Editor } from "./editor.js";
+import { Finder } from "./finder.js";
+import { added, status } from "./wording.js";
+
+/** @import { Item, Segment } from "./api.js" */
+/** @import { Player } from "./player.js" */
+
+const name = input("#name");
+const [confirmation, exporting] = [find("#confirm", HTMLDialogElement), find("#export", HTMLDialogElement)];
+const [format, preset] = [find("#format", HTMLSelectElement), find("#preset", HTMLSelectElement)];
+const languages = new Intl.DisplayNames("en", { type: "language" });
+
+/** The edits of the viewer that was last closed, which a new one must not read past. */
+let lastEdits = Promise.resolve();
+
+export class Viewer {
+  /** @type {Item} */
+  item;
+  draft;
+  finder;
+  #editor;
+  #player;
+  #path;
+  #closed = false;
+  #fetching = lastEdits;
+  #complete = false;
+
+  /**
+   * Takes the page over from the last viewer, which must be closed.
+   * @param {Item} item
+   * @param {Player} player
+   */
+  constructor(item, player) {
+    this.item = item;
+    this.#player = player;
+    this.#path = `items/${item.id}`;
+    this.draft = new Draft(item.id);
+    this.#editor = new Editor(this.draft, (seconds) => player.seek(seconds));
+    this.finder = new Finder(this.draft, this.#editor);
+    this.draft.onChange = (indices) => this.#changed(indices);
+    player.onTime = (seconds) => this.#editor.light(seconds);
+    name.value = item.name;
+    name.onchange = () => request(this.#path, { method: "PATCH", body: JSON.stringify({ name: name.value }) });
+    button("#undo").onclick = () => this.undo();
+    button("#redo").onclick = () => this.redo();
+    button("#open-find").onclick = () => this.finder.open();
+    button("#copy").onclick = () => this.#copy();
+    button("#cancel").onclick = () => request(`${this.#path}/cancel`, { method: "POST" });
+    button("#resume").onclick = () => request(`${this.#path}/resume`, { method: "POST" });
+    button("#delete").onclick = () => confirmation.showModal();
+    confirmation.onsubmit = () => this.#delete();
+    button("#open-export").onclick = () => exporting.showModal();
+    exporting.onsubmit = () => this.#export();
+    this.#showSaving();
+  }
+
+  /** Leaves the page to the next viewer. Edits go on saving themselves. */
+  close() {
+    this.#closed = true;
+    lastEdits = this.draft.save();
+    this.#player.onTime = () => {};
+  }
+
+  /**
+   * @param {Item} item The same item, as it is now.
+   * @returns {Promise<void>} Settles once its text is on the page.
+   */
+  update(item) {
+    this.item = item;
+    if (document.activeElement !== name) name.value = item.name;
+    element("#facts").textContent = [added(item), item.language && languages.of(item.language), item.model].filter(Boolean).join(" · ");
+    button("#copy").disabled = button("#open-export").disabled = item.state !== "done";
+    button("#delete").disabled = item.state === "recording";
+    const silent = item.state === "done" && item.segments === 0;
+    element("#partial").textContent = silent ? "No speech was found." : (item.partial ?? "");
+    this.#showActivity();
+    this.#player.load(item.state === "recording" || (item.state === "failed" && item.segments === 0) ? "" : item.id);
+    const fetchText = () => this.#fetchText();
+    this.#fetching = this.#fetching.then(fetchText, fetchText);
+    return this.#fetching;
+  }
+
+  undo() {
+    this.#reveal(this.draft.undo());
+  }
+
+  redo() {
+    this.#reveal(this.draft.redo());
+  }
+
+  /** @param {number | undefined} index */
+  #reveal(index) {
+    if (index !== undefined) this.#editor.reveal(index);
+  }
+
+  #showActivity() {
+    const { state, error, share, notices = [] } = this.item;
+    const active = state === "queued" || state === "running";
+    element("#activity").hidden = state === "done";
+    element("#activity-text").textContent = error || status(this.item);
+    element("#activity-text").className = error ? "error" : "";
+    element("#activity-progress").hidden = state !== "running";
+    showShare(element("#activity-progress"), share);
+    button("#cancel").hidden = !active;
+    button("#resume").hidden = active || state === "recording";
+    button("#resume").textContent = state === "failed" ? "Try again" : "Resume";
+    button("#stop").hidden = element("#level").hidden = state !== "recording";
+    element("#notices").hidden = notices.length === 0;
+    element("#notices").replaceChildren(...notices.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+  }
+
+  /** @returns {Promise<void>} */
+  async #fetchText() {
+    const { state, segments: count } = this.item;
+    const { segments } = this.draft;
+    if (this.#closed || this.#complete) return;
+    /** @type {Segment[]} */
+    const more = count > segments.length ? await json(`${this.#path}/segments?from=${segments.length}`) : [];
+    if (this.#closed) return;
+    for (const segment of more) segments.push(segment);
+    this.#complete = this.#editor.editable = this.finder.editable = state === "done";
+    this.#editor.extend();
+    this.finder.refresh();
+    if (this.#complete) this.#player.loadSubtitles();
+  }
+
+  /** @param {number[]} indices */
+  #changed(indices) {
+    if (this.#closed) {
+      if (this.draft.failure) toast(`Edits to ${this.item.name} are not saved: ${this.draft.failure}`);
+      return;
+    }
+    for (const index of indices) this.#editor.refresh(index);
+    this.finder.refresh();
+    this.#showSaving();
+    if (this.draft.saved) this.#player.loadSubtitles();
+  }
+
+  #showSaving() {
+    const { canUndo, canRedo, edited, saved, failure } = this.draft;
+    button("#undo").disabled = !canUndo;
+    button("#redo").disabled = !canRedo;
+    const progress = saved ? "Saved" : "Saving…";
+    element("#saved").textContent = failure ? `Not saved: ${failure}` : edited ? progress : "";
+    element("#saved").className = failure ? "error" : "";
+  }
+
+  /** @returns {Promise<void>} */
+  async #copy() {
+    await this.draft.save();
+    await navigator.clipboard.writeText(await (await request(`${this.#path}/export/txt`)).text());
+    toast("Copied");
+  }
+
+  /** @returns {Promise<void>} */
+  async #export() {
+    await this.draft.save();
+    const options = new URLSearchParams({ preset: preset.value, highlight: String(input("#highlight").checked), times: String(input("#times").checked) });
+    Object.assign(document.createElement("a"), { href: `api/${this.#path}/export/${format.value}?${options}`, download: "" }).click();
+  }
+
+  /** @returns {Promise<void>} */
+  async #delete() {
+    await this.draft.save();
+    this.#player.load("");
+    await request(this.#path, { method: "DELETE" });
+    location.hash = "";
+  }
+}
+
+function showFormatOptions() {
+  for (const label of exporting.querySelectorAll("label")) {
+    label.hidden = label.dataset.formats?.split(" ").includes(format.value) === false;
+  }
+}
+
+format.onchange = showFormatOptions;
+showFormatOptions();
