@@ -84,7 +84,7 @@ func (a *App) postSound(_ http.ResponseWriter, r *http.Request, it *item) error 
 			return
 		}
 		t := it.tape
-		if _, err = t.writer.Write(sound); err == nil {
+		if err = t.writer.WritePCM(sound); err == nil {
 			t.size += int64(len(sound))
 			it.Duration = float64(t.size) / float64(2*t.rate)
 			t.stall.Reset(maxStall)

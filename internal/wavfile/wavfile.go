@@ -7,6 +7,9 @@ import (
 	"errors"
 	"io"
 	"math"
+
+	"github.com/go-audio/audio"
+	"github.com/go-audio/wav"
 )
 
 // HeaderSize is where the samples start.
@@ -17,49 +20,45 @@ var ErrFull = errors.New("the recording has reached WAV's limit of 4 GiB")
 
 // Writer appends samples to a WAV file.
 type Writer struct {
-	file io.WriterAt
-	rate uint32
-	size int64
+	encoder *wav.Encoder
 }
 
 // NewWriter starts an empty file with the given samples a second.
-func NewWriter(file io.WriterAt, rate int) (*Writer, error) {
-	w := &Writer{file: file, rate: uint32(rate)}
-	return w, w.writeHeader()
+func NewWriter(file io.WriteSeeker, rate int) (*Writer, error) {
+	const bits, channels, pcm = 16, 1, 1
+	// Given an *os.File as it is, the encoder would wait for the disk after every write.
+	w := &Writer{wav.NewEncoder(struct{ io.WriteSeeker }{file}, rate, bits, channels, pcm)}
+	return w, w.append(nil)
 }
 
-// Write appends whole little-endian 16-bit samples.
-func (w *Writer) Write(data []byte) (int, error) {
-	if w.size+int64(len(data)) > math.MaxUint32-HeaderSize {
-		return 0, ErrFull
+// WritePCM appends whole little-endian 16-bit samples.
+func (w *Writer) WritePCM(data []byte) error {
+	levels := make([]int, len(data)/2)
+	for i := range levels {
+		levels[i] = int(int16(binary.LittleEndian.Uint16(data[2*i:])))
 	}
-	if n, err := w.file.WriteAt(data, HeaderSize+w.size); err != nil {
-		return n, err
-	}
-	w.size += int64(len(data))
-	return len(data), w.writeHeader()
+	return w.append(levels)
 }
 
 // WriteSamples appends samples, clipped to the range from -1 to 1.
 func (w *Writer) WriteSamples(samples []float32) error {
-	data := make([]byte, 0, 2*len(samples))
-	for _, sample := range samples {
-		level := max(math.MinInt16, min(math.MaxInt16, math.Round(float64(sample)*32768)))
-		data = binary.LittleEndian.AppendUint16(data, uint16(int16(level)))
+	levels := make([]int, len(samples))
+	for i, sample := range samples {
+		levels[i] = int(max(math.MinInt16, min(math.MaxInt16, math.Round(float64(sample)*32768))))
 	}
-	_, err := w.Write(data)
-	return err
+	return w.append(levels)
 }
 
-func (w *Writer) writeHeader() error {
-	const pcm, channels, sampleBytes = 1, 1, 2
-	order := binary.LittleEndian
-	header := order.AppendUint32([]byte("RIFF"), uint32(HeaderSize-8+w.size))
-	header = order.AppendUint32(append(header, "WAVEfmt "...), 16)
-	header = order.AppendUint16(order.AppendUint16(header, pcm), channels)
-	header = order.AppendUint32(order.AppendUint32(header, w.rate), w.rate*sampleBytes)
-	header = order.AppendUint16(order.AppendUint16(header, sampleBytes), 8*sampleBytes)
-	header = order.AppendUint32(append(header, "data"...), uint32(w.size))
-	_, err := w.file.WriteAt(header, 0)
+func (w *Writer) append(levels []int) error {
+	size := max(w.encoder.WrittenBytes, HeaderSize) + 2*len(levels)
+	if int64(size) > math.MaxUint32 {
+		return ErrFull
+	}
+	if err := w.encoder.Write(&audio.IntBuffer{Format: &audio.Format{NumChannels: 1}, Data: levels}); err != nil {
+		return err
+	}
+	// Close only rewrites the header's two sizes, but counts them as eight more bytes of the file.
+	err := w.encoder.Close()
+	w.encoder.WrittenBytes = size
 	return err
 }

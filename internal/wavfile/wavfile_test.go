@@ -2,6 +2,7 @@ package wavfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 	"os"
@@ -31,11 +32,14 @@ func TestFileIsWholeAfterEveryWrite(t *testing.T) {
 		if err := errors.Join(err, readErr, decodeErr); err != nil {
 			t.Fatal(err)
 		}
+		if size := int(binary.LittleEndian.Uint32(data[4:])); size != len(data)-8 || len(data) != HeaderSize+2*len(want) {
+			t.Errorf("the header counts %d of %d bytes", size, len(data))
+		}
 		if !slices.Equal(got.Data, want) || got.Format.SampleRate != 44100 || got.Format.NumChannels != 1 {
 			t.Errorf("read %v as %+v, want %v", got.Data, got.Format, want)
 		}
 	}
-	writer.size = math.MaxUint32 - HeaderSize - 1
+	writer.encoder.WrittenBytes = math.MaxUint32 - 1
 	if err := writer.WriteSamples([]float32{0}); !errors.Is(err, ErrFull) {
 		t.Errorf("past the limit: got %v", err)
 	}
