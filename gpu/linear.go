@@ -88,7 +88,7 @@ func (op *Linear) arguments(places *Tensor, own ...any) []any {
 
 // prepareInput applies the op's norm, gives its input a type, and reports whether the stream is sound.
 func (s *Stream) prepareInput(op *Linear, t kernels.Type) bool {
-	if op.Norm.Kind != 0 || op.In.t != t {
+	if op.Norm.changes() || op.In.t != t {
 		op.In, op.Norm = s.Normalize(s.temporary(scratchRows, t, op.In.Rows(), op.In.Columns()), op.In, op.Norm), Norm{}
 	}
 	return s.err == nil
@@ -100,7 +100,7 @@ const fusedNormDepth = 1536
 func (s *Stream) skinnyLinear(op Linear, epilogue kernels.Epilogue, places *Tensor) {
 	rows, info := op.In.Rows(), s.device.info
 	kernel := kernels.GEMV{Columns: op.Weights.Rows(), Depth: op.In.Columns(), Weights: op.Weights.t, Epilogue: epilogue}
-	if op.In.t == kernels.F32 && !op.Norm.PerHead && !op.Norm.Precise && kernel.Depth <= fusedNormDepth {
+	if op.In.t == kernels.F32 && !op.Norm.PerHead && !op.Norm.Precise && !op.Norm.Rotate && kernel.Depth <= fusedNormDepth {
 		kernel.Norm = op.Norm.Kind
 	}
 	kernel = kernel.Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors)
@@ -124,7 +124,7 @@ func (s *Stream) generalLinear(op Linear, epilogue kernels.Epilogue, places *Ten
 	if op.Method == Plain {
 		input = kernels.F32
 	}
-	if op.Norm.Kind == 0 || s.prepareInput(&op, input) {
+	if !op.Norm.changes() || s.prepareInput(&op, input) {
 		kernel := batchedGEMM(op.In, op.Weights, op.Method == Plain, epilogue)
 		s.Launch(kernel, kernel.Grid(1, op.In.Rows()), op.arguments(places, op.In, op.Weights, op.In.Rows())...)
 	}

@@ -3,6 +3,7 @@ package gpu_test
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"testing"
 
@@ -74,6 +75,21 @@ func TestNorms(t *testing.T) {
 		norm.Precise = true
 		offset := r.filled(f32, func(int) float64 { return 3000 + r.random.NormFloat64() }, 5, 1000)
 		r.check("precise norm", r.Normalize(r.poisoned(f32, 5, 1000), offset.Tensor, norm), reference(offset.values), 5e-7)
+	}, kernels.MMA)
+}
+
+func TestRotationIsHadamards(t *testing.T) {
+	onTiers(t, func(r *rig) {
+		for _, width := range []int{64, 192, 1280, 5120} {
+			x := r.normal(f16, 3, width)
+			want := make([]float64, len(x.values))
+			for i := range want {
+				for j, v := range x.values[i&^63:][:64] {
+					want[i] += v / 8 * float64(1-2*(bits.OnesCount(uint(i&j))%2))
+				}
+			}
+			r.check("rotation", r.Normalize(r.poisoned(f32, 3, width), x.Tensor, gpu.Norm{Rotate: true}), want, single)
+		}
 	}, kernels.MMA)
 }
 

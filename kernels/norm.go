@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/whisper/whisper/kernels/ptx"
@@ -31,9 +32,19 @@ type Norm struct {
 	Addend Type
 	// Precise compensates the sums' rounding, and refines the inverse square root.
 	Precise bool
+	// Rotate then multiplies each run of RotationSize elements by an orthogonal Hadamard matrix.
+	Rotate bool
 }
 
-func (n Norm) threads() int { return fewThreads(n.Width, 16) }
+// RotationSize is how many elements a Norm rotates together.
+const RotationSize = 64
+
+func (n Norm) threads() int {
+	if n.Rotate {
+		return max(fewThreads(n.Width, 16), RotationSize/4)
+	}
+	return fewThreads(n.Width, 16)
+}
 
 // Grid returns the launch size for that many rows.
 func (n Norm) Grid(rows int) Grid { return teamGrid(n.threads(), rows) }
@@ -50,7 +61,8 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 	out, scales, in, addend, gain, shift := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
 	epsilon, rows := k.Parameter(ptx.F32), k.Parameter(ptx.U32)
 	r, ok := newTeam(k, n.threads()).row(n.Width)
-	if !ok || n.Output == Int8 && !needMultiple(k, "an int8 row's width", n.Width, 4) {
+	if !ok || n.Output == Int8 && !needMultiple(k, "an int8 row's width", n.Width, 4) ||
+		n.Rotate && !needMultiple(k, "a rotated row's width", n.Width, RotationSize) {
 		return k.Build()
 	}
 	row := r.enter(rows)
@@ -65,6 +77,9 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 	if n.Kind != 0 {
 		values = normalizer{r, n.Kind, n.Precise}.apply(values, gain, shift, epsilon)
 	}
+	if n.Rotate {
+		values = rotate(k, values)
+	}
 	if n.Output == Int8 {
 		scales.At(row, 4).StoreIf(r.member.Eq(0).And(r.inside[0]), r.quantize(out, values))
 	} else {
@@ -74,6 +89,20 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 }
 
 const multiprocessorRegisters = 1 << 16
+
+// rotate is the Walsh-Hadamard transform of RotationSize elements, of which
+// neighbouring lanes have four each.
+func rotate(k *ptx.Kernel, values []ptx.Value) (results []ptx.Value) {
+	for v := range slices.Chunk(values, 4) {
+		a, b, c, d := v[0].Add(v[1]), v[0].Sub(v[1]), v[2].Add(v[3]), v[2].Sub(v[3])
+		results = append(results, a.Add(c), b.Add(d), a.Sub(c), b.Sub(d))
+	}
+	for mask := 1; mask < RotationSize/4; mask *= 2 {
+		sign := k.Var(ptx.F32, 1).Where(k.Lane().And(mask).Eq(0), -1)
+		results = each(results, func(v ptx.Value) ptx.Value { return v.MulAdd(sign, v.ShuffleXor(mask)) })
+	}
+	return each(results, func(v ptx.Value) ptx.Value { return v.Mul(1 / math.Sqrt(RotationSize)) })
+}
 
 // quantize stores the row as int8, and returns its scale.
 func (r teamRow) quantize(row ptx.Pointer, values []ptx.Value) ptx.Value {

@@ -75,7 +75,8 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	d.uploadHalves(halves, spec)
 	if halves != w.weights {
 		d.stream.SetOverlap(false)
-		d.stream.Normalize(w.weights, halves, gpu.Norm{})
+		w.norm.Rotate = w.method == gpu.Tiled // which quantizes its input too
+		d.stream.Normalize(w.weights, halves, gpu.Norm{Rotate: w.norm.Rotate})
 	}
 	return w, nil
 }
@@ -87,16 +88,17 @@ var blockTypes = map[quant.Type]kernels.Type{
 }
 
 // weightType says how a matrix is stored. One in a block format stays in it. Under
-// int8, the encoder's tensor cores take only rows that a norm has just made: the
-// others have outliers that eight bits lose.
+// int8 the convolutions and the embedding stay f16, and so does the encoder's projection
+// after attention, where quantizing the rows would take longer than it saves.
 func (d *Device) weightType(spec backend.DenseSpec) kernels.Type {
 	stored := spec.Parts[0].Weight.Type
 	mixed := slices.ContainsFunc(spec.Parts, func(part backend.Part) bool { return part.Weight.Type != stored })
 	if blockTypes[stored] != 0 && !mixed && spec.Use != backend.ForConv {
 		return blockTypes[stored]
 	}
-	normed := spec.Norm != nil || len(spec.Parts) > 1 // keys and values come from the encoder's last norm
-	if spec.Use == backend.ForDecoder && spec.Parts[0].Weight.Shape[1] <= kernels.MaxNormWidth || spec.Use == backend.ForEncoder && normed {
+	shape := spec.Parts[0].Weight.Shape
+	projection := len(spec.Parts) == 1 && shape[0] == shape[1]
+	if spec.Use == backend.ForDecoder || spec.Use == backend.ForEncoder && !projection {
 		return d.compact
 	}
 	return kernels.F16
