@@ -222,7 +222,7 @@ func (j *job) finish(segment *transcript.Segment) {
 	}
 }
 
-// newClip returns samples as a window of their own, multiplied by gain.
+// newClip returns samples, multiplied by gain, as a window of their own that ends in silence.
 func newClip(samples []float32, gain float32) backend.Clip {
 	const margin = backend.FrameSize / 2
 	padded := make([]float32, margin+len(samples))
@@ -230,7 +230,7 @@ func newClip(samples []float32, gain float32) backend.Clip {
 		padded[margin+i] = gain * sample
 	}
 	mirror(padded, margin)
-	return backend.Clip{Samples: padded, Frames: len(samples) / backend.FrameHop, Peak: backend.OwnPeak}
+	return backend.Clip{Samples: padded, Frames: windowFrames, Peak: backend.OwnPeak}
 }
 
 // mirror fills the samples before first with those after it, as a centred transform does.

@@ -25,8 +25,11 @@ const (
 	leastGlide, glideShare = 6, 8
 )
 
-// shortestSpeech is the least length, in steps, of audio that is decoded.
-const shortestSpeech = speech.StepsPerSecond / 10
+// Lengths of audio, in steps: the least that is decoded, and the least in which focus tells much.
+const (
+	shortestSpeech = speech.StepsPerSecond / 10
+	shortClip      = 5 * speech.StepsPerSecond / 2
+)
 
 // The reasons for which a segment is discarded or doubtful.
 const (
@@ -47,11 +50,11 @@ func worthDecoding(profile *speech.Profile) bool {
 func (j *job) signs(r *reading, words []timedWord, enough int) (count int) {
 	// A model is always sure of a repetition.
 	likely := !j.repeats(r.attempt) && mean(words, func(w timedWord) float64 { return math.Log(w.Probability) }) >= math.Log(likelyWord)
-	if focused(words) {
+	if r.focused(words) {
 		count++
 	}
 	settled := count > 0 && (enough == 1 || enough == 2 && likely)
-	if !settled && voicedWords(words, r.profile) { // Tracking pitch is the costly one.
+	if !settled && r.voiced(words) { // Tracking pitch is the costly one.
 		count++
 	}
 	if likely && (count > 0 || len(words) > stockWords && !r.prompted) {
@@ -60,14 +63,18 @@ func (j *job) signs(r *reading, words []timedWord, enough int) (count int) {
 	return count
 }
 
-func focused(words []timedWord) bool {
-	return mean(words, func(w timedWord) float64 { return w.support }) >= focusedSupport
+// focused reports whether the alignment heads looked at the words' places. In a very short
+// clip they can hardly look elsewhere, so there it counts only if something has a pitch.
+func (r *reading) focused(words []timedWord) bool {
+	steps := r.profile.Steps()
+	return mean(words, func(w timedWord) float64 { return w.support }) >= focusedSupport &&
+		(steps >= shortClip || r.profile.Voice(0, steps).Pitched >= leastGlide/2)
 }
 
-func voicedWords(words []timedWord, profile *speech.Profile) bool {
+func (r *reading) voiced(words []timedWord) bool {
 	var gliding, steps int
 	for _, w := range words {
-		gliding, steps = gliding+profile.Voice(w.first, w.end).Gliding, steps+w.end-w.first
+		gliding, steps = gliding+r.profile.Voice(w.first, w.end).Gliding, steps+w.end-w.first
 	}
 	return gliding >= leastGlide && gliding*glideShare >= steps
 }
@@ -107,12 +114,12 @@ func (j *job) judge(r *reading) []phrase {
 	phrases, spoken := splitPhrases(r.words), j.spoken(r)
 	for i := range phrases {
 		ph := &phrases[i]
-		enclosed := enclosed(phrases, i)
+		enclosed := r.enclosed(phrases, i)
 		signs := j.signs(r, ph.words, 2)
-		switch kept := spoken && (signs > 0 || enclosed) || signs >= 2 && focused(ph.words); {
-		case !kept, !enclosed && overSilence(ph.words, r.profile):
+		switch kept := spoken && (signs > 0 || enclosed) || signs >= 2 && r.focused(ph.words); {
+		case !kept, !enclosed && r.overSilence(ph.words):
 			ph.discarded = reasonNoSpeech
-		case crammed(ph.words):
+		case r.crammed(ph.words):
 			ph.discarded = reasonNoTime
 		case j.repeats(r.attempt):
 			ph.doubtful = reasonRepeats
@@ -127,56 +134,31 @@ func (j *job) judge(r *reading) []phrase {
 
 // enclosed reports whether a phrase's sentence goes on after it, or it lies close between
 // two others. Invented text comes at the end, or stands alone.
-func enclosed(phrases []phrase, i int) bool {
+func (r *reading) enclosed(phrases []phrase, i int) bool {
 	if i+1 == len(phrases) {
 		return false
 	}
 	ph, next := phrases[i], phrases[i+1]
-	return !EndsSentence(ph.words[len(ph.words)-1].Text, next.words[0].Text) && focused(next.words) ||
+	return !EndsSentence(ph.words[len(ph.words)-1].Text, next.words[0].Text) && r.focused(next.words) ||
 		i > 0 && phrases[i-1].discarded == "" && ph.first()-phrases[i-1].end() < phraseGap && next.first()-ph.end() < phraseGap
 }
 
 // crammed reports whether words got so little time that the audio cannot hold them, as
 // when a model writes a sentence twice.
-func crammed(words []timedWord) bool {
+func (r *reading) crammed(words []timedWord) bool {
 	const leastSteps = 3
 	return slices.ContainsFunc(words, func(w timedWord) bool { return w.first == w.end }) ||
-		len(words) > 1 && !focused(words) && mean(words, func(w timedWord) float64 { return float64(w.end - w.first) }) < leastSteps
+		len(words) > 1 && !r.focused(words) && mean(words, func(w timedWord) float64 { return float64(w.end - w.first) }) < leastSteps
 }
 
 // overSilence reports whether the model wrote words, without looking at them, where nothing sounds.
-func overSilence(words []timedWord, profile *speech.Profile) bool {
+func (r *reading) overSilence(words []timedWord) bool {
 	for _, w := range words {
 		for step := w.first; step < w.end; step++ {
-			if !profile.Quiet(step) {
+			if !r.profile.Quiet(step) {
 				return false
 			}
 		}
 	}
-	return !focused(words)
-}
-
-// voiceIn is the part of a gap between words that sounds like speech.
-type voiceIn struct {
-	first, end int
-	// plain says that there is too much of a voice for anything else to be likely.
-	plain bool
-}
-
-// findVoice looks for speech in a gap. The gap is measured by itself, so that a speaker
-// far quieter than those around it shows.
-func findVoice(samples []float32) (voiceIn, bool) {
-	const second, margin = speech.StepsPerSecond, speech.StepsPerSecond / 4
-	profile := speech.Analyze(samples)
-	if profile.Steady() {
-		return voiceIn{}, false
-	}
-	first, end, sounding := profile.Sound()
-	gliding := profile.Voice(first, end).Gliding
-	// A short sound amid other words is a hesitation, but far from them it may be an answer.
-	answer := profile.Steps() >= 3*second && gliding >= leastGlide && 3*gliding >= sounding
-	return voiceIn{
-		first: max(first-margin, 0), end: min(end+margin, profile.Steps()),
-		plain: gliding >= second && 6*gliding >= end-first,
-	}, gliding >= second/3 || answer
+	return !r.focused(words)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -43,6 +44,17 @@ func TestInventedTextIsDiscarded(t *testing.T) {
 		if o.transcript.Text() != want || len(o.transcript.Discarded) == 0 {
 			t.Errorf("%s: kept %q, and discarded %d segments", name, o.transcript.Text(), len(o.transcript.Discarded))
 		}
+	}
+}
+
+func TestSliverOfNoiseGetsNoWords(t *testing.T) {
+	r, random := new(recording).pause(0.4), rand.New(rand.NewPCG(1, 2))
+	for i := range r.samples {
+		r.samples[i] = float32(0.001 * random.NormFloat64())
+	}
+	s := &script{write: func([]pick, backend.Sequence) []pick { return invented[1:] }}
+	if o := transcribe(t, s.engine(t, Options{}), r, english); o.transcript.Text() != "" || len(o.transcript.Discarded) != 1 {
+		t.Errorf("got %+v", o.transcript)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/speech"
 	"github.com/whisper/whisper/transcript"
 )
@@ -202,11 +201,7 @@ func (j *job) timedPlan(prompt []int32, language string, times bool, profile *sp
 }
 
 func (j *job) newReading(a *attempt, profile *speech.Profile, language string, odds languageOdds) *reading {
-	written := language
-	if j.Translate {
-		written = "en"
-	}
-	words := j.timeWords(a.tokens, a.logProbs, a.attention.consensus(), profile, written)
+	words := j.timeWords(a.tokens, a.logProbs, a.attention.consensus(), profile, j.written(language))
 	if !a.ended && a.given == 0 && len(words) > 1 { // The last word may be cut short.
 		words = words[:len(words)-1]
 	}
@@ -226,52 +221,4 @@ func (j *job) better(a, best *attempt) bool {
 func gain(profile *speech.Profile) float32 {
 	const faint, most = -30, 50 // dB of full scale, and dB
 	return float32(math.Pow(10, min(max(faint-profile.Loud(), 0), most)/20))
-}
-
-// missed finds the parts of a piece that have no words, and yet sound like speech. It
-// returns them to be decoded again or, after the last try, as discarded segments.
-func (j *job) missed(p piece, phrases []phrase) (parts []piece, unwritten []transcript.Segment) {
-	for _, gap := range j.gaps(phrases, p.steps()) {
-		v, found := findVoice(p.part(gap[0], gap[1]).samples)
-		part := p.part(gap[0]+v.first, gap[0]+v.end)
-		// With no words and little to trim, only another way of decoding can give another result.
-		same := gap[1]-gap[0] == p.steps() && part.steps() > p.steps()*9/10
-		switch {
-		case p.depth == maxDepth && v.plain:
-			unwritten = append(unwritten, transcript.Segment{
-				Seek: int(p.start / backend.FrameHop), Start: part.time(0), End: part.time(part.steps()), Discarded: reasonUnwritten,
-			})
-		case !found || p.depth == maxDepth:
-		case !same:
-			parts = append(parts, part)
-		case v.plain:
-			part.depth = maxDepth
-			parts = append(parts, part)
-		}
-	}
-	return parts, unwritten
-}
-
-// gaps returns the first step and the end of each long stretch without a word that was kept.
-func (j *job) gaps(phrases []phrase, steps int) (gaps [][2]int) {
-	shortest := 3 * speech.StepsPerSecond / 2
-	if j.Translate { // A translation follows the speech loosely.
-		shortest *= 3
-	}
-	from := 0
-	add := func(end int) {
-		if end-from >= shortest {
-			gaps = append(gaps, [2]int{from, end})
-		}
-	}
-	for _, ph := range phrases {
-		for _, w := range ph.words {
-			if ph.discarded == "" {
-				add(w.first)
-				from = w.end
-			}
-		}
-	}
-	add(steps)
-	return gaps
 }

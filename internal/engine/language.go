@@ -63,3 +63,11 @@ func (j *job) likeliest(odds languageOdds) (code string, share float64) {
 	}
 	return code, float64(best / total)
 }
+
+// written returns the language of the text that is written for speech in a language.
+func (j *job) written(language string) string {
+	if j.Translate {
+		return "en"
+	}
+	return language
+}

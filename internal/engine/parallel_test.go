@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"reflect"
 	"slices"
@@ -152,7 +153,7 @@ type stalling struct {
 
 func (s *stalling) Read(dst []float32) (int, error) {
 	n, err := s.sliceSource.Read(dst)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		<-s.closed
 	}
 	return n, err

@@ -133,7 +133,8 @@ func compareSegments(t *testing.T, got, want transcript.Segment) {
 	near("end", got.End, want.End, step)
 	near("avg_logprob", got.AvgLogProb, want.AvgLogProb, 1e-3)
 	near("no_speech_prob", got.NoSpeechProb, want.NoSpeechProb, 1e-3)
-	near("compression_ratio", got.CompressionRatio, want.CompressionRatio, 0.03*want.CompressionRatio)
+	// Go's deflate and zlib's differ by a few bytes on these texts.
+	near("compression_ratio", got.CompressionRatio, want.CompressionRatio, 0.06*want.CompressionRatio)
 	for i, w := range got.Words {
 		if w.Text != want.Words[i].Text {
 			t.Errorf("word %d is %q, want %q", i, w.Text, want.Words[i].Text)

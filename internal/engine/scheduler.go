@@ -29,6 +29,8 @@ type window struct {
 	urgent bool
 	// beam is the widest search that the window's request may run.
 	beam int
+	// encoded says that it has an entry. It belongs to the scheduler's goroutine.
+	encoded bool
 }
 
 // task is one search on a window.
@@ -166,7 +168,7 @@ func (s *scheduler) collect() error {
 	s.waiting = slices.DeleteFunc(s.waiting, cancelled)
 	s.running = slices.DeleteFunc(s.running, cancelled)
 	for _, w := range s.released {
-		vacate(s.entries, w)
+		s.evict(w)
 	}
 	s.incoming, s.released = nil, nil
 	return s.err
@@ -193,7 +195,7 @@ func (s *scheduler) round() error {
 // first returns the index of the task that is next in turn: one whose window is
 // encoded, for it holds an entry; then an urgent one; then the oldest.
 func (s *scheduler) first() int {
-	if i := slices.IndexFunc(s.waiting, func(t *task) bool { return slices.Contains(s.entries, t.window) }); i >= 0 {
+	if i := slices.IndexFunc(s.waiting, func(t *task) bool { return t.window.encoded }); i >= 0 {
 		return i
 	}
 	return max(0, slices.IndexFunc(s.waiting, func(t *task) bool { return t.window.urgent }))
@@ -226,7 +228,17 @@ func (s *scheduler) freeBatch() {
 	if s.batch != nil {
 		s.batch.Free()
 	}
+	for _, w := range s.entries {
+		if w != nil {
+			w.encoded = false
+		}
+	}
 	s.batch, s.entries, s.slots = nil, nil, nil
+}
+
+func (s *scheduler) evict(w *window) {
+	vacate(s.entries, w)
+	w.encoded = false
 }
 
 // admit starts waiting tasks in turn, with at most one encoder pass. It reports
@@ -248,7 +260,7 @@ func (s *scheduler) admit() (more bool) {
 			if more = entry >= 0 && len(clips) >= s.info.EncoderWindows; more || entry < 0 {
 				break
 			}
-			s.entries[entry] = t.window
+			s.entries[entry], t.window.encoded = t.window, true
 			clips, entries = append(clips, t.window.clip), append(entries, entry)
 		}
 		t.slots = slots
@@ -298,7 +310,7 @@ func (s *scheduler) step() error {
 func (s *scheduler) finish(t *task, err error) {
 	vacate(s.slots, t)
 	if t.last || err != nil {
-		vacate(s.entries, t.window)
+		s.evict(t.window)
 	}
 	t.done <- err
 }

@@ -85,7 +85,7 @@ func (j *job) segments(p piece, r *reading, phrases []phrase) []transcript.Segme
 		}
 		segment := j.segment(r.attempt, int(p.start/backend.FrameHop), tokens)
 		segment.Start, segment.End, segment.Words = p.time(ph.first()), p.time(ph.end()), words
-		segment.Language, segment.Doubtful, segment.Discarded = r.language, ph.doubtful, ph.discarded
+		segment.Language, segment.Doubtful, segment.Discarded = j.written(r.language), ph.doubtful, ph.discarded
 		segments = append(segments, segment)
 	}
 	return segments

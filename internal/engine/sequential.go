@@ -150,7 +150,7 @@ func (s *sequential) split(a *attempt, at span) (segments []transcript.Segment, 
 	add := func(tokens []int32, startFrame, endFrame int) {
 		segment := s.segment(a, at.seek, tokens)
 		segment.Start, segment.End = float64(at.seek+startFrame)/framesPerSecond, float64(at.seek+endFrame)/framesPerSecond
-		segment.Language = s.Language
+		segment.Language = s.written(s.Language)
 		segments = append(segments, segment)
 	}
 	closed = n >= 2 && !isTime(n-2) && isTime(n-1)

@@ -198,9 +198,10 @@ func anomalous(segment *transcript.Segment) bool {
 	if segment == nil || len(segment.Words) == 0 {
 		return false
 	}
+	const marks = openingMarks + closingMarks
 	var score, count float64
 	for _, w := range segment.Words {
-		if strings.Contains(openingMarks+closingMarks, w.Text) || count == 8 {
+		if strings.Contains(marks, w.Text) || count == 8 {
 			continue
 		}
 		count++
