@@ -52,8 +52,38 @@ func newFollower(decode Decoder, options Options) *follower {
 }
 
 // wanted is the least audio for the next step, and room the most.
-func (f *follower) wanted() int { return min(samplesIn(f.policy.step), f.room()) }
-func (f *follower) room() int   { return windowSamples - len(f.window.samples) }
+func (f *follower) wanted() int {
+	wait := f.policy.step
+	if f.resting() {
+		// The step that may complete a pause needs no pass, so it can come early.
+		if left := f.tentativeEnd() + f.policy.pause - f.window.end(); left > 0 {
+			wait = min(wait, left+seconds(speech.Step))
+		}
+	}
+	return min(samplesIn(wait), f.room())
+}
+
+func (f *follower) room() int { return windowSamples - len(f.window.samples) }
+
+func (f *follower) tentativeEnd() float64 { return f.tentative[len(f.tentative)-1].End }
+
+// resting reports whether two passes gave the tentative words, and only quiet has followed.
+func (f *follower) resting() bool {
+	return len(f.tentative) > 0 && f.confirmed && f.tentativeEnd() < f.heard-tailSeconds && f.window.quietSince(f.heard-tailSeconds)
+}
+
+// paused reports whether the speaker has paused after a word that ends at a place.
+func (f *follower) paused(end float64) bool {
+	from := f.window.end() - f.policy.pause
+	return end <= from && f.window.quietSince(from+tailSeconds)
+}
+
+// commit makes the first of the tentative words final, and returns them.
+func (f *follower) commit(count int) (final []word) {
+	final, f.tentative = f.tentative[:count], f.tentative[count:]
+	f.window.final = append(f.window.final, final...)
+	return final
+}
 
 // step takes more audio, and returns the events that follow from it.
 func (f *follower) step(ctx context.Context, samples []float32, why occasion) (events []Event, err error) {
@@ -65,6 +95,8 @@ func (f *follower) step(ctx context.Context, samples []float32, why occasion) (e
 			if final, err = f.pass(ctx, why); err != nil {
 				return events, err
 			}
+		} else if len(f.tentative) > 0 && f.paused(f.tentativeEnd()) {
+			final = f.commit(len(f.tentative))
 		}
 		events = append(events, f.report(final)...)
 		// At the end, what a pass left without words gets a pass of its own.
@@ -79,8 +111,7 @@ func (f *follower) step(ctx context.Context, samples []float32, why occasion) (e
 func (f *follower) due(why occasion) bool {
 	w, now := &f.window, f.window.end()
 	if len(f.tentative) > 0 {
-		// Words that two passes gave need no third, until the speaker goes on or has paused.
-		return !f.confirmed || why != flowing || !w.quietSince(f.heard) || w.quietSince(now-f.policy.pause)
+		return why != flowing || !f.resting()
 	}
 	switch w.soundSince(f.heard) {
 	case silence:
@@ -111,8 +142,8 @@ func (f *follower) pass(ctx context.Context, why occasion) (final []word, err er
 		return nil, nil
 	}
 	count := f.settle(words, text, why)
-	final, f.tentative = words[:count], words[count:]
-	w.final, f.language = append(w.final, final...), text.Language
+	f.tentative, f.language = words, text.Language
+	final = f.commit(count)
 	f.languageKnown = f.languageKnown || text.LanguageShare >= languageShare && w.spoken() >= languageSeconds
 	return final, nil
 }
@@ -122,10 +153,10 @@ func (f *follower) settle(words []word, text engine.WindowText, why occasion) in
 	rule, now, last := f.policy, f.window.end(), words[len(words)-1]
 	trusted := f.confirmed || last.Doubtful == ""
 	switch {
-	case why == ended, trusted && last.End < now-rule.pause/2 && f.window.quietSince(now-rule.pause):
+	case why == ended, trusted && f.paused(last.End):
 		return len(words)
 	case why == stalled:
-		rule.patience = rule.edge / 2
+		rule.patience = tailSeconds
 	case text.LanguageShare < languageShare:
 		rule.edge = rule.patience
 	}

@@ -28,9 +28,10 @@ type policy struct {
 	patience float64
 }
 
+// policyFor goes by agreement, which BenchmarkRules shows to be as quick as the edge and more accurate.
 func policyFor(latency time.Duration) policy {
 	l := latency.Seconds()
-	return policy{step: l / 3, agreement: true, edge: l / 3, pause: max(l, 0.6), patience: max(2*l, 2)}
+	return policy{step: l / 3, agreement: true, pause: max(0.8*l, 0.6), patience: max(2*l, 2)}
 }
 
 // settled returns how many of a pass's new words are final, while speech goes on.

@@ -87,9 +87,9 @@ func BenchmarkRules(b *testing.B) {
 		name   string
 		change func(*policy)
 	}{
-		{"agreement", func(p *policy) { p.agreement, p.edge = true, 0 }},
-		{"attention", func(p *policy) { p.agreement = false }},
-		{"both", func(p *policy) { p.agreement = true }},
+		{"agreement", func(*policy) {}},
+		{"attention", func(p *policy) { p.agreement, p.edge = false, p.step }},
+		{"both", func(p *policy) { p.edge = p.step }},
 	} {
 		b.Run(rule.name, func(b *testing.B) {
 			log := s.play(b, samples, rule.change)
