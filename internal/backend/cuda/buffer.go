@@ -23,6 +23,9 @@ func (d *Device) NewBuffer(spec backend.BufferSpec) (backend.Buffer, error) {
 	switch spec.Role {
 	case backend.Activation:
 		b.Tensor = b.zeros(kernels.F16, spec.Rows, spec.Cols)
+		if !spec.Decoder {
+			b.count(&d.encoderBytes, b.Tensor)
+		}
 	case backend.Residual:
 		b.Tensor = b.zeros(kernels.F32, spec.Rows, spec.Cols)
 	case backend.Exact:

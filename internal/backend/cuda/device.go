@@ -47,6 +47,8 @@ type Device struct {
 	uploaded  []int32
 	slots     map[*slots]bool
 	replaying bool
+	// weightBytes and encoderBytes are the sizes of the matrices and of the encoder's activations.
+	weightBytes, encoderBytes int64
 }
 
 var _ backend.Device = (*Device)(nil)
@@ -73,17 +75,16 @@ func New(options Options) (*Device, error) {
 	return d, nil
 }
 
-// reservedBytes is left free for the ops' scratch memory, graphs and kernels.
-const reservedBytes = 512 << 20
+// driverBytes is about what the driver keeps for a context, its kernels and its graphs.
+const driverBytes = 512 << 20
 
-// Info describes the device.
+// Info describes the device. Its Memory follows from the card's size, not from what is
+// free, so that other programs do not change the batch size, and with it the results.
 func (d *Device) Info() backend.Info {
 	info := d.card.Info()
-	free, err := d.card.FreeMemory()
-	d.fail(err)
 	return backend.Info{
 		Name:           fmt.Sprintf("%s (%v, %v)", info.Name, info.Tier, d.compact),
-		Memory:         max(free*9/10-reservedBytes, 0),
+		Memory:         max(info.Memory*3/4-driverBytes-d.weightBytes, 0),
 		EncoderWindows: min(max(info.Multiprocessors/12, 2), 11), // a window has 12 tiles of rows,
 		StepsPerWait:   10,
 		CacheBytes:     d.compact.Bytes(1),

@@ -115,3 +115,21 @@ func TestAFailureMidwayIsReported(t *testing.T) {
 		}
 	}
 }
+
+// A batch that is granted must also run, however little memory it leaves.
+func TestAGrantedBatchHasItsScratchMemory(t *testing.T) {
+	refused := 0
+	for memory := int64(4 << 20); ; memory += 256 << 10 {
+		device, err := cuda.New(cuda.Options{Driver: ptxsim.New(ptxsim.Options{Memory: memory, Idle: true})})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = smallShape.decode(device, prompts)
+		if closing := device.Close(); err == nil && closing == nil && refused > 0 {
+			return
+		}
+		if refused++; !errors.Is(err, backend.ErrOutOfMemory) {
+			t.Fatalf("with %d bytes, got %v and not a refusal", memory, err)
+		}
+	}
+}

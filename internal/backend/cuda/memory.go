@@ -45,6 +45,31 @@ func (h *holding) floats(values []float32) *gpu.Tensor {
 	return tensor
 }
 
+// count adds a tensor's size to a total, for as long as it is held.
+func (h *holding) count(total *int64, tensor *gpu.Tensor) {
+	if h.err != nil {
+		return
+	}
+	bytes := int64(tensor.Bytes())
+	*total += bytes
+	h.releases = append(h.releases, func() error {
+		*total -= bytes
+		return nil
+	})
+}
+
+// leaveRoom fails unless the ops will find their scratch memory, at most twice
+// the encoder's activations. They allocate it as they run, too late to ask for a smaller batch.
+func (h *holding) leaveRoom() {
+	if h.err != nil {
+		return
+	}
+	var free int64
+	if free, h.err = h.device.card.FreeMemory(); h.err == nil && free < 2*h.device.encoderBytes {
+		h.err = fmt.Errorf("no room is left for scratch memory: %w", gpu.ErrOutOfMemory)
+	}
+}
+
 // finish frees everything if anything failed.
 func (h *holding) finish() error {
 	if h.err != nil {

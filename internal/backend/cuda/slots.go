@@ -44,6 +44,7 @@ func (d *Device) NewSlots(spec backend.SlotsSpec) (backend.Slots, error) {
 	if spec.KeptHeads > 0 {
 		s.scores = s.tensor(kernels.F32, spec.Slots, spec.Positions, spec.KeptHeads, spec.Frames)
 	}
+	s.leaveRoom() // Slots are the last part of a batch.
 	if err := s.finish(); err != nil {
 		return nil, err
 	}

@@ -61,6 +61,7 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 		w.norm = w.layerNorm(*spec.Norm)
 	}
 	w.weights = w.matrix(d.weightType(spec), rows, depth)
+	w.count(&d.weightBytes, w.weights)
 	if w.err == nil && w.weights.Type().Blocked() {
 		d.uploadBlocks(w.weights, spec)
 		return w, nil
