@@ -96,6 +96,23 @@ func TestSamplesArriveBeforeTheEndAndAStallCanBeLeft(t *testing.T) {
 	}
 }
 
+func TestLiveFormatsGiveSoundWhileTheyArrive(t *testing.T) {
+	sound := wavFile(SampleRate, 1, noise(4*SampleRate))
+	for _, options := range []string{"-f flac", "-f mp3", "-f opus", "-c:a libopus -f webm", "-frag_duration 200000 -movflags empty_moov -f mp4"} {
+		file := ffmpeg(t, sound, slices.Concat([]string{"-i", "-"}, strings.Fields(options), []string{"-"})...)
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second) // only a failure waits
+		stalled, _ := io.Pipe()
+		reader, err := Open(ctx, io.MultiReader(bytes.NewReader(file[:len(file)*3/4]), stalled), Options{End: time.Second})
+		for err == nil {
+			_, err = reader.Read(make([]float32, SampleRate))
+		}
+		if !errors.Is(err, io.EOF) || reader.Close() != nil {
+			t.Errorf("%s: %v", options, err)
+		}
+		cancel()
+	}
+}
+
 func TestAFailureToReadIsNotTheEnd(t *testing.T) {
 	broken, sound := errors.New("the disk is gone"), sweep(SampleRate, 4)
 	for _, format := range []string{"wav", "flac", "mp3", "opus", "au"} {
