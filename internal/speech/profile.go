@@ -14,6 +14,8 @@ const Step = 320
 // StepsPerSecond is how many steps make a second.
 const StepsPerSecond = 50
 
+const sampleRate = Step * StepsPerSecond
+
 // Levels, in dB of full scale.
 const (
 	// silence is below the least sound that 16-bit samples hold.
@@ -89,9 +91,9 @@ func (p *Profile) Sound() (first, end, count int) {
 }
 
 // Pause returns the best place to cut the samples, at or after from: the middle of the
-// quietest 0.4 s. An earlier pause must be quieter, by 1 dB for each 2 s, to be chosen.
+// quietest 0.4 s. An earlier pause must be quieter, by 1 dB for each 4 s, to be chosen.
 func Pause(samples []float32, from int) int {
-	const reach, handicap = StepsPerSecond / 5, 0.5 / StepsPerSecond
+	const reach, handicap = StepsPerSecond / 5, 0.25 / StepsPerSecond
 	first := max(from/Step-reach, 0)
 	around := levels(powers(samples[first*Step:]), reach)
 	best, lowest := len(samples), math.Inf(1)
@@ -109,15 +111,12 @@ func powers(samples []float32) []float64 {
 	if len(out) == 0 {
 		return nil
 	}
-	filter := newBiquad(150, true)
-	offset := float64(samples[0]) // A constant offset must not ring the filter.
+	filter := newBiquad(150.0/sampleRate, true)
+	filter.x1, filter.x2 = float64(samples[0]), float64(samples[0]) // A constant offset must not ring it.
+	var filtered [Step]float32
 	for i := range out {
-		var sum float64
-		for _, sample := range samples[i*Step:][:Step] {
-			y := filter.next(float64(sample) - offset)
-			sum += y * y
-		}
-		out[i] = sum / Step
+		filter.run(filtered[:], samples[i*Step:][:Step])
+		out[i] = float64(dot(filtered[:], filtered[:])) / Step
 	}
 	return out
 }
@@ -137,24 +136,4 @@ func levels(powers []float64, reach int) []float64 {
 		}
 	}
 	return out
-}
-
-// biquad is a second-order Butterworth filter.
-type biquad struct{ b0, b1, a1, a2, z1, z2 float64 }
-
-func newBiquad(hertz float64, highPass bool) biquad {
-	k := math.Tan(math.Pi * hertz / (Step * StepsPerSecond))
-	scale := 1 / (1 + math.Sqrt2*k + k*k)
-	f := biquad{b0: k * k * scale, b1: 2 * k * k * scale, a1: 2 * (k*k - 1) * scale, a2: (1 - math.Sqrt2*k + k*k) * scale}
-	if highPass {
-		f.b0, f.b1 = scale, -2*scale
-	}
-	return f
-}
-
-func (f *biquad) next(x float64) float64 {
-	const bias = 1e-20 // keeps the state out of the slow subnormal range on digital silence
-	y := f.b0*x + f.z1 + bias
-	f.z1, f.z2 = f.b1*x-f.a1*y+f.z2, f.b0*x-f.a2*y
-	return y
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-const rate = Step * StepsPerSecond
+const rate = sampleRate
 
 // tone returns a buzz whose pitch goes from one frequency to another.
 func tone(seconds, from, to, amplitude float64) []float32 {
@@ -96,5 +96,12 @@ func TestPause(t *testing.T) {
 	}
 	if got := Pause(make([]float32, 30*rate), 20*rate); got < 29*rate {
 		t.Errorf("cut silence at sample %d, want a full window", got)
+	}
+}
+
+func BenchmarkAnalyze(b *testing.B) {
+	samples := hiss(30, 0.1)
+	for b.Loop() {
+		Analyze(samples)
 	}
 }

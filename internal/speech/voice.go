@@ -42,15 +42,7 @@ func (p *Profile) Voice(first, end int) (v Voice) {
 // trackPitch returns each step's period in decimated samples, or 0 if it has none or is skipped.
 func trackPitch(samples []float32, skip func(step int) bool) []float32 {
 	const hop = Step / decimation
-	low, high := newBiquad(900, false), newBiquad(120, true)
-	signal := make([]float32, len(samples)/decimation)
-	for i := range signal {
-		var y float64
-		for _, sample := range samples[i*decimation:][:decimation] {
-			y = high.next(low.next(float64(sample)))
-		}
-		signal[i] = float32(y)
-	}
+	signal := voiceBand(samples)
 	periods := make([]float32, len(samples)/Step)
 	for step := range periods {
 		const length = 3 * hop / 2
@@ -59,6 +51,20 @@ func trackPitch(samples []float32, skip func(step int) bool) []float32 {
 		}
 	}
 	return periods
+}
+
+// voiceBand returns the samples' band from 120 to 900 Hz, decimated.
+func voiceBand(samples []float32) []float32 {
+	const rate = sampleRate / decimation
+	signal := make([]float32, max(len(samples)/decimation-1, 0))
+	for i := range signal {
+		// This triangle has its nulls where frequencies would fold onto the band.
+		s := samples[i*decimation:][:2*decimation-1]
+		signal[i] = (s[0] + s[6]) + 2*(s[1]+s[5]) + (3*(s[2]+s[4]) + 4*s[3])
+	}
+	newBiquad(900.0/rate, false).run(signal, signal)
+	newBiquad(120.0/rate, true).run(signal, signal)
+	return signal
 }
 
 // period returns the shortest lag at which the signal's first samples nearly best repeat, or 0.
@@ -86,13 +92,4 @@ func period(signal []float32, length int) float32 {
 		}
 	}
 	return 0
-}
-
-// dot multiplies a, whose length is a multiple of 4, by the start of b.
-func dot(a, b []float32) float32 {
-	var s0, s1, s2, s3 float32
-	for b = b[:len(a)]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
-	}
-	return s0 + s1 + s2 + s3
 }
