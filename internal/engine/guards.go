@@ -14,6 +14,8 @@ import (
 const (
 	// focusedSupport is the share of its attention that a spoken word gets in its place.
 	focusedSupport = 0.55
+	// partSupport is enough among other speech: a word said twice shares its attention.
+	partSupport = 0.35
 	// likelyWord is the geometric mean probability of words that the model believes. A stock
 	// phrase falls short by its first word.
 	likelyWord = 0.4
@@ -67,7 +69,7 @@ func (j *job) signs(r *reading, words []timedWord, enough int) (count int) {
 // clip they can hardly look elsewhere, so there it counts only if something has a pitch.
 func (r *reading) focused(words []timedWord) bool {
 	steps := r.profile.Steps()
-	return mean(words, func(w timedWord) float64 { return w.support }) >= focusedSupport &&
+	return support(words) >= focusedSupport &&
 		(steps >= shortClip || r.profile.Voice(0, steps).Pitched >= leastGlide/2)
 }
 
@@ -77,6 +79,10 @@ func (r *reading) voiced(words []timedWord) bool {
 		gliding, steps = gliding+r.profile.Voice(w.first, w.end).Gliding, steps+w.end-w.first
 	}
 	return gliding >= leastGlide && gliding*glideShare >= steps
+}
+
+func support(words []timedWord) float64 {
+	return mean(words, func(w timedWord) float64 { return w.support })
 }
 
 func mean(words []timedWord, of func(timedWord) float64) (total float64) {
@@ -108,7 +114,7 @@ func (j *job) spoken(r *reading) bool {
 }
 
 // judge breaks a reading into phrases, and marks those that were not spoken or may not
-// have been. Among speech one sign keeps a phrase, as does being enclosed by it;
+// have been. Among speech one sign keeps a phrase, as does part focus or being enclosed;
 // elsewhere it takes two, and focus must be one.
 func (j *job) judge(r *reading) []phrase {
 	phrases, spoken := splitPhrases(r.words), j.spoken(r)
@@ -116,7 +122,7 @@ func (j *job) judge(r *reading) []phrase {
 		ph := &phrases[i]
 		enclosed := r.enclosed(phrases, i)
 		signs := j.signs(r, ph.words, 2)
-		switch kept := spoken && (signs > 0 || enclosed) || signs >= 2 && r.focused(ph.words); {
+		switch kept := spoken && (signs > 0 || enclosed || support(ph.words) >= partSupport) || signs >= 2 && r.focused(ph.words); {
 		case !kept, !enclosed && r.overSilence(ph.words):
 			ph.discarded = reasonNoSpeech
 		case r.crammed(ph.words):

@@ -12,8 +12,8 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
-// maxDepth bounds how often a stretch of audio goes back on the queue. The last time, it
-// is decoded with time tokens, which make the model account for all of it.
+// maxDepth bounds how often a stretch of audio goes back on the queue in vain. The last
+// time, it is decoded with time tokens, which make the model account for all of it.
 const maxDepth = 3
 
 // shortestSplit is the least length, in steps, of a piece that is halved when its text repeats.

@@ -6,9 +6,26 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
+// progress is how many steps of speech a retry must put into words for it not to count
+// against maxDepth. Some models write a repeated sentence only once at each try.
+const progress = 3 * speech.StepsPerSecond / 2
+
+// covered counts the steps of the phrases that were kept.
+func covered(phrases []phrase) (steps int) {
+	for _, ph := range phrases {
+		if ph.discarded == "" {
+			steps += ph.end() - ph.first()
+		}
+	}
+	return steps
+}
+
 // missed finds the parts of a piece that have no words, and yet sound like speech. It
 // returns them to be decoded again or, after the last try, as discarded segments.
 func (j *job) missed(p piece, phrases []phrase) (parts []piece, unwritten []transcript.Segment) {
+	if covered(phrases) >= progress && p.depth > 0 {
+		p.depth--
+	}
 	for _, gap := range j.gaps(phrases, p.steps()) {
 		v, found := findVoice(p.part(gap[0], gap[1]).samples)
 		part := p.part(gap[0]+v.first, gap[0]+v.end)

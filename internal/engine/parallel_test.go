@@ -78,7 +78,8 @@ func TestDroppedSpeechGoesBackOnTheQueue(t *testing.T) {
 			}
 			return held
 		},
-		"the text starts late": func(held []pick, _ backend.Sequence) []pick { return held[max(len(held)-40, 0):] },
+		"each try gives one phrase": func(held []pick, _ backend.Sequence) []pick { return held[:min(len(held), 5)] },
+		"the text starts late":      func(held []pick, _ backend.Sequence) []pick { return held[max(len(held)-40, 0):] },
 		"only time tokens help": func(held []pick, sequence backend.Sequence) []pick {
 			if sequence.Times {
 				return slices.Insert(held, 0, pick{scriptTokenizer().Special().FirstTime, 0, -0.1})
