@@ -222,7 +222,8 @@ func (j *job) finish(segment *transcript.Segment) {
 	}
 }
 
-// newClip returns samples, multiplied by gain, as a window of their own that ends in silence.
+// newClip returns samples, multiplied by gain, as a window of their own. One that is
+// nearly full ends in silence, and a shorter one in zero frames, as the reference's does.
 func newClip(samples []float32, gain float32) backend.Clip {
 	const margin = backend.FrameSize / 2
 	padded := make([]float32, margin+len(samples))
@@ -230,7 +231,11 @@ func newClip(samples []float32, gain float32) backend.Clip {
 		padded[margin+i] = gain * sample
 	}
 	mirror(padded, margin)
-	return backend.Clip{Samples: padded, Frames: windowFrames, Peak: backend.OwnPeak}
+	frames := len(samples) / backend.FrameHop
+	if len(samples) >= earliestCut {
+		frames = windowFrames
+	}
+	return backend.Clip{Samples: padded, Frames: frames, Peak: backend.OwnPeak}
 }
 
 // mirror fills the samples before first with those after it, as a centred transform does.

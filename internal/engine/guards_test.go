@@ -3,12 +3,14 @@ package engine
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/backend/cpu"
 	"github.com/whisper/whisper/internal/testenv"
+	"github.com/whisper/whisper/transcript"
 )
 
 // invented is a confident sentence that the model gives without looking anywhere.
@@ -44,6 +46,14 @@ func TestInventedTextIsDiscarded(t *testing.T) {
 		if o.transcript.Text() != want || len(o.transcript.Discarded) == 0 {
 			t.Errorf("%s: kept %q, and discarded %d segments", name, o.transcript.Text(), len(o.transcript.Discarded))
 		}
+	}
+}
+
+func TestRetryReplacesWhatWasDiscarded(t *testing.T) {
+	kept, apart := transcript.Segment{Start: 4, End: 7}, transcript.Segment{Start: 7, End: 8, Discarded: reasonNoSpeech}
+	got := withoutSuperseded([]transcript.Segment{{Start: 6, End: 6.5, Discarded: reasonNoSpeech}, apart, kept})
+	if want := []transcript.Segment{apart, kept}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 

@@ -125,8 +125,18 @@ func (j *job) hearParts(ctx context.Context, h heard, parts []piece) (heard, err
 	if wordless && tally != nil {
 		h.odds = tally.normalized()
 	}
+	h.segments = withoutSuperseded(h.segments)
 	slices.SortStableFunc(h.segments, func(a, b transcript.Segment) int { return cmp.Compare(a.Start, b.Start) })
 	return h, nil
+}
+
+// withoutSuperseded drops the discarded segments whose time another try has filled.
+func withoutSuperseded(segments []transcript.Segment) []transcript.Segment {
+	return slices.DeleteFunc(slices.Clone(segments), func(s transcript.Segment) bool {
+		return s.Discarded != "" && slices.ContainsFunc(segments, func(kept transcript.Segment) bool {
+			return kept.Discarded == "" && kept.Start < s.End && s.Start < kept.End
+		})
+	})
 }
 
 // mixed is the language of a window whose parts were decoded in different ones.

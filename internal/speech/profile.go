@@ -91,9 +91,9 @@ func (p *Profile) Sound() (first, end, count int) {
 }
 
 // Pause returns the best place to cut the samples, at or after from: the middle of the
-// quietest 0.4 s. An earlier pause must be quieter, by 1 dB for each 4 s, to be chosen.
+// quietest 0.4 s. Of pauses that are about as quiet, the latest wins.
 func Pause(samples []float32, from int) int {
-	const reach, handicap = StepsPerSecond / 5, 0.25 / StepsPerSecond
+	const reach, handicap = StepsPerSecond / 5, 0.02 / StepsPerSecond // steps, and dB a step
 	first := max(from/Step-reach, 0)
 	around := levels(powers(samples[first*Step:]), reach)
 	best, lowest := len(samples), math.Inf(1)
