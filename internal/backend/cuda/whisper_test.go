@@ -150,7 +150,7 @@ func matchCPU(t *testing.T, v variant, n network) {
 	want := decodeOn(t, func() (backend.Device, error) { return cpu.New(cpu.Options{Precision: cpu.F32}) }, n, picked)
 
 	tolerance := map[cuda.Precision]float64{cuda.F16: 5e-3, cuda.Int8: 6e-2}[v.Precision]
-	check := func(what string, got, want []float32) {
+	check := func(what string, got, want []float32, tolerance float64) {
 		var off, size float64
 		for i, w := range want {
 			off, size = math.Hypot(off, float64(got[i]-w)), math.Hypot(size, float64(w))
@@ -165,6 +165,6 @@ func matchCPU(t *testing.T, v variant, n network) {
 		}
 		return all
 	}
-	check("log-probabilities", logProbs(got), logProbs(want))
-	check("cross-attention scores", got.scores, want.scores)
+	check("log-probabilities", logProbs(got), logProbs(want), tolerance/5)
+	check("cross-attention scores", got.scores, want.scores, tolerance)
 }
