@@ -112,3 +112,18 @@ func BenchmarkMatMul(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkQuantizedLinear shows up to how many rows it pays to dequantize in registers.
+func BenchmarkQuantizedLinear(b *testing.B) {
+	const columns, depth = 5120, 1280
+	r := openCard(b)
+	weights := r.tensor(kernels.Q50, columns, depth)
+	r.UploadBlocks(weights, r.blocks(kernels.Q50, columns, depth).Data)
+	for _, rows := range []int{64, 128, 256, 512, 1536} {
+		op := gpu.Linear{In: r.noise(f16, rows, depth), Weights: weights, Out: r.tensor(f16, rows, columns)}
+		for name, method := range map[string]gpu.Method{"skinny": gpu.Skinny, "tiled": gpu.Tiled} {
+			op.Method = method
+			b.Run(fmt.Sprintf("%d/%s", rows, name), func(b *testing.B) { r.time(b, func() { r.Linear(op) }) })
+		}
+	}
+}
