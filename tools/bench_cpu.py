@@ -44,6 +44,12 @@ CASES = {
     "small-clip": Case("small", CLIP, batched=False),
 }
 
+CONVERTER = """
+import sys
+from ctranslate2.converters import TransformersConverter
+TransformersConverter(sys.argv[1], copy_files=["tokenizer.json"]).convert(sys.argv[2], quantization="int8")
+"""
+
 PEER = """
 import sys
 from faster_whisper import BatchedInferencePipeline, WhisperModel
@@ -73,10 +79,7 @@ def commands(case: Case, args: argparse.Namespace) -> dict[str, list[str | Path]
     threads, beam = str(args.threads), str(case.beam)
 
     folder = args.work / f"ct2-{case.model}"
-    prepare(folder, [
-        sys.executable, "-m", "ctranslate2.converters.transformers", "--model", f"openai/whisper-{case.model}",
-        "--output_dir", folder, "--copy_files", "tokenizer.json", "--quantization", "int8",
-    ])
+    prepare(folder, [sys.executable, "-c", CONVERTER, f"openai/whisper-{case.model}", folder])
     result: dict[str, list[str | Path]] = {
         "whisper": [
             args.whisper, "transcribe", "--quiet", "--device", "cpu", "--language", "en", "--model", case.model,

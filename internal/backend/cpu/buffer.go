@@ -16,7 +16,11 @@ type buffer struct {
 func (d *Device) NewBuffer(spec backend.BufferSpec) (backend.Buffer, error) {
 	// One more cache line keeps a column's elements out of each other's cache sets.
 	stride := roundUp(spec.Cols, vector.Step) + cacheLine/4
-	b, err := d.memory.allocate(4 * spec.Rows * stride)
+	allocate := d.memory.allocate
+	if spec.Decoder { // most passes use a few of the rows
+		allocate = d.memory.allocateSparse
+	}
+	b, err := allocate(4 * spec.Rows * stride)
 	if err != nil {
 		return nil, err
 	}

@@ -110,7 +110,7 @@ func (d *Device) Info() backend.Info {
 		Name: fmt.Sprintf("CPU (%s, %s, threads: %d)", d.kernels.Name, d.precision, threads),
 
 		// This makes for batches of about 8, which read the weights seldom enough.
-		Memory:         256<<20 + 2*d.weightBytes,
+		Memory:         160<<20 + 5*d.weightBytes/2,
 		EncoderWindows: 1, StepsPerWait: 1, CacheBytes: 4,
 	}
 	if d.precision == Int8 {
