@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -11,6 +12,8 @@ const (
 	// last keptPending, which are far enough back that later words do not move a break.
 	maxPending  = 1000
 	keptPending = 200
+	// maxDelay is the most milliseconds that words wait for a speaker whom they talk over.
+	maxDelay = 5000
 	// never stands for the start of the next cue when there is none.
 	never = math.MaxInt64 / 2
 )
@@ -25,6 +28,7 @@ type cueEncoder struct {
 	pending   []unit
 	lastPiece string // the end of the last unit's text
 	lastStart int64
+	turn      int64 // when the words of a speaker who talks over another may next be shown
 	speaker   string
 	japanese  bool
 
@@ -45,11 +49,7 @@ func (e *cueEncoder) add(segment Segment) error {
 	e.japanese = segment.Language == "ja" || segment.Language == "" && e.japanese || strings.ContainsFunc(segment.Text, isKana)
 	words := segment.timedWords()
 	if speaker := oneLine(segment.Speaker); speaker != e.speaker {
-		start := words[0].Start
-		e.settle(milliseconds(start), 0)
-		if e.speaker = speaker; speaker != "" {
-			e.push(Word{Text: speaker + ":", Start: start, End: start}, true, costFree)
-		}
+		e.changeSpeaker(speaker, words[0].Start)
 	}
 	e.addWords(words, segment.Language)
 	if e.options.BySegment {
@@ -57,6 +57,23 @@ func (e *cueEncoder) add(segment Segment) error {
 		e.pending = nil
 	}
 	return nil
+}
+
+// changeSpeaker lets the last speaker finish, and names the next, who starts at the given time.
+func (e *cueEncoder) changeSpeaker(speaker string, start float64) {
+	if len(e.pending) > 0 {
+		e.turn = max(e.turn, e.pending[len(e.pending)-1].end)
+	}
+	e.settle(e.startOf(start), 0)
+	if e.speaker = speaker; speaker != "" {
+		e.push(Word{Text: speaker + ":", Start: start, End: start}, true, costFree)
+	}
+}
+
+// startOf returns when to show speech that starts at a time: never before earlier words, and in its turn.
+func (e *cueEncoder) startOf(seconds float64) int64 {
+	spoken := milliseconds(seconds)
+	return max(e.lastStart, spoken, min(e.turn, spoken+maxDelay))
 }
 
 func (e *cueEncoder) addWords(words []Word, language string) {
@@ -81,8 +98,12 @@ func (e *cueEncoder) addWords(words []Word, language string) {
 // push adds a piece of text as a unit or, if no break may come before it, to the last unit.
 func (e *cueEncoder) push(piece Word, spaced bool, cost float64) {
 	e.lastPiece = piece.Text
-	e.lastStart = max(e.lastStart, milliseconds(piece.Start))
+	e.lastStart = e.startOf(piece.Start)
 	start, end := e.lastStart, max(e.lastStart, milliseconds(piece.End))
+	if e.turn > milliseconds(piece.Start) { // words that have waited catch up at reading speed
+		e.turn = start + e.planner.readingTime(utf8.RuneCountInString(piece.Text)+1)
+		end = max(end, e.turn)
+	}
 	limit := e.planner.lineLimit(piece.Text, e.japanese)
 	if len(e.pending) > 0 {
 		last := &e.pending[len(e.pending)-1]

@@ -151,6 +151,7 @@ func drawSegments(t *rapid.T) []Segment {
 			segment.Words = append(segment.Words, Word{Text: text, Start: next(), End: next()})
 		}
 		segment.Start, segment.End, segment.Text = segment.Words[0].Start, now, joinWords(segment.Words)
+		segment.Speaker = rapid.SampledFrom([]string{"", "", "@", "@@"}).Draw(t, "speaker")
 		if rapid.IntRange(0, 5).Draw(t, "untimed") == 0 {
 			segment.Words = nil
 		}
@@ -179,7 +180,8 @@ func TestAnyWordsAndTimes(t *testing.T) {
 			t.Fatalf("error %v, output %q", err, out.String())
 		}
 		cues := parseSRT(t, out.String())
-		if got, want := squeeze(strings.Join(allLines(cues), "")), squeeze(of(segments...).Text()); got != want {
+		said := strings.NewReplacer("@@:", "", "@:", "").Replace(strings.Join(allLines(cues), ""))
+		if got, want := squeeze(said), squeeze(of(segments...).Text()); got != want {
 			t.Fatalf("the cues say %q, want %q", got, want)
 		}
 		earliest := int64(0)

@@ -44,6 +44,9 @@ func startsOf(channels []*Transcript) []float64 {
 	return starts
 }
 
+// shortestTurn is how many seconds a speaker holds the floor before another can cut in.
+const shortestTurn = 1
+
 // cutAt cuts a segment before the first word that starts after each of the sorted times.
 func cutAt(segment Segment, times []float64) []Segment {
 	var parts []Segment
@@ -53,7 +56,7 @@ func cutAt(segment Segment, times []float64) []Segment {
 			break
 		}
 		index := slices.IndexFunc(segment.timedWords(), func(word Word) bool { return word.Start > time })
-		if index > 0 {
+		if index > 0 && time-segment.Start >= shortestTurn {
 			var head Segment
 			head, segment = segment.cut(index)
 			parts = append(parts, head)

@@ -109,6 +109,15 @@ func TestMerge(t *testing.T) {
 	expect(t, strings.Join(lines, "|"), "Speaker 1: First this,|Speaker 2: Yes.|Speaker 1: then that.|Good.")
 }
 
+func TestSpeakersWhoTalkAtOnceAreShownInTurn(t *testing.T) {
+	const first, second = "The ferry leaves the harbour at dawn.", "I thought that it left at nine."
+	merged := Merge(of(spoken(first, 1, 0.1)), of(spoken(second, 1.3, 0.1), spoken(" Well then.", 20, 0.1)))
+	cues := parseSRT(t, write(t, merged, SRT, Options{OnFault: func(fault Fault) { t.Errorf("fault: %v", fault) }}))
+	expect(t, strings.Join(allLines(cues), " "), "Speaker 1: "+first+" Speaker 2: "+second+" Well then.")
+	expect(t, cues[1].start, 4700)
+	expect(t, cues[2].start, 20000)
+}
+
 func TestBadOptions(t *testing.T) {
 	for _, options := range []Options{
 		{Layout: Layout{LineWidth: -1}}, {Layout: Layout{LineCount: 11}}, {Layout: Layout{MinDuration: 3, MaxDuration: 2}},
