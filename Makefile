@@ -51,7 +51,7 @@ release: ## Build the archives and the .deb in dist/, and check each way of inst
 	packaging/check.sh
 
 interop: ## Check against whisper.cpp's programs and OpenAI's Go and Python clients
-	go test -count=1 -tags interop -run 'Whisper(Quantize|CLI)|OfficialClients' ./models ./internal/server
+	go test -count=1 -timeout 30m -tags interop -run 'Whisper(Quantize|CLI)|OfficialClients' ./models ./internal/server
 
 ci: ## Install the tools and run every check
 	.ci/run

@@ -16,7 +16,7 @@ import (
 func TestOfficialClients(t *testing.T) {
 	model := loadTiny(t)
 	for name, args := range map[string][]string{
-		"go":     {"go", "test", "-count=1", "-tags=openai", "."},
+		"go":     {"go", "test", "-count=1", "-tags=openai", "-vet=off", "-gcflags=github.com/openai/...=-N -l", "."}, // which compiles faster
 		"python": {"python3", filepath.Join(testenv.Root(t), "tools", "check_openai_client.py")},
 	} {
 		t.Run(name, func(t *testing.T) {

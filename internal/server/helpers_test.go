@@ -173,7 +173,7 @@ func (f fixture) expect(request *http.Request, status int, parts ...string) (bod
 func (f fixture) await(line string) {
 	f.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		metrics, _ := f.expect(f.get("/metrics"), http.StatusOK)
+		metrics, _ := f.expect(with(f.get("/metrics"), "Authorization", "Bearer "+f.Key), http.StatusOK)
 		if strings.Contains(metrics, "\n"+line+"\n") {
 			return
 		}
