@@ -14,7 +14,7 @@ import (
 const (
 	// focusedSupport is the share of its attention that a spoken word gets in its place.
 	focusedSupport = 0.55
-	// partSupport is enough among other speech: a word said twice shares its attention.
+	// partSupport is enough among other speech, whatever its support.
 	partSupport = 0.35
 	// likelyWord is the geometric mean probability of words that the model believes. A stock
 	// phrase falls short by its first word.
@@ -118,11 +118,17 @@ func (j *job) spoken(r *reading) bool {
 // elsewhere it takes two, and focus must be one.
 func (j *job) judge(r *reading) []phrase {
 	phrases, spoken := splitPhrases(r.words), j.spoken(r)
+	// Part focus is half that of the best phrase. A word said twice shares its attention, and
+	// all support is lower in a translation or where the alignment heads are not known.
+	var part float64
+	for _, ph := range phrases {
+		part = min(max(part, support(ph.words)/2), partSupport)
+	}
 	for i := range phrases {
 		ph := &phrases[i]
-		enclosed := r.enclosed(phrases, i)
+		enclosed := enclosed(phrases, i, part)
 		signs := j.signs(r, ph.words, 2)
-		switch kept := spoken && (signs > 0 || enclosed || support(ph.words) >= partSupport) || signs >= 2 && r.focused(ph.words); {
+		switch kept := spoken && (signs > 0 || enclosed || support(ph.words) >= part) || signs >= 2 && r.focused(ph.words); {
 		case !kept, !enclosed && r.overSilence(ph.words):
 			ph.discarded = reasonNoSpeech
 		case r.crammed(ph.words):
@@ -140,12 +146,12 @@ func (j *job) judge(r *reading) []phrase {
 
 // enclosed reports whether a phrase's sentence goes on after it, or it lies close between
 // two others. Invented text comes at the end, or stands alone.
-func (r *reading) enclosed(phrases []phrase, i int) bool {
+func enclosed(phrases []phrase, i int, leastSupport float64) bool {
 	if i+1 == len(phrases) {
 		return false
 	}
 	ph, next := phrases[i], phrases[i+1]
-	return !EndsSentence(ph.words[len(ph.words)-1].Text, next.words[0].Text) && r.focused(next.words) ||
+	return !EndsSentence(ph.words[len(ph.words)-1].Text, next.words[0].Text) && support(next.words) >= leastSupport ||
 		i > 0 && phrases[i-1].discarded == "" && ph.first()-phrases[i-1].end() < phraseGap && next.first()-ph.end() < phraseGap
 }
 

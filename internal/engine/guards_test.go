@@ -9,6 +9,7 @@ import (
 
 	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/backend/cpu"
+	"github.com/whisper/whisper/internal/speech"
 	"github.com/whisper/whisper/internal/testenv"
 	"github.com/whisper/whisper/transcript"
 )
@@ -46,6 +47,25 @@ func TestInventedTextIsDiscarded(t *testing.T) {
 		if o.transcript.Text() != want || len(o.transcript.Discarded) == 0 {
 			t.Errorf("%s: kept %q, and discarded %d segments", name, o.transcript.Text(), len(o.transcript.Discarded))
 		}
+	}
+}
+
+func TestFocusIsRelativeAmongSpeech(t *testing.T) {
+	j, err := (&script{}).engine(t, Options{}).newJob(english)
+	must(t, err)
+	r := &reading{attempt: &attempt{}, profile: speech.Analyze(new(recording).play(40).samples)}
+	r.languages = languageLogits([]pick{{}})
+	// Blurred heads give a long sentence, a short one and an invented one this much support.
+	for i, support := range slices.Concat(slices.Repeat([]float64{0.3}, 9), []float64{0.2, 0.05}) {
+		first := 20 * (i + 5*max(i-8, 0))
+		r.words = append(r.words, timedWord{word{Word: transcript.Word{Text: " Word", Probability: 0.9}}, first, first + wordSteps, support, 0})
+	}
+	var got []string
+	for _, ph := range j.judge(r) {
+		got = append(got, ph.discarded)
+	}
+	if want := []string{"", "", reasonNoSpeech}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
