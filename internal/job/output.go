@@ -36,6 +36,7 @@ type draft struct {
 	writer *transcript.Writer
 	file   *os.File // nil for standard output
 	staged bool     // the file is in the workspace
+	begun  bool     // it has text, and is not finished
 }
 
 func (t *transcription) newDraft(output Output) (d *draft, err error) {
@@ -61,10 +62,15 @@ func (t *transcription) newDraft(output Output) (d *draft, err error) {
 	return d, nil
 }
 
+func (d *draft) write(segment transcript.Segment) error {
+	d.begun = true
+	return cannotWrite(d.Path, d.writer.Write(segment))
+}
+
 // finish ends the text and gets it onto the disk.
 func (d *draft) finish(info transcript.Info) error {
 	err := d.writer.Close(info)
-	d.writer = nil
+	d.begun = false
 	if d.staged {
 		err = cmp.Or(err, d.file.Sync())
 	}
@@ -88,7 +94,7 @@ func (d *draft) publish() error {
 
 // abandon removes a draft that was not published. A stream gets the text that was held back.
 func (d *draft) abandon() {
-	if d.writer != nil && !d.staged {
+	if d.begun && !d.staged {
 		_ = d.writer.Flush() // the task has failed already
 	}
 	if d.file != nil {

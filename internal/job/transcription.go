@@ -148,8 +148,8 @@ func (t *transcription) write(segments []transcript.Segment) error {
 	for _, segment := range segments {
 		t.segment(t.Input, segment)
 		for _, draft := range t.drafts {
-			if err := draft.writer.Write(segment); err != nil {
-				return cannotWrite(draft.Path, err)
+			if err := draft.write(segment); err != nil {
+				return err
 			}
 		}
 	}
