@@ -155,4 +155,3 @@ func (t *transcription) write(segments []transcript.Segment) error {
 	}
 	return nil
 }
-
