@@ -28,7 +28,7 @@ type policy struct {
 	patience float64
 }
 
-// policyFor goes by agreement, which BenchmarkRules shows to be as quick as the edge and more accurate.
+// policyFor goes by agreement, which in BenchmarkRules is about as quick as the edge, with fewer errors.
 func policyFor(latency time.Duration) policy {
 	l := latency.Seconds()
 	return policy{step: l / 3, agreement: true, pause: max(0.8*l, 0.6), patience: max(2*l, 2)}
