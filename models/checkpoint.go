@@ -48,8 +48,6 @@ type Checkpoint struct {
 	Tensors        model.Tensors
 	Tokenizer      *tokenizer.Tokenizer
 	AlignmentHeads []model.Head
-	// Translates is false for the English-only models and for turbo.
-	Translates bool
 
 	source   string // what Remove deletes, by which packs are filed
 	files    []string
@@ -82,8 +80,6 @@ func open(at location, options Options, read func(*Checkpoint) error) (*Checkpoi
 	}
 	c.Fingerprint = shortHash(c.identity.Sum(nil))
 	c.AlignmentHeads = alignmentHeads(c.AlignmentHeads, c.Shape, c.Name)
-	entry, known := relative(c.Shape, c.Name)
-	c.Translates = c.Tokenizer.Multilingual() && (!known || entry.Translates)
 	return c, nil
 }
 

@@ -21,7 +21,7 @@ func TestRealModelMatchesCatalog(t *testing.T) {
 	entry, _ := Lookup("tiny")
 	for _, name := range []string{"tiny", "openai/whisper-tiny", dir, filepath.Join(dir, hub.WeightsFile)} {
 		c := mustOpen(t, name)
-		if c.Path != dir || c.Shape != entry.Shape || !slices.Equal(c.AlignmentHeads, entry.AlignmentHeads) || !c.Translates {
+		if c.Path != dir || c.Shape != entry.Shape || !slices.Equal(c.AlignmentHeads, entry.AlignmentHeads) {
 			t.Errorf("%s is at %s, with the shape %+v and the heads %v", name, c.Path, c.Shape, c.AlignmentHeads)
 		}
 		if got := c.Tokenizer.Decode([]int32{15947, 11, 1002, 0}); got != "Hello, world!" {

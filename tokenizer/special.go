@@ -58,13 +58,6 @@ func SpecialFor(size int) (Special, error) {
 // "[MUSIC]", "(laughs)" or a speaker's dash.
 func (t *Tokenizer) NonSpeech() []int32 { return slices.Clone(t.nonSpeech()) }
 
-// Suppressed returns, in order, the tokens that openai/whisper never picks by
-// default: NonSpeech, and those that only belong in a prompt.
-func (t *Tokenizer) Suppressed() []int32 {
-	s := t.special
-	return append(t.NonSpeech(), s.Start, s.Translate, s.Transcribe, s.StartOfLM, s.Previous, s.NoSpeech)
-}
-
 func (t *Tokenizer) findNonSpeech() []int32 {
 	const (
 		// Marks are banned where they are a token of their own.

@@ -61,8 +61,10 @@ func TestSpecialTokensMatchGenerationConfig(t *testing.T) {
 	}
 	readJSON(t, &config, testenv.Model(t, "tiny"), "generation_config.json")
 	tokenizer := multilingual(t)
-	if got := tokenizer.Suppressed(); !slices.Equal(got, config.Suppress) {
-		t.Errorf("Suppressed() = %v, want %v", got, config.Suppress)
+	s := tokenizer.Special()
+	got := append(tokenizer.NonSpeech(), s.Start, s.Translate, s.Transcribe, s.StartOfLM, s.Previous, s.NoSpeech)
+	if !slices.Equal(got, config.Suppress) {
+		t.Errorf("the suppressed tokens are %v, want %v", got, config.Suppress)
 	}
 	for index, language := range Languages() {
 		want, known := config.Languages["<|"+language.Code+"|>"]
@@ -198,6 +200,6 @@ func BenchmarkStart(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		tokenizer.Suppressed()
+		tokenizer.NonSpeech()
 	}
 }
