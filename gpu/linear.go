@@ -20,8 +20,14 @@ const (
 	Plain
 )
 
-// skinnyRows is the most rows for which Skinny is the faster method.
-const skinnyRows = 64
+// skinnyRows returns the most rows for which Skinny is the faster method. Weights in a
+// block format give it a lead, for Tiled must first widen them.
+func skinnyRows(weights *Tensor) int {
+	if weights.blocked() {
+		return 128
+	}
+	return 64
+}
 
 // Linear is Out = Activation(Norm(In) * Weights' + Bias) + Addend.
 type Linear struct {
@@ -64,7 +70,7 @@ func (s *Stream) Linear(op Linear) *Tensor {
 	if !s.require(regular || op.Weights.t != kernels.Int8, "linear: the weights %v need tensor cores, and multiples of 64", op.Weights) {
 		return op.Out
 	}
-	if regular && (op.Method == Skinny || op.Method == 0 && op.In.Rows() <= skinnyRows) {
+	if regular && (op.Method == Skinny || op.Method == 0 && op.In.Rows() <= skinnyRows(op.Weights)) {
 		s.skinnyLinear(op, epilogue, places)
 		return op.Out
 	}
