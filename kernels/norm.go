@@ -55,6 +55,9 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 	if n.Addend == 0 && n.Width%4 == 0 {
 		// A thread needs its part of the row, and some registers more.
 		spare := map[bool]int{false: 40, true: 32}[n.threads() > ptx.WarpSize]
+		if n.Rotate && n.Kind != 0 {
+			spare += 16
+		}
 		options.Resident = min(8, multiprocessorRegisters/options.Threads/(ceilDiv(n.Width, n.threads())+spare))
 	}
 	k := ptx.New(fmt.Sprintf("norm_%d_%v", n.Width, n.Output), options)
