@@ -42,7 +42,7 @@ var ErrClosed = errors.New("the model is closed")
 type Options struct {
 	// Name is the model's, for messages.
 	Name string
-	// AlignmentHeads follow the speech. The default is the decoder's upper half.
+	// AlignmentHeads follow the speech. Every models.Checkpoint has some.
 	AlignmentHeads []model.Head
 	// BatchSize is how many windows run side by side. 0 is what the device has room for.
 	BatchSize int
@@ -66,9 +66,6 @@ type Engine struct {
 // New returns an Engine, which is the only user of the network's device until it is closed.
 func New(network *model.Network, vocabulary *tokenizer.Tokenizer, options Options) (*Engine, error) {
 	shape := network.Shape()
-	if options.AlignmentHeads == nil {
-		options.AlignmentHeads = upperHeads(shape)
-	}
 	switch size := int(vocabulary.Special().Size); {
 	case size != shape.Vocabulary:
 		return nil, fmt.Errorf("the tokenizer has %d tokens and the network %d", size, shape.Vocabulary)
@@ -97,16 +94,6 @@ func newEngine(shape model.Shape, info backend.Info, allocate func(windows, slot
 		// Half as many again as the batch holds are being read or timed, so that it never waits.
 		inFlight: make(chan struct{}, size+size/2+2),
 	}
-}
-
-func upperHeads(shape model.Shape) []model.Head {
-	var heads []model.Head
-	for layer := shape.DecoderLayers / 2; layer < shape.DecoderLayers; layer++ {
-		for index := range shape.Heads() {
-			heads = append(heads, model.Head{Layer: layer, Index: index})
-		}
-	}
-	return heads
 }
 
 // batchSizeFor returns how many windows fit the device's memory.
