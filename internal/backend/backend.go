@@ -28,6 +28,9 @@ const NormEpsilon = 1e-5
 // The device stays usable, so the caller may free what it holds and ask for less.
 var ErrOutOfMemory = errors.New("out of device memory")
 
+// ErrNotFinite is the error of a Pick that meets logits which are NaN or infinite.
+var ErrNotFinite = errors.New("the network's logits are not finite: its weights or its input are damaged")
+
 // Device holds weights and buffers, and runs the ops on them.
 type Device interface {
 	Allocator

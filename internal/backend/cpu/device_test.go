@@ -124,7 +124,7 @@ func TestDamagedLogitsAreAnError(t *testing.T) {
 			slots.Set(0, backend.Sequence{Tokens: []int32{1}, Begin: 1, Limit: 3, Probe: -1})
 			slots.SetRows([]backend.Row{{}})
 			d.Pick(logits, slots, 1)
-			if err := d.Wait(); !errors.Is(err, errNotFinite) {
+			if err := d.Wait(); !errors.Is(err, backend.ErrNotFinite) {
 				t.Errorf("%s, %v: got %v", level, damage, err)
 			}
 		}

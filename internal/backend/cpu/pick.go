@@ -1,15 +1,12 @@
 package cpu
 
 import (
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/whisper/whisper/internal/backend"
 	"github.com/whisper/whisper/internal/backend/cpu/vector"
 )
-
-var errNotFinite = errors.New("the network's logits are not finite: its weights or its input are damaged")
 
 // gumbelLimit is above every value of backend.Gumbel.
 const gumbelLimit = 17
@@ -39,7 +36,7 @@ func (d *Device) Pick(logits backend.Buffer, handle backend.Slots, rows int) {
 		switch {
 		case row.retired || d.err != nil:
 		case pick.damaged:
-			d.fail(errNotFinite)
+			d.fail(backend.ErrNotFinite)
 		default:
 			row.Position++
 			row.retired = (pick.last && !s.slots[row.Slot].accept(pick.Candidate, s.spec.Vocabulary)) || row.Position == s.spec.Positions

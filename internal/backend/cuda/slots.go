@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/whisper/whisper/gpu"
@@ -11,8 +10,6 @@ import (
 
 // retired is the entry of a cursor whose row every op ignores.
 const retired = -1
-
-var errNotFinite = errors.New("the network's logits are not finite: its weights or its input are damaged")
 
 // slots is a backend.Slots. The host has a copy of the records, which goes up before
 // the next op and comes back at the next Wait.
@@ -127,7 +124,7 @@ func (s *slots) fetch() {
 func (s *slots) check() error {
 	for slot := range s.spec.Slots {
 		if s.record(slot, slot+1)[fieldDamaged] != 0 {
-			return errNotFinite
+			return backend.ErrNotFinite
 		}
 	}
 	return nil
