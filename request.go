@@ -47,10 +47,8 @@ type Request struct {
 	Streaming bool
 	// Offset is added to every time, in seconds.
 	Offset float64
-	// Resume carries on after the Update that held it. The audio is given from its start
-	// again, and the model and the rest of the Request must be the same. Unless Sequential
-	// is set, the samples before the Update's Position are only counted, and may be silence.
-	Resume *Checkpoint
+	// Resume, if set, keeps the work as it is done, and takes up what an earlier run left.
+	Resume *Resume
 }
 
 // Sequential holds the settings that only openai/whisper's algorithm has.
@@ -67,9 +65,6 @@ type Sequential struct {
 	PrependPunctuation, AppendPunctuation *string
 }
 
-// Checkpoint is how far a transcription has come. It is opaque, and marshals to JSON.
-type Checkpoint = engine.Checkpoint
-
 // Check returns the error, matching ErrInvalid, with which the model would refuse a request.
 func (m *Model) Check(request Request) error {
 	converted, err := request.forEngine()
@@ -85,7 +80,7 @@ func (r Request) forEngine() (engine.Request, error) {
 		BeamSize: r.BeamSize, Patience: r.Patience, LengthPenalty: r.LengthPenalty,
 		BestOf: r.BestOf, Temperatures: r.Temperatures, Suppress: r.Suppress,
 		CompressionThreshold: r.CompressionThreshold, LogProbThreshold: r.LogProbThreshold,
-		NoSpeechThreshold: r.NoSpeechThreshold, Streaming: r.Streaming, Offset: r.Offset, Resume: r.Resume,
+		NoSpeechThreshold: r.NoSpeechThreshold, Streaming: r.Streaming, Offset: r.Offset,
 	}
 	for _, language := range r.Languages {
 		code, err := tokenizer.ParseLanguage(language)

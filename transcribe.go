@@ -10,6 +10,10 @@ import (
 )
 
 // Source is audio at 16 kHz in one channel, such as an *audio.Reader. It ends with io.EOF.
+//
+// A resumed transcription reads past the audio that is done. A Source saves that time with
+// a method Skip(samples int64) (skipped int64, err error), which may be called before
+// the first Read, and leaves out no more than that many samples.
 type Source interface {
 	Read(samples []float32) (int, error)
 }
@@ -23,8 +27,8 @@ type Update struct {
 	Language string
 	// Position is how many seconds of the source are done.
 	Position float64
-	// Checkpoint, as Request.Resume, carries on from here.
-	Checkpoint Checkpoint
+	// Resumed says that an earlier run did this window. Such updates come before all others.
+	Resumed bool
 }
 
 // Transcribe returns the transcript of a recording, in any format that package audio reads.
@@ -53,11 +57,9 @@ func (m *Model) Run(ctx context.Context, source Source, request Request, emit fu
 	if err != nil {
 		return transcript.Info{}, err
 	}
-	result, err := m.engine.Transcribe(ctx, source, converted, func(update engine.Update) error {
-		return emit(Update{
-			Segments: update.Segments, Language: update.Language,
-			Position: update.Position, Checkpoint: update.Checkpoint,
-		})
-	})
+	if request.Resume != nil {
+		converted.Journal = journalPath(request, m.fingerprint)
+	}
+	result, err := m.engine.Transcribe(ctx, source, converted, func(update engine.Update) error { return emit(Update(update)) })
 	return transcript.Info{Language: result.Language, Model: m.info.Name, Duration: result.Duration}, err
 }

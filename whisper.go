@@ -55,6 +55,8 @@ type Model struct {
 	device     backend.Device
 	engine     *engine.Engine
 	notice     func(string)
+	// fingerprint is the same for two Models only if they give the same results.
+	fingerprint string
 }
 
 // Info describes a loaded model.
@@ -67,8 +69,6 @@ type Info struct {
 	PassedOver error
 	// BatchSize is how many windows are decoded side by side.
 	BatchSize int
-	// Fingerprint is the same for two Models only if they give the same results.
-	Fingerprint string
 }
 
 // Load puts a model on a device, and downloads it first if need be. The name is a
@@ -120,7 +120,7 @@ func (m *Model) load(ctx context.Context, name string, choice *choice, options O
 		Name: m.checkpoint.Name, Device: network.Device().Name,
 		PassedOver: choice.passedOver, BatchSize: m.engine.BatchSize(),
 	}
-	m.info.Fingerprint = fmt.Sprint(m.checkpoint.Fingerprint, "|", m.info.Device, "|", cmp.Or(options.Precision, auto), "|", m.info.BatchSize)
+	m.fingerprint = fmt.Sprint(m.checkpoint.Fingerprint, "|", m.info.Device, "|", cmp.Or(options.Precision, auto), "|", m.info.BatchSize)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,9 +54,13 @@ func (*scripted) NewStream(context.Context, whisper.StreamOptions) (*whisper.Str
 func (s *scripted) Run(ctx context.Context, _ whisper.Source, request whisper.Request, emit func(whisper.Update) error) (transcript.Info, error) {
 	info := transcript.Info{Language: "en", Model: "scripted", Duration: 5}
 	words := []transcript.Word{{Text: " One", End: 1}, {Text: " two.", Start: 1, End: 2}}
-	if request.Resume != nil {
+	journal := filepath.Join(request.Resume.Dir, fmt.Sprintf("%x.jsonl", sha256.Sum256([]byte(request.Resume.Recording))))
+	_, missing := os.Stat(journal)
+	if missing == nil {
 		s.resumed.Add(1)
-	} else if err := emit(whisper.Update{Position: 2, Segments: []transcript.Segment{{End: 2, Text: " One two.", Words: words}}}); err != nil {
+	}
+	first := whisper.Update{Position: 2, Segments: []transcript.Segment{{End: 2, Text: " One two.", Words: words}}, Resumed: missing == nil}
+	if err := errors.Join(os.WriteFile(journal, nil, 0o666), emit(first)); err != nil {
 		return info, err
 	}
 	select {

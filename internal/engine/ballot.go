@@ -68,7 +68,7 @@ func (b *ballot) cast(index int, v vote) {
 }
 
 func (b *ballot) count(v vote) {
-	if v.words > 0 {
+	if v.words > 0 && v.odds != nil {
 		if b.voters++; b.voters == 1 {
 			b.opened = b.counted
 		}

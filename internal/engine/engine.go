@@ -140,6 +140,11 @@ type Source interface {
 	Read(samples []float32) (int, error)
 }
 
+// skipper is a Source that can leave out up to a number of its first samples.
+type skipper interface {
+	Skip(samples int64) (skipped int64, err error)
+}
+
 // Update is the outcome of one window.
 type Update struct {
 	// Segments are in order of time, and include discarded ones. Their IDs are not set.
@@ -148,19 +153,8 @@ type Update struct {
 	Language string
 	// Position is how many seconds of the source are finished.
 	Position float64
-	// Checkpoint resumes after this update.
-	Checkpoint Checkpoint
-}
-
-// Checkpoint is all that the rest of a transcript depends on, besides the source and the request.
-type Checkpoint struct {
-	// Sample is where the next window starts.
-	Sample   int64  `json:"sample"`
-	Language string `json:"language,omitempty"`
-	// Clip, History and LastSpeech belong to Request.Sequential.
-	Clip       int     `json:"clip,omitempty"`
-	History    []int32 `json:"history,omitempty"`
-	LastSpeech float64 `json:"last_speech,omitempty"`
+	// Resumed says that it comes from the journal.
+	Resumed bool
 }
 
 // Result describes a source as a whole.
@@ -180,16 +174,27 @@ func (e *Engine) Transcribe(ctx context.Context, source Source, request Request,
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	finish := func(update Update) error {
-		for i := range update.Segments {
-			j.finish(&update.Segments[i])
+	if request.Journal != "" {
+		if err := j.resume(emit); err != nil {
+			return Result{}, err
 		}
-		return emit(update)
+		defer j.journal.close()
+	}
+	deliver := func(window windowRecord) error {
+		for i := range window.Segments {
+			j.finish(&window.Segments[i])
+		}
+		if !j.cutShort.Load() {
+			if err := j.journal.append(record{Window: &window}); err != nil {
+				return err
+			}
+		}
+		return emit(window.update(false))
 	}
 	if request.Sequential {
-		return j.runSequential(ctx, source, finish)
+		return j.runSequential(ctx, source, deliver)
 	}
-	return j.runParallel(ctx, source, finish)
+	return j.runParallel(ctx, source, deliver)
 }
 
 // finish gives a segment the form that the request asks for.

@@ -39,6 +39,8 @@ func (p piece) part(first, end int) piece {
 	return p
 }
 
+func (p piece) extent() extent { return extent{p.start, len(p.samples), p.depth} }
+
 func (p piece) steps() int { return len(p.samples) / speech.Step }
 
 // halves cuts a piece at a pause in its middle third.
@@ -80,22 +82,22 @@ type reading struct {
 
 // hear transcribes a piece, and then those parts of it that need another try.
 func (j *job) hear(ctx context.Context, p piece) (heard, error) {
-	profile := speech.Analyze(p.samples)
-	if !worthDecoding(profile) {
-		return heard{}, nil
+	own := j.recall(p)
+	if own == nil || own.Retry != nil {
+		profile := speech.Analyze(p.samples)
+		if !worthDecoding(profile) {
+			return heard{}, nil
+		}
+		var err error
+		if own, err = j.read(ctx, p, profile, own); err != nil {
+			return heard{}, err
+		}
 	}
-	r, err := j.read(ctx, p, profile)
-	if err != nil {
-		return heard{}, err
+	parts := make([]piece, len(own.Parts))
+	for i, part := range own.Parts {
+		parts[i] = piece{p.samples[part.Start-p.start:][:part.Samples], part.Start, p.language, part.Depth}
 	}
-	h := heard{language: r.language, odds: r.odds}
-	if j.shouldSplit(p, r) {
-		return j.hearParts(ctx, h, p.halves())
-	}
-	phrases := j.judge(r)
-	parts, unwritten := j.missed(p, phrases)
-	h.segments = append(j.segments(p, r, phrases), unwritten...)
-	return j.hearParts(ctx, h, parts)
+	return j.hearParts(ctx, heard{slices.Clone(own.Segments), own.Language, own.Odds}, parts)
 }
 
 // hearParts adds what the parts hold. If they hold all the speech, it was they that knew the language.
@@ -163,31 +165,58 @@ func (j *job) shouldSplit(p piece, r *reading) bool {
 func (j *job) repeats(a *attempt) bool { return a.looped || a.compression > j.compressionLimit }
 
 // read decodes a piece, at rising temperatures while its text fails and nothing else can help.
-func (j *job) read(ctx context.Context, p piece, profile *speech.Profile) (*reading, error) {
+// It journals each attempt, and goes on from those of an earlier run, if there were any.
+func (j *job) read(ctx context.Context, p piece, profile *speech.Profile, earlier *pieceRecord) (_ *pieceRecord, err error) {
 	w := j.newWindow(newClip(p.samples, gain(profile)))
 	defer j.queue.release(w)
-	language, odds, err := j.languageOf(ctx, w, p.language)
-	if err != nil {
+	best := pieceRecord{Extent: p.extent(), Given: p.language, Retry: &retry{}}
+	if earlier != nil {
+		best = *earlier
+	} else if best.Language, best.Odds, err = j.languageOf(ctx, w, p.language); err != nil {
 		return nil, err
 	}
-	text := j.timedPlan(j.prompt, language, p.depth == maxDepth, profile)
-	var best *reading
-	for i, temperature := range j.Temperatures {
+	text := j.timedPlan(j.prompt, best.Language, p.depth == maxDepth, profile)
+	for i := best.Retry.Attempts; best.Retry != nil; i++ {
 		text.Seed = seed(p.start, i)
 		// Most windows need one attempt, so that one gives its place to the next window at once.
-		a, err := j.decode(ctx, w, text, temperature, i == 0)
+		a, err := j.decode(ctx, w, text, j.Temperatures[i], i == 0)
 		if err != nil {
 			return nil, err
 		}
-		if best == nil || j.better(a, best.attempt) {
-			best = j.newReading(a, profile, language, odds)
+		next, hopeful := retry{i + 1, best.Retry.Average, best.Retry.Repeats}, true
+		if i == 0 || j.better(a, next) {
+			next.Average, next.Repeats = max(a.average(), -math.MaxFloat32), j.repeats(a) // JSON has no infinity
+			hopeful = j.review(&best, p, j.newReading(a, profile, best.Language, best.Odds))
 		}
 		a.attention.recycle()
-		if !j.failed(best.attempt) || j.shouldSplit(p, best) || !j.spoken(best) {
-			break
+		if best.Retry = nil; hopeful && next.Attempts < len(j.Temperatures) {
+			best.Retry = &next
+		}
+		if err := j.journal.append(record{Piece: &best}); err != nil {
+			return nil, err
 		}
 	}
-	return best, nil
+	return &best, nil
+}
+
+// review fills in what of a reading is kept, and which parts of the piece need another try.
+// It reports whether a higher temperature may do better.
+func (j *job) review(into *pieceRecord, p piece, r *reading) (hopeful bool) {
+	var parts []piece
+	into.Segments, into.Parts = nil, nil
+	if j.shouldSplit(p, r) {
+		parts = p.halves()
+	} else {
+		phrases := j.judge(r)
+		var unwritten []transcript.Segment
+		parts, unwritten = j.missed(p, phrases)
+		into.Segments = append(j.segments(p, r, phrases), unwritten...)
+		hopeful = j.failed(r.attempt) && j.spoken(r)
+	}
+	for _, part := range parts {
+		into.Parts = append(into.Parts, part.extent())
+	}
+	return hopeful
 }
 
 // languageOf returns the given language, or else detects the window's.
@@ -219,11 +248,11 @@ func (j *job) newReading(a *attempt, profile *speech.Profile, language string, o
 }
 
 // better reports whether an attempt is to replace the best one so far.
-func (j *job) better(a, best *attempt) bool {
-	if j.repeats(a) != j.repeats(best) {
-		return j.repeats(best)
+func (j *job) better(a *attempt, best retry) bool {
+	if j.repeats(a) != best.Repeats {
+		return best.Repeats
 	}
-	return a.average() > best.average() && !j.repeats(a)
+	return a.average() > best.Average && !j.repeats(a)
 }
 
 // gain returns the factor that lifts quiet audio to an ordinary level, since Whisper's

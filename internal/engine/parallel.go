@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,10 +24,17 @@ type outcome struct {
 
 // runParallel is the default mode. One goroutine cuts the source into windows, each
 // window has a goroutine of its own, and the caller's emits their outcomes in order.
-func (j *job) runParallel(ctx context.Context, source Source, emit func(Update) error) (Result, error) {
+func (j *job) runParallel(ctx context.Context, source Source, deliver func(windowRecord) error) (Result, error) {
+	windows := &cutter{source: source, start: j.from.Sample}
+	if source, ok := source.(skipper); ok && windows.start > 0 {
+		var err error
+		if windows.read, err = source.Skip(windows.start); err != nil {
+			return Result{}, err
+		}
+	}
 	// The room here lets later windows go on while an earlier one is decoded again.
 	outcomes := make(chan chan outcome, 2*cap(j.inFlight)+ballotSpan)
-	go j.launch(ctx, &cutter{source: source, start: j.from.Sample}, outcomes)
+	go j.launch(ctx, windows, outcomes)
 
 	result := Result{Language: j.from.Language, Duration: seconds(j.from.Sample)}
 	for {
@@ -39,8 +47,7 @@ func (j *job) runParallel(ctx context.Context, source Source, emit func(Update) 
 			return result, errors.Join(err, o.err)
 		}
 		result = Result{Language: o.settled, Duration: seconds(o.end)}
-		checkpoint := Checkpoint{Sample: o.end, Language: o.settled}
-		if err := emit(Update{Segments: o.segments, Language: o.settled, Position: result.Duration, Checkpoint: checkpoint}); err != nil {
+		if err := deliver(windowRecord{o.segments, result.Duration, checkpoint{Sample: o.end, Language: o.settled}}); err != nil {
 			return result, err
 		}
 	}
@@ -60,6 +67,9 @@ func (j *job) launch(ctx context.Context, windows *cutter, outcomes chan<- chan 
 	votes := newBallot(j)
 	for index := 0; ; index++ {
 		p, err := windows.next(ctx)
+		if windows.err != nil && !errors.Is(windows.err, io.EOF) {
+			j.cutShort.Store(true)
+		}
 		if err != nil {
 			votes.cast(index, vote{last: true})
 		}
@@ -95,14 +105,16 @@ func send[T any](ctx context.Context, to chan<- T, value T) bool {
 func (j *job) work(ctx context.Context, index int, p piece, votes *ballot) outcome {
 	o := outcome{end: p.start + int64(len(p.samples))}
 	if !j.Multilingual {
-		p.language = votes.winner()
+		p.language = cmp.Or(votes.winner(), j.recallWinner(p))
 	}
 	o.heard, o.err = j.hear(ctx, p)
 	<-j.inFlight // A window that waits for the vote must not keep other voters out.
-	votes.cast(index, vote{odds: o.odds, words: o.kept(), last: o.err != nil})
 	if o.err != nil {
+		j.cutShort.Store(true)
+		votes.cast(index, vote{last: true})
 		return o
 	}
+	votes.cast(index, vote{odds: o.odds, words: o.kept()})
 	o.settled, o.err = votes.await(ctx, index)
 	if o.err == nil && !j.Multilingual && o.settled != "" && o.language != "" && o.language != o.settled {
 		p.language = o.settled
@@ -126,7 +138,7 @@ func (c *cutter) next(ctx context.Context) (piece, error) {
 	c.fill(ctx)
 	if len(c.held) == 0 {
 		if errors.Is(c.err, io.EOF) && c.read < c.start {
-			return piece{}, errors.New("the audio ends before the checkpoint to resume from")
+			return piece{}, errors.New("the audio ends before the place to resume from")
 		}
 		return piece{}, c.err
 	}

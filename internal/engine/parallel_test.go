@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"reflect"
@@ -177,27 +176,6 @@ func TestStreamGivesTextAsEachWindowFills(t *testing.T) {
 		close(source.closed)
 		synctest.Wait()
 	})
-}
-
-func TestResumeGivesTheSameWords(t *testing.T) {
-	r := new(recording).pause(35).talk(firstWord, 5).talk(firstGerman, 16)
-	e := (&script{}).engine(t, Options{})
-	for _, request := range []Request{{}, {Multilingual: true}} {
-		whole := transcribe(t, e, r, request)
-		for i, update := range whole.updates {
-			saved, err := json.Marshal(update.Checkpoint)
-			must(t, err)
-			must(t, json.Unmarshal(saved, &request.Resume))
-			rest := transcribe(t, e, r, request)
-			if rest.Result != whole.Result || !slices.EqualFunc(rest.updates, whole.updates[i+1:], func(a, b Update) bool { return reflect.DeepEqual(a, b) }) {
-				t.Errorf("resuming at %g s gives another result", update.Position)
-			}
-		}
-	}
-	_, err := e.Transcribe(t.Context(), &sliceSource{samples: voiced}, Request{Resume: &Checkpoint{Sample: 1e6}}, ignore)
-	if err == nil || !strings.Contains(err.Error(), "ends before the checkpoint") {
-		t.Errorf("resuming past the end gives %v", err)
-	}
 }
 
 func TestDecodeWindowContinuesAPrefix(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/whisper/whisper/internal/backend"
 )
@@ -60,8 +61,9 @@ type Request struct {
 
 	// Offset is added to every time.
 	Offset float64
-	// Resume skips what was emitted up to a checkpoint. The source starts from its beginning.
-	Resume *Checkpoint
+	// Journal, if set, is the file that keeps the work as it is done. What an earlier run of
+	// the same model, request and source left there is not done again.
+	Journal string
 }
 
 // ErrRequest matches the errors that a caller's own choices cause.
@@ -166,14 +168,6 @@ func (e *Engine) checkTokens(r Request) error {
 			return refuse("token %d cannot be suppressed: %s has %d tokens, and ends a text with %d", id, e.name, e.special.Size, e.special.End)
 		}
 	}
-	c := r.Resume
-	if c == nil {
-		return nil
-	}
-	if c.Sample < 0 || c.Clip < 0 || slices.ContainsFunc(c.History, func(id int32) bool { return id < 0 || id >= e.special.Size }) ||
-		c.Language != "" && e.checkLanguages(Request{Languages: []string{c.Language}}) != nil {
-		return refuse("the checkpoint is damaged, or is not from %s", e.name)
-	}
 	return nil
 }
 
@@ -188,7 +182,13 @@ type job struct {
 	compressionLimit, logProbLimit, noSpeechLimit float64
 	openingMarks, closingMarks                    string
 	// from is where the job starts. Its Language is set if that needs no detecting.
-	from Checkpoint
+	from    checkpoint
+	journal *journal
+	// recalled are the pieces after from that an earlier run decoded, oldest first.
+	recalled map[extent][]*pieceRecord
+	// cutShort says that a failure has ended the last window or the vote early. What is
+	// emitted from then on may differ from a sound run's, so it is no place to resume from.
+	cutShort atomic.Bool
 }
 
 func (e *Engine) newJob(r Request) (*job, error) {
@@ -206,10 +206,12 @@ func (e *Engine) newJob(r Request) (*job, error) {
 		noSpeechLimit:    threshold(r.NoSpeechThreshold, 0.6, +1),
 		openingMarks:     *cmp.Or(r.PrependPunctuation, new(openingMarks)),
 		closingMarks:     *cmp.Or(r.AppendPunctuation, new(closingMarks)),
-		from:             *cmp.Or(r.Resume, &Checkpoint{}),
 	}
 	if text := strings.TrimSpace(r.Prompt); text != "" {
 		j.prompt = lastTokens(e.tokenizer.Encode(" "+text), e.promptRoom())
+	}
+	if r.Sequential && !r.CarryPrompt {
+		j.from.History = j.prompt
 	}
 	switch {
 	case !e.tokenizer.Multilingual():

@@ -43,8 +43,6 @@ func TestRefusals(t *testing.T) {
 		{base, Request{Offset: math.Inf(1)}, "not a time"},
 		{base, Request{Sequential: true, Clips: []float64{5, 2}}, "not in order"},
 		{base, Request{Clips: []float64{5}}, "need sequential"},
-		{base, Request{Resume: &Checkpoint{History: []int32{60000}}}, "checkpoint is damaged"},
-		{base, Request{Resume: &Checkpoint{Language: "xx"}}, "checkpoint is damaged"},
 	} {
 		_, err := c.engine.Transcribe(t.Context(), &sliceSource{}, c.request, ignore)
 		if !errors.Is(err, ErrRequest) || !strings.Contains(err.Error(), c.want) {

@@ -15,8 +15,8 @@ import (
 type sequential struct {
 	*job
 	audio *spool
-	// Checkpoint is the loop's state, with seek in place of its Sample.
-	Checkpoint
+	// checkpoint is the loop's state, with seek in place of its Sample.
+	checkpoint
 	seek int
 }
 
@@ -28,18 +28,18 @@ func (s span) end() int       { return s.seek + s.frames }
 
 func toFrames(t float64) int { return int(math.RoundToEven(t * framesPerSecond)) }
 
-func (j *job) runSequential(ctx context.Context, source Source, emit func(Update) error) (Result, error) {
+func (j *job) runSequential(ctx context.Context, source Source, deliver func(windowRecord) error) (Result, error) {
 	held, err := newSpool(ctx, source, j.shape.Bands)
 	if err != nil {
 		return Result{}, err
 	}
 	defer held.close()
-	s := &sequential{job: j, audio: held, Checkpoint: j.from, seek: int(j.from.Sample / backend.FrameHop)}
-	if j.Resume == nil && !j.CarryPrompt {
-		s.History = j.prompt
-	}
+	s := &sequential{job: j, audio: held, checkpoint: j.from, seek: int(j.from.Sample / backend.FrameHop)}
 	if s.Language == "" {
 		if err := s.detect(ctx); err != nil {
+			return Result{}, err
+		}
+		if err := deliver(windowRecord{Next: s.checkpoint}); err != nil {
 			return Result{}, err
 		}
 	}
@@ -52,8 +52,7 @@ func (j *job) runSequential(ctx context.Context, source Source, emit func(Update
 			s.seek = at.end()
 		}
 		s.Sample = int64(s.seek) * backend.FrameHop
-		err = emit(Update{Segments: segments, Language: s.Language, Position: seconds(min(s.Sample, held.samples)), Checkpoint: s.Checkpoint})
-		if err != nil {
+		if err := deliver(windowRecord{segments, seconds(min(s.Sample, held.samples)), s.checkpoint}); err != nil {
 			return Result{}, err
 		}
 	}

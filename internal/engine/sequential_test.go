@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -57,26 +56,17 @@ func TestSequentialPrompts(t *testing.T) {
 	}
 }
 
-func TestSequentialClipsAndResume(t *testing.T) {
+func TestSequentialClips(t *testing.T) {
 	r, e := new(recording).talk(firstWord, 6), (&script{write: withTimes}).engine(t, Options{})
-	run := func(resume *Checkpoint) (o output) {
-		request := Request{Sequential: true, Clips: []float64{4.5, 13.4, 22.5, 99}, Resume: resume}
-		_, err := e.Transcribe(t.Context(), &sliceSource{samples: r.samples}, request, o.add)
-		must(t, err)
-		return o
-	}
-	whole := run(nil)
+	var whole output
+	_, err := e.Transcribe(t.Context(), &sliceSource{samples: r.samples}, Request{Sequential: true, Clips: []float64{4.5, 13.4, 22.5, 99}}, whole.add)
+	must(t, err)
 	var starts []float64
 	for _, segment := range whole.transcript.Segments {
 		starts = append(starts, segment.Start)
 	}
 	if want := []float64{4.5, 8.4, 22.5}; !slices.Equal(starts, want) {
 		t.Fatalf("segments start at %v, want %v", starts, want)
-	}
-	for i := range 2 {
-		if rest := run(&whole.updates[i].Checkpoint); !reflect.DeepEqual(rest.updates, whole.updates[i+1:]) {
-			t.Errorf("resuming after window %d gives %+v", i, rest.updates)
-		}
 	}
 }
 

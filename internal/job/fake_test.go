@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -43,38 +44,62 @@ func (m *fakeModel) widestSoFar() int {
 	return m.widest
 }
 
+// Run keeps a journal of one byte for each window, which is its level.
 func (m *fakeModel) Run(_ context.Context, source whisper.Source, request whisper.Request, emit func(whisper.Update) error) (transcript.Info, error) {
 	m.count(1, 0)
 	defer m.count(-1, 0)
-	for second := 0; ; second++ {
-		level, err := readSecond(source)
-		if errors.Is(err, io.EOF) {
-			return transcript.Info{Model: "fake", Duration: float64(second)}, nil
-		}
-		if err == nil && request.Resume != nil && int64(second) < request.Resume.Sample {
-			continue
-		}
-		if err == nil && m.before != nil {
-			err = m.before(m.count(0, 0))
-		}
-		if err != nil {
-			return transcript.Info{}, err
-		}
-		m.count(0, 1)
-		update := whisper.Update{Position: float64(second + 1), Checkpoint: whisper.Checkpoint{Sample: int64(second + 1)}}
-		if start := request.Offset + float64(second); level != 0 {
-			update.Segments = []transcript.Segment{{Start: start, End: start + 1, Text: fmt.Sprintf(" %s%d", request.Prompt, level)}}
-		}
-		if err := emit(update); err != nil {
+	journal := os.DevNull
+	if request.Resume != nil {
+		journal = filepath.Join(request.Resume.Dir, fmt.Sprintf("%x.jsonl", sha256.Sum256([]byte(request.Resume.Recording))))
+	}
+	levels, _ := os.ReadFile(journal)
+	for second, level := range levels {
+		if err := emit(updateFor(request, second, level, true)); err != nil {
 			return transcript.Info{}, err
 		}
 	}
+	err := skipSeconds(source, len(levels))
+	for err == nil {
+		var level byte
+		if level, err = readSecond(source); err == nil && m.before != nil {
+			err = m.before(m.count(0, 0))
+		}
+		if err == nil {
+			m.count(0, 1)
+			levels = append(levels, level)
+			err = errors.Join(os.WriteFile(journal, levels, 0o666), emit(updateFor(request, len(levels)-1, level, false)))
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return transcript.Info{}, err
+	}
+	return transcript.Info{Model: "fake", Duration: float64(len(levels))}, nil
 }
 
-func readSecond(source whisper.Source) (level int, err error) {
+func updateFor(request whisper.Request, second int, level byte, resumed bool) whisper.Update {
+	update := whisper.Update{Position: float64(second + 1), Resumed: resumed}
+	if start := request.Offset + float64(second); level != 0 {
+		update.Segments = []transcript.Segment{{Start: start, End: start + 1, Text: fmt.Sprint(" ", level)}}
+	}
+	return update
+}
+
+func skipSeconds(source whisper.Source, seconds int) error {
+	if seconds == 0 {
+		return nil
+	}
+	samples := int64(seconds * audio.SampleRate)
+	skipped, err := source.(*remainder).Skip(samples)
+	if err == nil {
+		_, err = fill(make([]float32, samples-skipped), source)
+	}
+	return err
+}
+
+func readSecond(source whisper.Source) (level byte, err error) {
 	samples := make([]float32, audio.SampleRate)
 	_, err = fill(samples, source)
-	return int(samples[len(samples)/2]*128 + 0.5), err
+	return byte(samples[len(samples)/2]*128 + 0.5), err
 }
 
 // recording is a WAV file that holds each channel's levels for a second each.

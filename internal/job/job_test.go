@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -71,28 +70,14 @@ func interrupt(t *testing.T, spec Spec, after int) {
 }
 
 func TestResume(t *testing.T) {
-	editJournal := func(t *testing.T, edit func(string) string) {
-		paths, _ := filepath.Glob("out/.whisper-*/*.jsonl")
-		content, err := os.ReadFile(strings.Join(paths, ""))
-		if err != nil {
-			t.Fatal(err)
-		}
-		writeFile(t, paths[0], edit(string(content)))
-	}
 	for name, test := range map[string]struct {
 		change  func(*testing.T, *Job)
 		windows int
 		want    string
 	}{
-		"as it was": {func(*testing.T, *Job) {}, 2, "1 2 3 4 5"},
-		"a torn entry": {func(t *testing.T, _ *Job) {
-			editJournal(t, func(s string) string { return s[:len(s)-1] })
-		}, 3, "1 2 3 4 5"},
-		"another version": {func(t *testing.T, _ *Job) {
-			editJournal(t, func(s string) string { return strings.Replace(s, `"version":1`, `"version":2`, 1) })
-		}, 5, "1 2 3 4 5"},
-		"another request": {func(_ *testing.T, job *Job) { job.Request.Prompt = "x" }, 5, "x1 x2 x3 x4 x5"},
-		"another end":     {func(_ *testing.T, job *Job) { job.Audio.End = 4 * time.Second }, 4, "1 2 3 4"},
+		"as it was":     {func(*testing.T, *Job) {}, 2, "1 2 3 4 5"},
+		"another start": {func(_ *testing.T, job *Job) { job.Audio.Start = time.Second }, 4, "2 3 4 5"},
+		"another end":   {func(_ *testing.T, job *Job) { job.Audio.End = 4 * time.Second }, 4, "1 2 3 4"},
 		"another input of the same size": {func(t *testing.T, _ *Job) {
 			writeFile(t, "in/a.wav", say(5, 4, 3, 2, 1))
 			if err := os.Chtimes("in/a.wav", time.Time{}, time.Now().Add(time.Minute)); err != nil {

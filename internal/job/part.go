@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
+	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/audio"
@@ -22,7 +22,7 @@ type part struct {
 	take  func([]transcript.Segment) error
 }
 
-// transcribeSource hands a part's segments to take: first those in its journal, then new ones.
+// transcribeSource hands a part's segments to take: first those of an earlier run, then new ones.
 func (t *transcription) transcribeSource(ctx context.Context, p part) (transcript.Info, error) {
 	progress := t.newPartMeter(p)
 	source := readAhead(p.source, t.loaded)
@@ -31,37 +31,30 @@ func (t *transcription) transcribeSource(ctx context.Context, p part) (transcrip
 	}
 	t.start(t.model.Info())
 	request := t.request()
-	take := func(update whisper.Update) error {
-		defer progress.advanceTo(update.Position)
+	rest := &remainder{source: source, ctx: ctx, task: t, channel: p.channel}
+	defer rest.close()
+	if t.workspace != nil && t.identity != nil {
+		request.Resume = &whisper.Resume{Dir: t.workspace.dir, Recording: t.recording(p.channel)}
+	}
+	info, err := t.model.Run(ctx, rest, request, func(update whisper.Update) error {
+		if update.Resumed {
+			rest.from = update.Position
+			progress.skipTo(update.Position)
+		} else {
+			defer progress.advanceTo(update.Position)
+		}
 		return p.take(update.Segments)
-	}
-	if t.workspace == nil || t.identity == nil {
-		return t.model.Run(ctx, source, request, take)
-	}
-	journal, last, err := t.resume(p, request)
-	if err != nil {
-		return transcript.Info{}, err
-	}
-	defer journal.close()
-	if last != nil {
-		request.Resume = &last.Checkpoint
-		progress.skipTo(last.Position)
-		if request.Sequential == nil {
-			rest, err := t.reopen(ctx, p.channel, last.Position)
-			if err != nil {
-				return transcript.Info{}, err
-			}
-			defer rest.close()
-			source = rest
-		}
-	}
-	return t.model.Run(ctx, source, request, func(update whisper.Update) error {
-		if err := journal.append(entry{update.Segments, update.Position, update.Checkpoint}); err != nil {
-			return cannotWrite(t.Outputs[0].Path, err)
-		}
-		t.resumable.Store(true)
-		return take(update)
 	})
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && request.Resume != nil && filepath.Dir(failed.Path) == request.Resume.Dir {
+		err = cannotWrite(t.Outputs[0].Path, err)
+	}
+	return info, err
+}
+
+// recording tells the samples of one channel from any others. It names a journal, so its form must stay.
+func (t *transcription) recording(channel int) string {
+	a := t.Audio
+	return fmt.Sprintln(t.identity.name, t.identity.size, t.identity.modified, a.Raw, a.Rate, a.Channels, int64(a.Start), int64(a.End), a.Track, channel)
 }
 
 func (t *transcription) request() whisper.Request {
@@ -73,55 +66,3 @@ func (t *transcription) request() whisper.Request {
 	request.WordTimes = request.WordTimes || request.Sequential == nil && (needsWords || t.SplitChannels)
 	return request
 }
-
-// resume opens a part's journal, and replays it. It returns the last entry, if there is one.
-func (t *transcription) resume(p part, request whisper.Request) (j *journal, last *entry, err error) {
-	identity := []any{t.identity, t.Audio, request, t.model.Info().Fingerprint}
-	j, err = openJournal(t.workspace.path(fmt.Sprintf("channel-%d.jsonl", p.channel)), identity, func(next entry) error {
-		last = &next
-		return p.take(next.Segments)
-	})
-	if err != nil {
-		return nil, nil, cannotWrite(t.Outputs[0].Path, err)
-	}
-	if last != nil {
-		at := time.Duration(last.Position)*time.Second + t.Audio.Start
-		t.notice(describe(t.Input, fmt.Sprint("resuming at ", at)))
-	}
-	return j, last, nil
-}
-
-// remainder is a recording with silence in place of the start, which is done already.
-// Decoding that start again would take as long as a GPU took to transcribe it.
-type remainder struct {
-	silence int64 // in samples
-	file    *os.File
-	audio   *audio.Reader
-}
-
-// reopen returns a channel of the input with its true samples from just before position on.
-func (t *transcription) reopen(ctx context.Context, channel int, position float64) (*remainder, error) {
-	seconds := max(int64(position)-1, 0)
-	file, err := os.Open(t.Input)
-	if err != nil {
-		return nil, err
-	}
-	source, err := t.openAudio(ctx, file, channel, time.Duration(seconds)*time.Second)
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &remainder{seconds * audio.SampleRate, file, source}, nil
-}
-
-func (r *remainder) Read(samples []float32) (int, error) {
-	if r.silence == 0 {
-		return r.audio.Read(samples)
-	}
-	samples = samples[:min(int64(len(samples)), r.silence)]
-	clear(samples)
-	r.silence -= int64(len(samples))
-	return len(samples), nil
-}
-
-// close has nothing to report that Read has not.
-func (r *remainder) close() { _, _ = r.audio.Close(), r.file.Close() }

@@ -24,14 +24,11 @@ type transcription struct {
 	drafts    []*draft
 
 	countedBytes atomic.Int64
-	// resumable is set once a journal holds work that is worth keeping.
-	resumable atomic.Bool
 }
 
 type inputIdentity struct {
-	Name     string
-	Size     int64
-	Modified int64
+	name           string
+	size, modified int64
 }
 
 func (t *transcription) transcribe(ctx context.Context) error {
@@ -115,7 +112,7 @@ func (t *transcription) writeOutputs(produce func() (transcript.Info, error)) (e
 		if t.workspace, err = openWorkspace(t.Task); err != nil {
 			return err
 		}
-		defer func() { t.workspace.close(err != nil && (t.resumable.Load() || t.workspace.inherited)) }()
+		defer func() { t.workspace.close(err != nil && t.workspace.holdsWork()) }()
 	}
 	for _, output := range t.missing {
 		draft, err := t.newDraft(output)

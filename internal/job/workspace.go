@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gofrs/flock"
 )
@@ -15,8 +16,6 @@ import (
 type workspace struct {
 	dir  string
 	lock *flock.Flock
-	// inherited says that an earlier run left it.
-	inherited bool
 }
 
 var errLocked = errors.New("another process is writing its transcript")
@@ -29,7 +28,6 @@ func workspaceDir(task Task) string {
 
 func openWorkspace(task Task) (*workspace, error) {
 	w := &workspace{dir: workspaceDir(task)}
-	w.inherited = isFolder(w.dir)
 	if err := os.MkdirAll(w.dir, 0o777); err != nil {
 		return nil, cannotWrite(task.Outputs[0].Path, err)
 	}
@@ -46,6 +44,12 @@ func openWorkspace(task Task) (*workspace, error) {
 }
 
 func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
+
+// holdsWork reports whether there may be a journal to resume from.
+func (w *workspace) holdsWork() bool {
+	entries, err := os.ReadDir(w.dir)
+	return err != nil || slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".jsonl" })
+}
 
 // close gives the workspace up, and removes it unless it holds work to resume from.
 // What cannot be removed does no harm, and a later run tries again.
