@@ -33,7 +33,6 @@ func TestForeignFormatsFromFilesAndPipes(t *testing.T) {
 		"a Matroska or WebM file": "-c:a flac -f matroska",
 		"a compressed WAV file":   "-c:a adpcm_ms -f wav",
 		"an Ogg Vorbis file":      "-c:a libvorbis -f ogg",
-		"an MP3 file at 8000 Hz":  "-ar 8000 -f mp3",
 	} {
 		t.Run(what, func(t *testing.T) {
 			file, temporary := encode(t, sound, options), t.TempDir()

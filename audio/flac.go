@@ -61,7 +61,7 @@ func (s *flacSplitter) readHeader() error {
 	if s.depth > 24 {
 		return &notBuiltInError{fmt.Sprintf("a %d-bit FLAC file", s.depth)}
 	}
-	s.stream = &stream{shape: shape, newCodec: func() codec { return s.decode }, leadIn: func([]packet) []packet { return nil }}
+	s.stream = &stream{shape, &coding{newCodec: func() codec { return s.decode }, leadIn: func([]packet) []packet { return nil }}}
 	for last := false; !last; {
 		if head = s.in.peek(4); len(head) < 4 {
 			return errHeaderCutOff

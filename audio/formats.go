@@ -155,7 +155,7 @@ func openBuiltIn(in *input, warn *warner) (decoder, error) {
 		return nil, &notBuiltInError{format.name}
 	}
 	if offset := findMP3(in.peek); offset >= 0 {
-		return openMP3(in, offset, warn)
+		return openMP3(in, offset, warn), nil
 	}
 	kind := mediaType(in.peek(sniffBytes))
 	if kind != "application/octet-stream" && !strings.HasPrefix(kind, "audio/") && !strings.HasPrefix(kind, "video/") {

@@ -69,20 +69,9 @@ type mp3Splitter struct {
 	packets, bytes int64
 }
 
-func openMP3(in *input, offset int, warn *warner) (decoder, error) {
+func openMP3(in *input, offset int, warn *warner) decoder {
 	in.skip(int64(offset))
 	header, _ := parseMP3Header(in.peek(mp3HeaderBytes))
-	for count, at := 0, 0; count < mp3SyncFrames; count++ {
-		data := in.peek(at + mp3HeaderBytes)
-		next, ok := parseMP3Header(data[min(at, len(data)):])
-		if !ok {
-			break
-		}
-		if what := mp3Unsupported(next, data[at:]); what != "" {
-			return nil, &notBuiltInError{what}
-		}
-		at += next.size
-	}
 	expected := time.Duration(-1)
 	if summary, _ := header.parseSummary(in.peek(header.size)); summary.packets > 0 {
 		expected = header.shape.duration(max(summary.packets*int64(header.frames)-int64(summary.head+summary.tail), 0))
@@ -91,7 +80,7 @@ func openMP3(in *input, offset int, warn *warner) (decoder, error) {
 	}
 	s := &mp3Splitter{in: in}
 	s.follow(header)
-	return newPacketDecoder(in, s, header.shape, expected, warn), nil
+	return newPacketDecoder(in, s, header.shape, expected, warn)
 }
 
 // estimateMP3Frames takes the bit rate of a file's start for that of the whole.
@@ -104,8 +93,11 @@ func estimateMP3Frames(in *input) int64 {
 }
 
 func (s *mp3Splitter) follow(header mp3Header) {
-	if header.shape != s.last.shape {
-		s.stream = &stream{shape: header.shape, newCodec: newMP3Codec, leadIn: mp3LeadIn}
+	switch {
+	case header.shape.rate != s.last.shape.rate:
+		s.stream = &stream{header.shape, &coding{newMP3Codec, mp3LeadIn}}
+	case header.shape != s.last.shape: // the reservoir lasts through a change of channels
+		s.stream = &stream{header.shape, s.stream.coding}
 	}
 	s.last = header
 }
@@ -114,12 +106,6 @@ func (s *mp3Splitter) split() ([]packet, error) {
 	header, ok := parseMP3Header(s.in.peek(mp3HeaderBytes))
 	if !ok || header.shape != s.last.shape && !startsMP3(s.in.peek, 0) {
 		return s.resync()
-	}
-	if what := mp3Unsupported(header, s.in.peek(mp3HeaderBytes)); what != "" {
-		if !startsMP3(s.in.peek, 0) {
-			return s.resync() // one such header is only damage
-		}
-		return nil, fmt.Errorf("it goes on as %s, which is not built in: convert it with ffmpeg", what)
 	}
 	frame := bytes.Clone(s.in.peek(header.size))
 	if s.in.skip(int64(header.size)) < int64(header.size) {
@@ -166,7 +152,7 @@ func (s *mp3Splitter) resync() ([]packet, error) {
 	s.summary.packets = max(s.summary.packets-count, 0)
 	frames := min(count*int64(s.last.frames), maxGapSeconds*int64(s.stream.shape.rate))
 	// The frames that follow must not borrow from those before the damage.
-	s.stream = &stream{shape: s.stream.shape, newCodec: newMP3Codec, leadIn: mp3LeadIn}
+	s.stream = &stream{s.stream.shape, &coding{newMP3Codec, mp3LeadIn}}
 	return gap(s.stream, frames, fmt.Sprintf("%d damaged bytes are replaced by silence", lost)), nil
 }
 

@@ -1,11 +1,14 @@
 package audio
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/whisper/whisper/audio/internal/layer3"
+)
 
 const (
 	mp3HeaderBytes   = 4
 	mp3MaxFrameBytes = 1441
-	mp3ReservoirSize = 511
 	// mp3DecoderDelay is how many frames late any decoder's output is.
 	mp3DecoderDelay = 529
 )
@@ -49,22 +52,17 @@ func parseMP3Header(data []byte) (h mp3Header, ok bool) {
 
 func (h mp3Header) isMPEG1() bool { return h.shape.rate >= 32000 }
 
-// borrowed is how many bytes of a frame's main data lie in the frames before it.
-func (h mp3Header) borrowed(frame []byte) int {
-	if h.isMPEG1() {
-		return int(binary.BigEndian.Uint16(frame[h.sideStart:]) >> 7)
-	}
-	return int(frame[h.sideStart])
-}
-
-// silence makes a frame decode to nothing, while it still passes on its own main data
-// and up to the given number of bytes before that.
-func (h mp3Header) silence(frame []byte, borrowed int) {
-	clear(frame[h.sideStart:h.sideEnd])
-	if h.isMPEG1() {
-		binary.BigEndian.PutUint16(frame[h.sideStart:], uint16(borrowed<<7))
-	} else {
-		frame[h.sideStart] = byte(borrowed)
+func newMP3Codec() codec {
+	var decoder layer3.Decoder
+	return func(dst []float32, frame []byte) error {
+		const jointStereo, midSide, intensity = 1, 0x20, 0x10
+		h, _ := parseMP3Header(frame)
+		joint := frame[3]>>6 == jointStereo
+		return decoder.Decode(dst, layer3.Frame{
+			Rate: h.shape.rate, Channels: h.shape.channels,
+			MidSide: joint && frame[3]&midSide != 0, Intensity: joint && frame[3]&intensity != 0,
+			Side: frame[h.sideStart:h.sideEnd], Data: frame[h.sideEnd:],
+		})
 	}
 }
 
@@ -102,7 +100,7 @@ func (h mp3Header) parseSummary(frame []byte) (summary mp3Summary, ok bool) {
 // may borrow from. With them, the next frame decodes exactly as it would in sequence.
 func mp3LeadIn(history []packet) []packet {
 	first := max(len(history)-2, 0)
-	for lent := 0; first > 0 && lent < mp3ReservoirSize; {
+	for lent := 0; first > 0 && lent < layer3.ReservoirBytes; {
 		first--
 		if header, ok := parseMP3Header(history[first].data); ok {
 			lent += header.size - header.sideEnd

@@ -76,7 +76,7 @@ func (s *opusSplitter) start(page oggPage) error {
 	*s = opusSplitter{
 		in: s.in, serial: page.serial, preSkip: int(binary.LittleEndian.Uint16(head[10:])), position: -1,
 		packets: oggPackets{sequence: page.sequence + 1},
-		stream:  &stream{shape: shape, newCodec: func() codec { return newOpusCodec(shape.channels, gain) }, leadIn: opusLeadIn},
+		stream:  &stream{shape, &coding{newCodec: func() codec { return newOpusCodec(shape.channels, gain) }, leadIn: opusLeadIn}},
 	}
 	return nil
 }

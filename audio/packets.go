@@ -1,9 +1,9 @@
 package audio
 
 import (
-	"bytes"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -33,15 +33,21 @@ type packet struct {
 
 func (p *packet) kept() int { return max(p.frames-p.head-p.tail, 0) }
 
-// stream is what packets share that one codec can decode in sequence.
+// stream is what packets of one layout share.
 type stream struct {
-	shape    layout
+	shape layout
+	*coding
+}
+
+// coding is what packets share that one codec can decode in sequence.
+type coding struct {
 	newCodec func() codec
 	// leadIn returns the end of history that a new codec needs to carry on from it.
 	leadIn func(history []packet) []packet
 }
 
-// codec decodes one packet after another, filling dst. It may panic on damage.
+// codec decodes one packet after another, filling dst, and leaves data as it is. It may
+// panic on damage.
 type codec func(dst []float32, data []byte) error
 
 // splitter cuts a container into packets.
@@ -106,7 +112,7 @@ func (d *packetDecoder) next() ([]float32, error) {
 			d.ready = d.nextRun()
 		} else if d.fill() {
 			p, _ := d.take()
-			d.ready = []decoded{d.run.decode(p)}
+			d.ready = []decoded{d.run.decode(nil, p)}
 		}
 		if len(d.ready) == 0 {
 			return nil, d.err
@@ -164,7 +170,7 @@ type run struct {
 	samples         int
 	length          time.Duration
 
-	stream *stream
+	coding *coding
 	codec  codec
 }
 
@@ -187,13 +193,15 @@ func (r *run) following() *run {
 
 // decodeAll joins what it can, so that the resampler has enough to share out.
 func (r *run) decodeAll(skipped bool) (pieces []decoded) {
+	all := make([]float32, 0, r.samples)
 	for _, p := range r.packets {
 		if skipped {
 			p.data, p.damage, r.leadIn = nil, "", nil
 		}
-		piece, last := r.decode(p), len(pieces)-1
+		piece, last := r.decode(all[len(all):], p), len(pieces)-1
+		all = all[:len(all)+len(piece.samples)]
 		if last >= 0 && piece.shape == pieces[last].shape && piece.damage == "" {
-			pieces[last].samples = append(pieces[last].samples, piece.samples...)
+			pieces[last].samples = all[len(all)-len(piece.samples)-len(pieces[last].samples):]
 		} else {
 			pieces = append(pieces, piece)
 		}
@@ -201,38 +209,41 @@ func (r *run) decodeAll(skipped bool) (pieces []decoded) {
 	return pieces
 }
 
-func (r *run) decode(p packet) decoded {
+// decode puts a packet's samples at the start of room, if they fit there.
+func (r *run) decode(room []float32, p packet) decoded {
 	for _, earlier := range r.leadIn {
-		_, _ = r.decodeWhole(earlier) // its own run reports its damage
+		_, _ = r.decodeWhole(room, earlier) // its own run reports its damage
 	}
 	r.leadIn = nil
 	piece := decoded{shape: p.stream.shape, damage: p.damage}
-	samples, err := r.decodeWhole(p)
+	samples, err := r.decodeWhole(room, p)
 	if err != nil {
 		clear(samples)
 		piece.damage = "a damaged frame is replaced by silence"
 	}
-	piece.samples = samples[p.head*piece.shape.channels:][:p.kept()*piece.shape.channels]
+	if p.head > 0 {
+		copy(samples, samples[p.head*piece.shape.channels:])
+	}
+	piece.samples = samples[:p.kept()*piece.shape.channels]
 	return piece
 }
 
-func (r *run) decodeWhole(p packet) (samples []float32, err error) {
-	samples = make([]float32, p.frames*p.stream.shape.channels)
+func (r *run) decodeWhole(room []float32, p packet) (samples []float32, err error) {
+	size := p.frames * p.stream.shape.channels
+	samples = slices.Grow(room[:0], size)[:size]
+	clear(samples)
 	if p.data == nil {
 		return samples, nil
 	}
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("the codec failed: %v", fault)
-		}
-		if err != nil {
-			r.stream = nil
+			r.coding, err = nil, fmt.Errorf("the codec failed: %v", fault)
 		}
 	}()
-	if p.stream != r.stream {
-		r.stream, r.codec = p.stream, p.stream.newCodec()
+	if p.stream.coding != r.coding {
+		r.coding, r.codec = p.stream.coding, p.stream.newCodec()
 	}
-	return samples, r.codec(samples, bytes.Clone(p.data))
+	return samples, r.codec(samples, p.data)
 }
 
 const cutOff = "the file is cut off, before the end that its header gives"

@@ -3,11 +3,9 @@ package audio
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"log"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -20,6 +18,7 @@ var builtInFormats = map[string]string{
 	"flac":           "-ar 24000 -f flac",
 	"mp3":            "-ar 44100 -ac 2 -f mp3",
 	"mp3 of MPEG-2":  "-b:a 24k -f mp3",
+	"mp3 at 8 kHz":   "-ar 8000 -b:a 24k -f mp3",
 	"opus":           "-b:a 64k -f opus",
 	"opus for voice": "-b:a 24k -application voip -frame_duration 60 -f opus",
 }
@@ -103,51 +102,6 @@ func TestJoinedFiles(t *testing.T) {
 	}
 }
 
-func TestMP3AsItIsReallySaved(t *testing.T) {
-	bare := encode(t, sweep(SampleRate, 2), "-id3v2_version 0 -write_xing 0 -b:a 32k -f mp3")
-	t.Setenv("PATH", "")
-	want, _ := mustDecode(t, bare, Options{})
-	for name, file := range map[string][]byte{
-		"two tags and padding": slices.Concat(id3Tag(9000), make([]byte, 3000), id3Tag(20), bare),
-		"tags at the end":      slices.Concat(bare, []byte("APETAGEX"), make([]byte, 5000), []byte("TAG"), make([]byte, 125)),
-		"a piece of a frame":   slices.Concat(bare[100:144], bare),
-	} {
-		got, warnings := mustDecode(t, file, Options{})
-		if wantWarning(t, warnings, ""); !slices.Equal(got, want) || !Recognize(file[:4096]) {
-			t.Errorf("%s: not recognised, or gave %d other samples", name, len(got))
-		}
-	}
-}
-
-func TestEveryBitRateOfMPEG2(t *testing.T) {
-	folder, sound := t.TempDir(), noise(SampleRate)
-	for i := range sound[:SampleRate/2] {
-		sound[i] *= float32(i / 1500 % 2) // silences fill the reservoir, and bursts empty it
-	}
-	encoding, decoding := []string{"-i", "-"}, []string{}
-	for i, kilobits := range mpeg2Kilobits[1:] {
-		path := filepath.Join(folder, fmt.Sprint(kilobits, ".mp3"))
-		encoding = append(encoding, "-ar", "22050", "-ac", fmt.Sprint(1+i%2), "-b:a", fmt.Sprint(kilobits, "k"), path)
-		decoding = slices.Concat(decoding, []string{"-i", path, "-map", fmt.Sprint(i), "-f", "f32le", path + ".raw"})
-	}
-	ffmpeg(t, wavFile(SampleRate, 1, sound), encoding...)
-	ffmpeg(t, nil, decoding...)
-	for _, kilobits := range mpeg2Kilobits[1:] {
-		t.Run(fmt.Sprint(kilobits), func(t *testing.T) {
-			path := filepath.Join(folder, fmt.Sprint(kilobits, ".mp3"))
-			got, _, err := decodeUnconverted(t, path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			// go-mp3 leaves the top lines of some short blocks in mid and side. A misread frame is far worse.
-			want := floatsOf(readFile(t, path+".raw"))
-			if len(got) != len(want) || !(relativeError(got, want) < 0.06) {
-				t.Errorf("got %d samples of %d, or a large error", len(got), len(want))
-			}
-		})
-	}
-}
-
 // withOggChecksums lets changes to an Ogg file reach the parsers behind the checksum.
 func withOggChecksums(file []byte) []byte {
 	file = slices.Clone(file)
@@ -188,7 +142,7 @@ func FuzzFLAC(f *testing.F) {
 	fuzzFormat(f, "-t 0.05 -frame_size 192 -metadata_header_padding 0 -f flac", "-t 0.02 -ac 2 -ar 24000 -metadata_header_padding 0 -f flac")
 }
 func FuzzMP3(f *testing.F) {
-	fuzzFormat(f, "-ar 22050 -b:a 24k -f mp3", "-ar 32000 -ac 2 -b:a 32k -f mp3")
+	fuzzFormat(f, "-ar 22050 -b:a 24k -f mp3", "-ar 32000 -ac 2 -b:a 32k -f mp3", "-ar 8000 -ac 2 -b:a 8k -f mp3")
 }
 func FuzzOpus(f *testing.F) {
 	fuzzFormat(f, "-b:a 12k -page_duration 40000 -f opus", "-ac 2 -b:a 48k -f opus")

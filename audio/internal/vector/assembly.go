@@ -11,3 +11,13 @@ func combineVector(dst *[Lanes]float32, src []float32, terms []term)
 //
 //go:noescape
 func dotVector(weights, values []float32) float32
+
+// addProductVector equals addProductPlain, given shapes that fit and are not empty.
+//
+//go:noescape
+func addProductVector(dst, weights, src []Row)
+
+// addFilteredVector equals addFilteredPlain, given shapes that fit and are not empty.
+//
+//go:noescape
+func addFilteredVector(dst, taps, src []Row)

@@ -5,6 +5,8 @@ package vector
 const accelerated = false
 
 var (
-	combineVector = combinePlain
-	dotVector     = dotPlain
+	combineVector     = combinePlain
+	dotVector         = dotPlain
+	addProductVector  = addProductPlain
+	addFilteredVector = addFilteredPlain
 )

@@ -1,4 +1,4 @@
-// Package vector has the two sums that the audio front end spends its time in,
+// Package vector has the sums that the audio front end spends its time in,
 // in AVX2 and NEON assembly, each beside its plain Go twin.
 package vector
 

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -36,6 +37,31 @@ func TestDotEqualsItsTwin(t *testing.T) {
 		weights, values := wholeNumbers(length), wholeNumbers(length + 9)[length%7:]
 		if got, want := Dot(weights, values), dotPlain(weights, values); got != want {
 			t.Fatalf("length %d: got %v, want %v", length, got, want)
+		}
+	}
+}
+
+func wholeRows(count int) []Row {
+	rows := make([]Row, count)
+	for i := range rows {
+		rows[i] = Row(wholeNumbers(len(Row{})))
+	}
+	return rows
+}
+
+func TestRowSumsEqualTheirTwins(t *testing.T) {
+	for rows := 0; rows <= 4*ProductRows; rows += ProductRows {
+		for terms := range 33 {
+			got := wholeRows(rows + 2)
+			want, weights, src := slices.Clone(got), wholeRows(rows+terms), wholeRows(rows+terms)
+			AddProduct(got[1:][:rows], weights, src[:terms])
+			if addProductPlain(want[1:][:rows], weights, src[:terms]); !slices.Equal(got, want) {
+				t.Fatalf("a product of %d rows and %d terms differs", rows, terms)
+			}
+			AddFiltered(got[1:][:rows], weights[:terms], src)
+			if addFilteredPlain(want[1:][:rows], weights[:terms], src); !slices.Equal(got, want) {
+				t.Fatalf("a filter of %d rows and %d taps differs", rows, terms)
+			}
 		}
 	}
 }

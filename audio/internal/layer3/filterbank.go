@@ -1,0 +1,154 @@
+package layer3
+
+import (
+	"math"
+	"sync"
+
+	"github.com/whisper/whisper/audio/internal/vector"
+)
+
+const (
+	// Even and odd time slots are kept apart, since each stage treats them differently.
+	pairs = slots / 2
+	// taps is how many pairs of slots the polyphase filter spans.
+	taps = 8
+)
+
+// filterBank is what a channel's filters carry from one granule to the next.
+type filterBank struct {
+	// overlap is the second half of the last inverse transform, which reaches so many subbands.
+	overlap [slots]vector.Row
+	reach   int
+	// history has the slots' 64 modulated values, by parity of the slot and by half.
+	history [2][2][taps + pairs]vector.Row
+}
+
+// matrices are the constant factors of the filter banks.
+type matrices struct {
+	// transforms take a subband's lines to 36 windowed samples, for each type of block.
+	// Each half of those has its even samples first.
+	transforms [4][2 * slots]vector.Row
+	// modulation takes a slot's subbands to its 64 values, by parity and half. In odd
+	// slots it inverts the odd subbands.
+	modulation [2][2][subbands]vector.Row
+	// window weighs those values, by half, from the oldest pair of slots on.
+	window [2][taps]vector.Row
+	// aliasCos and aliasSin are the rotations at the subbands' edges.
+	aliasCos, aliasSin [len(aliasSlopes)]float32
+}
+
+var constants = sync.OnceValue(func() *matrices {
+	m := new(matrices)
+	for i := range 4 * 2 * slots * slots {
+		blockType, n, line := i/slots/(2*slots), i/slots%(2*slots), i%slots
+		m.transforms[blockType][n/slots*slots+n%2*pairs+n%slots/2][line] = float32(transform(blockType, n, line))
+	}
+	for i := range 64 * subbands {
+		n, subband := i/subbands, i%subbands
+		weight := float32(math.Cos(float64((16+n)*(2*subband+1)) * math.Pi / 64))
+		m.modulation[0][n/32][subband][n%32] = weight
+		m.modulation[1][n/32][subband][n%32] = weight * float32(1-subband%2*2)
+	}
+	for n := range 64 * taps {
+		m.window[n/32%2][taps-1-n/64][n%32] = float32(prototype[min(n, 512-n)]) / 65536 * float32(1-n/64%2*2)
+	}
+	for i, slope := range aliasSlopes {
+		sin, cos := math.Sincos(math.Atan(slope))
+		m.aliasSin[i], m.aliasCos[i] = float32(sin), float32(cos)
+	}
+	return m
+})
+
+// transform is the weight of a line in sample n of the windowed inverse MDCT.
+func transform(blockType, n, line int) float64 {
+	sine := func(n, size int) float64 { return math.Sin(math.Pi * (float64(n) + 0.5) / float64(size)) }
+	cosine := func(n, line, size int) float64 {
+		return math.Cos(math.Pi * float64((2*n+1+size/2)*(2*line+1)) / float64(2*size))
+	}
+	if blockType == shortBlock {
+		if n -= 6 + 6*(line%3); n < 0 || n >= 12 {
+			return 0
+		}
+		return sine(n, 12) * cosine(n, line/3, 12)
+	}
+	window, at := sine(n, 36), n
+	if blockType == stopBlock {
+		at = 35 - n
+	}
+	switch {
+	case blockType == normalBlock || at < 18:
+	case at < 24:
+		window = 1
+	case at < 30:
+		window = sine(at-18, 12)
+	default:
+		window = 0
+	}
+	return window * cosine(n, line, 36)
+}
+
+// synthesize turns the spectrum into 576 samples, which lie stride apart in dst.
+func (c *channel) synthesize(dst []float32, stride int) {
+	m, bank := constants(), &c.filters
+	var blocks [slots]vector.Row
+	reach := c.arrange(&blocks, m)
+
+	var samples [2 * slots]vector.Row
+	copy(samples[:], bank.overlap[:])
+	if c.mixed {
+		var low [slots]vector.Row
+		count := max(c.layout.longLines%lines/slots, 2)
+		for i := range low {
+			clear(blocks[i][:copy(low[i][:], blocks[i][:count])])
+		}
+		vector.AddProduct(samples[:], m.transforms[normalBlock][:], low[:])
+	}
+	vector.AddProduct(samples[:], m.transforms[c.blockType][:], blocks[:])
+	copy(bank.overlap[:], samples[slots:])
+	reach, bank.reach = max(reach, bank.reach), reach
+
+	for i := range 4 {
+		parity, half := i/2, i%2
+		history := &bank.history[parity][half]
+		clear(history[copy(history[:], history[pairs:]):])
+		vector.AddProduct(history[taps:], samples[parity*pairs:], m.modulation[parity][half][:reach])
+	}
+	// A slot takes the first half of the slots of its own parity, and the second half of the others.
+	var out [2][pairs]vector.Row
+	for parity := range out {
+		vector.AddFiltered(out[parity][:], m.window[0][:], bank.history[parity][0][1:])
+		vector.AddFiltered(out[parity][:], m.window[1][:], bank.history[1-parity][1][parity:])
+	}
+	for slot := range slots {
+		dst := dst[slot*subbands*stride:][:(subbands-1)*stride+1]
+		for i, sample := range &out[slot%2][slot/2] {
+			if sample > 1 {
+				sample = 1
+			} else if sample < -1 {
+				sample = -1
+			}
+			dst[i*stride] = sample
+		}
+	}
+}
+
+// arrange undoes the aliasing between long subbands, and gives each subband a column. It
+// returns how many columns may hold anything.
+func (c *channel) arrange(blocks *[slots]vector.Row, m *matrices) (reach int) {
+	used := c.used
+	for edge := slots; edge < min(c.layout.longLines, c.used+len(aliasSlopes)); edge += slots {
+		around := (*[16]float32)(c.spectrum[edge-8:])
+		for i := range aliasSlopes {
+			below, above := around[7-i], around[8+i]
+			around[7-i], around[8+i] = below*m.aliasCos[i]-above*m.aliasSin[i], above*m.aliasCos[i]+below*m.aliasSin[i]
+		}
+		used = max(used, edge+8)
+	}
+	for i, place := range c.layout.places[:used] {
+		blocks[place/subbands][place%subbands] = c.spectrum[i]
+	}
+	if c.blockType == shortBlock {
+		return subbands
+	}
+	return (used + slots - 1) / slots
+}
