@@ -30,7 +30,7 @@ type Options struct {
 	Channel int
 	// Warn, if not nil, is told of damage that reading went past. It is called from
 	// within Open and Read.
-	Warn func(message string) `json:"-"`
+	Warn func(message string)
 }
 
 // Validate reports options that are wrong for every input. Open calls it too.

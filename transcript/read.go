@@ -5,11 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
 // maxTime is the latest time that a transcript may hold: 1,000 hours.
 const maxTime = 1000 * 3600
+
+// A value takes up to 200 bytes of memory for as few as two of the file, so values are counted
+// first, by their commas and braces. An hour with word times has 51,000, of which 10,000 are objects.
+const maxValues, maxObjects = 6_000_000, 1_200_000
 
 // savedSegment tells a field that is missing from one that is zero.
 type savedSegment struct {
@@ -25,6 +30,9 @@ func Read(r io.Reader) (*Transcript, error) {
 	text, err := ReadText(r)
 	if err != nil {
 		return nil, fmt.Errorf("not a JSON transcript: %w", err)
+	}
+	if strings.Count(text, ",") > maxValues || strings.Count(text, "{") > maxObjects {
+		return nil, fmt.Errorf("larger than the limit for a transcript: %d words and segments, or %d values", maxObjects, maxValues)
 	}
 	// Segments are decoded one by one, so that a fault is named by its place and stops the reading.
 	var saved struct {
@@ -46,7 +54,7 @@ func Read(r io.Reader) (*Transcript, error) {
 	case saved.Segments == nil:
 		return nil, errors.New(`not a transcript: it has no "segments"`)
 	}
-	transcript := &Transcript{Info: saved.Info}
+	transcript := &Transcript{Info: saved.Info, Segments: slices.Grow([]Segment(nil), min(len(saved.Segments), maxObjects))}
 	for index, raw := range append(saved.Segments, saved.Discarded...) {
 		segment, err := readSegment(raw)
 		if err != nil {

@@ -77,6 +77,11 @@ func TestEndlessInputIsRefused(t *testing.T) {
 	if _, err := Read(endless{}); err == nil || !strings.Contains(err.Error(), "128 MiB") {
 		t.Errorf("got %v", err)
 	}
+	for _, values := range []string{strings.Repeat("0,", maxValues+1), strings.Repeat("{},", maxObjects)} {
+		if _, err := Read(strings.NewReader(`{"segments":[` + values + "0]}")); err == nil || !strings.Contains(err.Error(), "limit for a transcript") {
+			t.Errorf("got %v", err)
+		}
+	}
 }
 
 func FuzzRead(f *testing.F) {

@@ -26,7 +26,7 @@ type Options struct {
 	// Replacements correct the text in every format.
 	Replacements []Replacement
 	// OnFault, if set, is told of each cue that breaks a rule of Layout.
-	OnFault func(Fault) `json:"-"`
+	OnFault func(Fault)
 }
 
 // Validate reports the first option that is out of range.
