@@ -178,8 +178,9 @@ func (j *job) read(ctx context.Context, p piece, profile *speech.Profile, earlie
 	text := j.timedPlan(j.prompt, best.Language, p.depth == maxDepth, profile)
 	for i := best.Retry.Attempts; best.Retry != nil; i++ {
 		text.Seed = seed(p.start, i)
-		// Most windows need one attempt, so that one gives its place to the next window at once.
-		a, err := j.decode(ctx, w, text, j.Temperatures[i], i == 0)
+		// Most windows need one attempt. Where a place would stand empty for many steps, that one gives
+		// it up at once. Elsewhere the window stays encoded until its text is judged and journaled.
+		a, err := j.decode(ctx, w, text, j.Temperatures[i], i == 0 && j.queue.info.StepsPerWait > 1)
 		if err != nil {
 			return nil, err
 		}

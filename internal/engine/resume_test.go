@@ -105,6 +105,16 @@ func TestResumeRedoesAtMostOneBatch(t *testing.T) {
 	}
 }
 
+func TestASlowDeviceKeepsAWindowForItsNextAttempt(t *testing.T) {
+	r := new(recording).say(1020, 8) // which troubled makes improbable
+	for stepsPerWait, encodings := range map[int]int{1: 1, 10: 2} {
+		s := &script{write: troubled, info: backend.Info{EncoderWindows: 1, StepsPerWait: stepsPerWait}}
+		if expectWords(t, transcribe(t, s.engine(t, Options{}), r, english), r); len(s.encoded) != encodings {
+			t.Errorf("with %d steps for each wait, the window was encoded %d times", stepsPerWait, len(s.encoded))
+		}
+	}
+}
+
 func TestResumeAfterTheSourceFailed(t *testing.T) {
 	r, e := new(recording).talk(firstWord, 5).talk(firstGerman, 30), (&script{}).engine(t, Options{})
 	whole := transcribe(t, e, r, Request{})
