@@ -136,9 +136,10 @@ func (s *flacSplitter) need(size int) bool {
 func (s *flacSplitter) find(from, limit int, position int64) int {
 	first, at := -1, from
 	for ; at < limit && s.need(at+1); at++ {
-		sync := bytes.IndexByte(s.window[at:], 0xff)
+		searched := s.window[at:min(len(s.window), limit)]
+		sync := bytes.IndexByte(searched, 0xff)
 		if sync < 0 {
-			at = len(s.window) - 1
+			at += len(searched) - 1
 			continue
 		}
 		at += sync

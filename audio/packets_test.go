@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/whisper/whisper/audio/internal/vector"
@@ -85,6 +86,18 @@ func TestDamageKeepsTime(t *testing.T) {
 				t.Errorf("a cut-off file gave %d samples and the warnings %q", len(got), warnings)
 			}
 		})
+	}
+}
+
+func TestAFLACFrameEndsAtOnePlaceHoweverTheBytesArrive(t *testing.T) {
+	file := encode(t, sweep(SampleRate, 0.05), "-frame_size 192 -metadata_header_padding 0 -f flac")
+	frames := bytes.SplitAfter(file, []byte{0xff, 0xf8})
+	// A stray frame and a long hole come before the one that should follow the first.
+	frames[1] = slices.Concat(frames[1], frames[3][:20], make([]byte, 20000), []byte{0xff, 0xf8})
+	file = slices.Concat(frames...)
+	want, _ := mustDecode(t, file, Options{})
+	if got, _, err := decodeAll(t, iotest.OneByteReader(bytes.NewReader(file)), Options{}); err != nil || !slices.Equal(got, want) {
+		t.Errorf("a pipe gives %d samples and %v, a file %d", len(got), err, len(want))
 	}
 }
 
