@@ -8,10 +8,11 @@ type converter struct {
 	resampler *resampler // nil at 16 kHz
 }
 
-func newConverter(from layout, channel int) *converter {
+// newConverter returns a converter which, if it is patient, may give its samples some seconds late.
+func newConverter(from layout, channel int, patient bool) *converter {
 	c := &converter{layout: from, mixer: newMixer(from, channel)}
 	if from.rate != SampleRate {
-		c.resampler = newResampler(from.rate)
+		c.resampler = newResampler(from.rate, patient)
 	}
 	return c
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/whisper/whisper/audio/internal/vector"
 )
 
 type sampleKind int
@@ -55,27 +57,13 @@ func (e encoding) decode(dst []float32, data []byte) error {
 	case e.kind == floatSamples:
 		decodeFloats(dst, data, e.bytes)
 	case e.bytes == 2:
-		decodeInt16(dst, data)
+		vector.FromInt16(dst, data)
 	case e.bytes == 1 || e.bytes == 4 && e.unusedHighBits == 0:
 		return decodeWithLibrary(dst, data, e.bytes)
 	default:
 		decodeWideIntegers(dst, data, e.bytes, e.unusedHighBits)
 	}
 	return nil
-}
-
-func decodeInt16(dst []float32, data []byte) {
-	const scale = 1.0 / (1 << 15)
-	for ; len(dst) >= 4 && len(data) >= 8; dst, data = dst[4:], data[8:] {
-		four := binary.LittleEndian.Uint64(data)
-		dst[0] = float32(int16(four)) * scale
-		dst[1] = float32(int16(four>>16)) * scale
-		dst[2] = float32(int16(four>>32)) * scale
-		dst[3] = float32(int16(four>>48)) * scale
-	}
-	for i := range dst {
-		dst[i] = float32(int16(binary.LittleEndian.Uint16(data[2*i:]))) * scale
-	}
 }
 
 // decodeWideIntegers reads the top three bytes of each sample, which is all that a

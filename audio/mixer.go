@@ -51,12 +51,17 @@ func (m *mixer) mix(frames []float32) []float32 {
 		}
 		return m.mono
 	}
-	m.held = append(m.held, frames...)
-	rest := m.held
-	for ; len(rest) >= m.span; rest = rest[m.span:] {
-		m.mixSpan(rest[:m.span])
+	if len(m.held) > 0 {
+		missing := min(m.span-len(m.held), len(frames))
+		if m.held, frames = append(m.held, frames[:missing]...), frames[missing:]; len(m.held) < m.span {
+			return m.mono
+		}
+		m.mixSpan(m.held)
 	}
-	m.held = append(m.held[:0], rest...)
+	for ; len(frames) >= m.span; frames = frames[m.span:] {
+		m.mixSpan(frames[:m.span])
+	}
+	m.held = append(m.held[:0], frames...)
 	return m.mono
 }
 
@@ -84,10 +89,7 @@ func (m *mixer) mixSpan(frames []float32) {
 
 func (m *mixer) weigh(mono, frames []float32) {
 	if m.channels == 2 {
-		left, right := m.gains[0], m.gains[1]
-		for i := range mono {
-			mono[i] = left*frames[2*i] + right*frames[2*i+1]
-		}
+		vector.MixPairs(mono, frames, m.gains[0], m.gains[1])
 		return
 	}
 	clear(mono)

@@ -82,8 +82,10 @@ type packetDecoder struct {
 	// Packets that end before skipTo are not decoded.
 	taken, skipTo, given time.Duration
 
-	ahead []chan []decoded
+	ahead []*run
 	ready []decoded
+	// spare is the memory of ready, which a new run takes over.
+	spare []float32
 }
 
 type decoded struct {
@@ -152,16 +154,18 @@ func (d *packetDecoder) nextRun() []decoded {
 		for full := false; !full && d.fill(); {
 			_, full = d.take()
 		}
-		result := make(chan []decoded, 1)
-		d.ahead = append(d.ahead, result)
-		go func(r *run, skipped bool) { result <- r.decodeAll(skipped) }(d.run, d.taken < d.skipTo)
+		r, skipped := d.run, d.taken < d.skipTo
+		r.memory, d.spare, r.result = d.spare, nil, make(chan []decoded, 1)
+		d.ahead = append(d.ahead, r)
+		go func() { r.result <- r.decodeAll(skipped) }()
 	}
 	if len(d.ahead) == 0 {
 		return nil
 	}
 	oldest := d.ahead[0]
-	d.ahead = d.ahead[1:]
-	return <-oldest
+	pieces := <-oldest.result
+	d.ahead, d.spare = slices.Delete(d.ahead, 0, 1), oldest.memory
+	return pieces
 }
 
 // run is consecutive packets, after those of the run before that lead into them.
@@ -172,6 +176,9 @@ type run struct {
 
 	coding *coding
 	codec  codec
+	// A run that is decoded as a whole has memory for its samples, and a place for the result.
+	memory []float32
+	result chan []decoded
 }
 
 func (r *run) add(p packet) {
@@ -191,9 +198,10 @@ func (r *run) following() *run {
 	return &run{leadIn: r.packets[len(r.packets)-1].stream.leadIn(r.packets)}
 }
 
-// decodeAll joins what it can, so that the resampler has enough to share out.
+// decodeAll joins the packets that have one layout and no damage between them.
 func (r *run) decodeAll(skipped bool) (pieces []decoded) {
-	all := make([]float32, 0, r.samples)
+	r.memory = slices.Grow(r.memory[:0], r.samples)
+	all := r.memory
 	for _, p := range r.packets {
 		if skipped {
 			p.data, p.damage, r.leadIn = nil, "", nil

@@ -55,13 +55,19 @@ func (r *Reader) open() (err error) {
 	if r.options.Channel > r.first.channels {
 		return fmt.Errorf("there is no channel %d: the audio has %d", r.options.Channel, r.first.channels)
 	}
-	r.converter = newConverter(r.first, r.options.Channel)
+	r.converter = r.newConverter(r.first)
 	// The lead-in lets the decoder, the mixer and the resampler settle.
 	const leadIn = 2
 	if skipper, ok := r.decoder.(skipper); ok && r.start/SampleRate > leadIn {
 		r.position = skipper.skip(r.start/SampleRate-leadIn) * SampleRate
 	}
 	return nil
+}
+
+// newConverter works ahead only in a file that is read to its end. A pipe may be live, and
+// what follows the end may have damage that is no concern.
+func (r *Reader) newConverter(from layout) *converter {
+	return newConverter(from, r.options.Channel, r.input.seeker != nil && r.options.End == 0)
 }
 
 // Read fills dst with up to len(dst) samples, nominally in -1..1. It waits only if it
@@ -99,7 +105,7 @@ func (r *Reader) decode() {
 		r.err, r.ready = r.cause(r.err), r.converter.finish()
 	case now != r.converter.layout:
 		r.ready = r.converter.finish()
-		r.converter = newConverter(now, r.options.Channel)
+		r.converter = r.newConverter(now)
 		r.ready = append(r.ready, r.converter.convert(block)...)
 	default:
 		r.ready = r.converter.convert(block)

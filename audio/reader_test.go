@@ -160,7 +160,7 @@ func toneResponse(rate int, hertz float64) (gain, rest float64) {
 	for i := range input {
 		input[i] = float32(math.Sin(2 * math.Pi * hertz * float64(i) / float64(rate)))
 	}
-	output := newResampler(rate).resample(input, true)
+	output := newResampler(rate, false).resample(input, true)
 	var level, power float64
 	for i := edge; i < edge+count; i++ {
 		if hertz < SampleRate/2 {
@@ -193,7 +193,7 @@ func TestResamplerResponse(t *testing.T) {
 func TestResampledLength(t *testing.T) {
 	for _, rate := range []int{1000, 8000, 44100, 44101, 768000} {
 		for _, count := range []int{0, 1, 4, 441, 5000} {
-			if got, want := len(newResampler(rate).resample(make([]float32, count), true)), (count*SampleRate+rate-1)/rate; got != want {
+			if got, want := len(newResampler(rate, false).resample(make([]float32, count), true)), (count*SampleRate+rate-1)/rate; got != want {
 				t.Errorf("%d samples at %d Hz became %d, want %d", count, rate, got, want)
 			}
 		}

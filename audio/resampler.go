@@ -1,9 +1,10 @@
 package audio
 
 import (
+	"cmp"
 	"math"
+	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/whisper/whisper/audio/internal/vector"
 )
@@ -21,8 +22,8 @@ const (
 	// most); the others interpolate between two phases.
 	maxPhases = 640
 
-	// samplesPerWorker is the least output that is worth a goroutine.
-	samplesPerWorker = 2048
+	// stretchSamples is the input that is worth a goroutine, and maxStretches how many may be under way.
+	stretchSamples, maxStretches = 1 << 17, 8
 )
 
 // resampler converts mono samples to 16 kHz with a polyphase filter. It adds no delay
@@ -37,15 +38,26 @@ type resampler struct {
 	// held[taps/2-1].
 	held     []float32
 	fraction int
-	out      []float32
+
+	// patient lets the output lag, so that other cores make it while more input is read.
+	patient bool
+	// underWay are the stretches whose output has not been given, and spare is one whose output has.
+	underWay []*stretch
+	spare    *stretch
 }
 
-func newResampler(rate int) *resampler {
+// stretch is some input and, once done is closed, its output.
+type stretch struct {
+	in, out []float32
+	done    chan struct{}
+}
+
+func newResampler(rate int, patient bool) *resampler {
 	divisor := rate
 	for rest := SampleRate; rest != 0; {
 		divisor, rest = rest, divisor%rest
 	}
-	r := &resampler{up: SampleRate / divisor, down: rate / divisor}
+	r := &resampler{up: SampleRate / divisor, down: rate / divisor, patient: patient}
 	r.phases = min(r.up, maxPhases)
 
 	nyquist := float64(min(rate, SampleRate)) / 2 / float64(rate) // in cycles a sample
@@ -64,35 +76,51 @@ func newResampler(rate int) *resampler {
 	return r
 }
 
-// resample returns the output that the samples so far decide. If they are the last,
-// silence is taken to follow.
+// resample returns the next output, which lasts until the next call. Unless the resampler
+// is patient, that is all that the samples so far decide. If they are the last, silence is
+// taken to follow, and no output is left.
 func (r *resampler) resample(samples []float32, last bool) []float32 {
 	r.held = append(r.held, samples...)
 	if last {
 		r.held = append(r.held, make([]float32, r.taps/2)...)
 	}
-	count := max((len(r.held)-r.taps+1)*r.up-r.fraction+r.down-1, 0) / r.down
-	r.out = slices.Grow(r.out[:0], count)[:count]
-	var workers sync.WaitGroup
-	first := 0
-	for ; count-first >= 2*samplesPerWorker; first += samplesPerWorker {
-		out, position := r.out[first:][:samplesPerWorker], r.fraction+first*r.down
-		workers.Go(func() { r.fill(out, position) })
+	hurried := last || !r.patient
+	if !hurried && len(r.held) < stretchSamples {
+		return nil
 	}
-	r.fill(r.out[first:], r.fraction+first*r.down)
-	workers.Wait()
-
-	next := r.fraction + count*r.down
-	r.held, r.fraction = append(r.held[:0], r.held[next/r.up:]...), next%r.up
-	return r.out
+	s, position := cmp.Or(r.spare, new(stretch)), r.fraction
+	count := max((len(r.held)-r.taps+1)*r.up-position+r.down-1, 0) / r.down
+	next := position + count*r.down
+	s.in, r.held, r.fraction = r.held, append(s.in[:0], r.held[next/r.up:]...), next%r.up
+	s.out = slices.Grow(s.out[:0], count)[:count]
+	if hurried {
+		r.fill(s.out, s.in, position)
+		for _, earlier := range slices.Backward(r.underWay) {
+			<-earlier.done
+			s.out = slices.Concat(earlier.out, s.out)
+		}
+		r.underWay, r.spare = nil, s
+		return s.out
+	}
+	s.done, r.underWay, r.spare = make(chan struct{}), append(r.underWay, s), nil
+	go func() {
+		defer close(s.done)
+		r.fill(s.out, s.in, position)
+	}()
+	if len(r.underWay) <= min(runtime.GOMAXPROCS(0), maxStretches) {
+		return nil
+	}
+	r.spare, r.underWay = r.underWay[0], r.underWay[1:]
+	<-r.spare.done
+	return r.spare.out
 }
 
-// fill makes the outputs from a position in held, counted in 1/up of a sample.
-func (r *resampler) fill(out []float32, position int) {
+// fill makes the outputs from a position in the input, counted in 1/up of a sample.
+func (r *resampler) fill(out, in []float32, position int) {
 	at, fraction := position/r.up, position%r.up
 	whole, part := r.down/r.up, r.down%r.up
 	for i := range out {
-		out[i] = r.filter(r.held[at:], fraction)
+		out[i] = r.filter(in[at:], fraction)
 		at += whole
 		if fraction += part; fraction >= r.up {
 			fraction -= r.up

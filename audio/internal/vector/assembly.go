@@ -21,3 +21,13 @@ func addProductVector(dst, weights, src []Row)
 //
 //go:noescape
 func addFilteredVector(dst, taps, src []Row)
+
+// fromInt16Vector equals fromInt16Plain, given a positive multiple of sampleStep results.
+//
+//go:noescape
+func fromInt16Vector(dst []float32, data []byte)
+
+// mixPairsVector equals mixPairsPlain, given a positive multiple of sampleStep results.
+//
+//go:noescape
+func mixPairsVector(dst, pairs []float32, left, right float32)

@@ -9,4 +9,6 @@ var (
 	dotVector         = dotPlain
 	addProductVector  = addProductPlain
 	addFilteredVector = addFilteredPlain
+	fromInt16Vector   = fromInt16Plain
+	mixPairsVector    = mixPairsPlain
 )

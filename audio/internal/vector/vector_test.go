@@ -65,3 +65,21 @@ func TestRowSumsEqualTheirTwins(t *testing.T) {
 		}
 	}
 }
+
+func TestSampleConversionsEqualTheirTwins(t *testing.T) {
+	for length := range 10 * sampleStep {
+		got, pairs, data := wholeNumbers(length+2), wholeNumbers(2*length), make([]byte, 2*length)
+		want := slices.Clone(got)
+		MixPairs(got[1:][:length], pairs, 0.5, -3)
+		if mixPairsPlain(want[1:][:length], pairs, 0.5, -3); !slices.Equal(got, want) {
+			t.Fatalf("a mix gives %v, want %v", got, want)
+		}
+		for i := range data {
+			data[i] = byte(rand.Uint32())
+		}
+		FromInt16(got[1:][:length], data)
+		if fromInt16Plain(want[1:][:length], data); !slices.Equal(got, want) {
+			t.Fatalf("%v gives %v, want %v", data, got, want)
+		}
+	}
+}
