@@ -105,8 +105,8 @@ func (s *Stream) CachedAttention(op CachedAttention) *Tensor {
 		kernel.Kept = kernels.KeptScores{Times: op.Scores.shape[1], Heads: op.Scores.shape[2]}
 		wanted = s.tableColumns(op.Table, op.WantedColumn, 1)
 	}
-	if kernel.Tiling.Splits > 1 {
-		partials = s.temporary(scratchPartials, kernels.F32, rows*shape.Heads*kernel.Tiling.Splits, kernels.PartialWords)
+	if kernel.Splits() > 1 {
+		partials = s.temporary(scratchPartials, kernels.F32, rows*shape.Heads*kernel.Splits(), kernels.PartialWords)
 		counters = s.temporary(scratchCounters, kernels.Int32, rows*shape.Heads)
 	}
 	s.Launch(kernel, kernel.Grid(rows), out, op.Queries, op.Cache, op.Cache.scalesView(), op.Cursors, entries, partials, counters,

@@ -69,7 +69,7 @@ func onTiers(t *testing.T, test func(r *rig), simulated ...kernels.Tier) {
 			var modules sync.Map
 			test(open(t, simulator(tier, func(ptx string) { modules.Store(ptx, true) })))
 			t.Run("ptxas", func(t *testing.T) {
-				ptxas := testenv.Program(t, "ptxas")
+				ptxas := testenv.Ptxas(t)
 				for module := range modules.Range {
 					testenv.Assemble(t, ptxas, module.(string))
 				}

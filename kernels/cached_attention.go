@@ -25,17 +25,19 @@ type CachedAttention struct {
 	// Kept, if not zero, has the scaled scores of some heads stored, for the sequences
 	// whose wanted is not 0.
 	Kept   KeptScores
-	Tiling CacheTiling
+	tiling cacheTiling
 }
 
-// CacheTiling says how a CachedAttention is cut. All of it sets the order of the sums.
-type CacheTiling struct {
-	// Splits is how many blocks share a head. With more than one, the kernel needs
-	// PartialWords F32s for each block, and a zeroed Int32 for each head of each row.
+// cacheTiling says how a CachedAttention is cut.
+type cacheTiling struct {
 	Splits int
 	// Threads is the size of a block, and Unroll how many keys each has on their way.
 	Threads, Unroll int
 }
+
+// Splits returns how many blocks share a head, once Tiled has chosen that. With more than one,
+// the kernel needs PartialWords F32s for each block, and a zeroed Int32 for each head of each row.
+func (a CachedAttention) Splits() int { return a.tiling.Splits }
 
 // KeptScores is the shape of F32 scores [sequence][Times][Heads][the cache's Time].
 type KeptScores struct{ Times, Heads int }
@@ -48,10 +50,10 @@ const PartialWords = HeadSize + 2
 const shortCache = 512
 
 // Tiled returns a with the tiling that fills a card of that many multiprocessors
-// when it has about that many rows.
+// when it has about that many rows. The tiling sets the order of the sums.
 func (a CachedAttention) Tiled(rows, multiprocessors int) CachedAttention {
 	const mostSplits = 32
-	t, wanted := CacheTiling{Splits: 1, Threads: 256, Unroll: 4}, ceilDiv(2*multiprocessors, max(rows*a.Cache.Heads, 1))
+	t, wanted := cacheTiling{Splits: 1, Threads: 256, Unroll: 4}, ceilDiv(2*multiprocessors, max(rows*a.Cache.Heads, 1))
 	switch {
 	case !a.Causal || a.Cache.Time > shortCache:
 		// A block takes a key for each thread at once, and all blocks take equally many.
@@ -60,12 +62,12 @@ func (a CachedAttention) Tiled(rows, multiprocessors int) CachedAttention {
 	case wanted == 1:
 		t.Threads = 64
 	}
-	a.Tiling = t
+	a.tiling = t
 	return a
 }
 
 // Grid returns the launch size. Rows that share an entry run together.
-func (a CachedAttention) Grid(rows int) Grid { return Grid{rows, a.Cache.Heads, a.Tiling.Splits} }
+func (a CachedAttention) Grid(rows int) Grid { return Grid{rows, a.Cache.Heads, a.tiling.Splits} }
 
 // cacheReader is a block of a CachedAttention. A few lanes share a key, 16 bytes each.
 type cacheReader struct {
@@ -82,15 +84,18 @@ type cacheReader struct {
 
 // Generate implements Generator.
 func (a CachedAttention) Generate(tier Tier) (*ptx.Program, error) {
+	if a.tiling == (cacheTiling{}) {
+		return nil, errNotTiled
+	}
 	name := map[bool]string{false: "cross", true: "self"}[a.Causal]
 	k := ptx.New(fmt.Sprintf("%s_attention_%dx%d_%v", name, a.Cache.Heads, a.Cache.Time, a.Cache.Type),
-		ptx.Options{Target: tier.Target(), Threads: a.Tiling.Threads, Resident: 512 / max(a.Tiling.Threads, 1)})
+		ptx.Options{Target: tier.Target(), Threads: a.tiling.Threads, Resident: 512 / a.tiling.Threads})
 	out, queries := k.Pointer(), k.Pointer()
 	r := cacheReader{CachedAttention: a, k: k, cache: k.Pointer(), scales: k.Pointer(), lanes: a.Cache.lineBytes() / 16}
 	cursors, entries, partials, counters := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
 	scores, wanted, keptMask, firstKept := k.Pointer(), k.Pointer(), k.Parameter(ptx.U32), k.Parameter(ptx.U32)
-	if a.Cache.Type != F16 && a.Cache.Type != Int8 || a.Tiling.Splits < 1 || a.Tiling.Unroll < 1 {
-		k.Failf("cannot read a cache of %v with the tiling %+v", a.Cache.Type, a.Tiling)
+	if a.Cache.Type != F16 && a.Cache.Type != Int8 {
+		k.Failf("cannot read a cache of %v", a.Cache.Type)
 		return k.Build()
 	}
 	k.StartNext()
@@ -115,7 +120,7 @@ func (a CachedAttention) Generate(tier Tier) (*ptx.Program, error) {
 	}
 	head := k.Block(ptx.X).MulAdd(a.Cache.Heads, k.Block(ptx.Y))
 	r.finish(r.attend(queries.At(head, F16.Bytes(HeadSize)), keep), out.At(head, F16.Bytes(HeadSize)),
-		partials.At(head, 4*a.Tiling.Splits*PartialWords), counters.At(head, 4))
+		partials.At(head, 4*a.tiling.Splits*PartialWords), counters.At(head, 4))
 	return k.Build()
 }
 
@@ -138,8 +143,8 @@ type cacheLines struct {
 }
 
 func (r cacheReader) newLines() cacheLines {
-	lines := cacheLines{scales: r.k.Vars(ptx.F32, r.Tiling.Unroll, 0)}
-	for range r.Tiling.Unroll {
+	lines := cacheLines{scales: r.k.Vars(ptx.F32, r.tiling.Unroll, 0)}
+	for range r.tiling.Unroll {
 		lines.words = append(lines.words, r.k.Vars(ptx.U32, 4, 0))
 	}
 	return lines
@@ -149,7 +154,7 @@ func (r cacheReader) newLines() cacheLines {
 // plane Heads its values. It leaves lines past the end as they were.
 func (r cacheReader) locate(first, entry ptx.Value) func(into cacheLines, plane int) {
 	var lines []ptx.Value
-	for i := range r.Tiling.Unroll {
+	for i := range r.tiling.Unroll {
 		if r.Causal && r.TableStride != 0 {
 			key := first.Add(i * r.keysAcross())
 			entry = r.entries.At(key, 4).LoadIf(key.Lt(r.length), ptx.U32, 1)[0]
@@ -194,7 +199,7 @@ type partial struct {
 // attend returns the softmax of the lane's keys, under a peak that its warp shares.
 // The next keys and values load while these are used.
 func (r cacheReader) attend(query ptx.Pointer, keep func(key, score ptx.Value)) partial {
-	k, chunk := r.k, r.Tiling.Unroll*r.keysAcross()
+	k, chunk := r.k, r.tiling.Unroll*r.keysAcross()
 	entry := r.sequence
 	if !r.Causal && r.TableStride != 0 {
 		entry = r.entries.Load(ptx.U32)
@@ -217,10 +222,10 @@ func (r cacheReader) attend(query ptx.Pointer, keep func(key, score ptx.Value)) 
 	q := each(unpackHalves(words), func(v ptx.Value) ptx.Value { return v.Mul(scoreScale) })
 
 	p := partial{k.Var(ptx.F32, noScore), k.Var(ptx.F32, 0), k.Vars(ptx.F32, len(q), 0)}
-	k.For(start, r.length, r.Tiling.Splits*chunk, func(start ptx.Value) {
+	k.For(start, r.length, r.tiling.Splits*chunk, func(start ptx.Value) {
 		first := start.Add(r.key)
-		read := r.locate(first.Add(r.Tiling.Splits*chunk), entry)
-		scores := make([]ptx.Value, r.Tiling.Unroll)
+		read := r.locate(first.Add(r.tiling.Splits*chunk), entry)
+		scores := make([]ptx.Value, r.tiling.Unroll)
 		for i := range scores {
 			key := first.Add(i * r.keysAcross())
 			score := r.scaled(acrossLanes(dot(q, r.widen(keys.words[i])), 1, r.lanes, ptx.Value.Add), keys.scales[i])
@@ -274,17 +279,17 @@ func (r cacheReader) finish(p partial, out, partials, counter ptx.Pointer) {
 	k.ReturnIf(warp.Ne(0))
 
 	p = mergePartials(ofWarps, warps, lane)
-	if r.Tiling.Splits > 1 {
+	if r.tiling.Splits > 1 {
 		own = partials.At(k.Block(ptx.Z), 4*PartialWords)
 		own.At(lane, 8).Store(p.sums...)
 		own.Plus(4*HeadSize).StoreIf(lane.Eq(0), p.peak, p.total)
 		k.Fence()
 		k.WarpBarrier()
 		earlier := k.Var(ptx.U32, 0)
-		k.When(lane.Eq(0), func() { earlier.Set(counter.AtomicCount(r.Tiling.Splits - 1)) })
-		k.ReturnIf(earlier.Broadcast(0).Ne(r.Tiling.Splits - 1))
+		k.When(lane.Eq(0), func() { earlier.Set(counter.AtomicCount(r.tiling.Splits - 1)) })
+		k.ReturnIf(earlier.Broadcast(0).Ne(r.tiling.Splits - 1))
 		k.Fence()
-		p = mergePartials(partials.Coherent(), r.Tiling.Splits, lane)
+		p = mergePartials(partials.Coherent(), r.tiling.Splits, lane)
 	}
 	inverse := p.total.Reciprocal()
 	out.At(lane, 4).Store(ptx.PackHalves(p.sums[0].Mul(inverse), p.sums[1].Mul(inverse)))

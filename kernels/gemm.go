@@ -16,11 +16,11 @@ type GEMM struct {
 	// Type is that of both operands: F16, or from the MMA tier on, Int8.
 	Type     Type
 	Epilogue Epilogue
-	Tiling   GEMMTiling
+	tiling   gemmTiling
 }
 
-// GEMMTiling says how a GEMM is cut into blocks of 128 rows.
-type GEMMTiling struct {
+// gemmTiling says how a GEMM is cut into blocks of 128 rows.
+type gemmTiling struct {
 	// Width is a block's columns: 128, or in the WGMMA tier any multiple of 64 up to 256.
 	Width int
 	// Tall gives a warp twice the rows. In the WGMMA tier two warpgroups then take
@@ -39,21 +39,21 @@ const (
 // Tiled returns g with the tiling that suits that many rows on a card with that
 // many multiprocessors.
 func (g GEMM) Tiled(tier Tier, rows, multiprocessors int) GEMM {
-	g.Tiling = GEMMTiling{Width: 128, Paired: tier == WGMMA && rows > tileRows}
-	g.Tiling.Tall = tier != WMMA && g.tiles(rows) > multiprocessors
+	g.tiling = gemmTiling{Width: 128, Paired: tier == WGMMA && rows > tileRows}
+	g.tiling.Tall = tier != WMMA && g.tiles(rows) > multiprocessors
 	// Wider tiles move less data, but leave no registers for an addend or an f16 output's old values.
 	roomy := g.Epilogue.AddendRows == 0 && (!g.Epilogue.Accumulate || g.Epilogue.Output == F32)
 	if tier == WGMMA && g.Type == F16 && roomy && g.tiles(rows) > 6*multiprocessors {
-		g.Tiling.Width = 192
+		g.tiling.Width = 192
 	}
 	return g
 }
 
-func (g GEMM) across() int { return ceilDiv(g.Columns, g.Tiling.Width) }
+func (g GEMM) across() int { return ceilDiv(g.Columns, g.tiling.Width) }
 
 // stack is how many tiles, one above the other, have consecutive numbers.
 func (g GEMM) stack() int {
-	if g.Tiling.Paired {
+	if g.tiling.Paired {
 		return 2
 	}
 	return 1
@@ -65,7 +65,7 @@ func (g GEMM) tiles(rows int) int { return ceilDiv(rows, g.stack()*tileRows) * g
 // their rows, and the weights stay in the cache.
 func (g GEMM) corner(tile ptx.Value) (row, column ptx.Value) {
 	stack := tile.Div(g.stack())
-	return stack.Div(g.across()).MulAdd(g.stack(), tile.Rem(g.stack())).Mul(tileRows), stack.Rem(g.across()).Mul(g.Tiling.Width)
+	return stack.Div(g.across()).MulAdd(g.stack(), tile.Rem(g.stack())).Mul(tileRows), stack.Rem(g.across()).Mul(g.tiling.Width)
 }
 
 func (g GEMM) rowBytes() int { return g.Type.Bytes(g.Depth) }
@@ -88,18 +88,21 @@ func (g GEMM) Grid(tier Tier, rows, multiprocessors int) Grid {
 // Boxes returns the boxes of the two tensor maps, innermost size first.
 func (g GEMM) Boxes() (in, weights []int) {
 	depth := stageBytes / g.Type.Bytes(1)
-	return []int{depth, tileRows}, []int{depth, g.Tiling.Width / g.stack()}
+	return []int{depth, tileRows}, []int{depth, g.tiling.Width / g.stack()}
 }
 
 // Generate implements Generator.
 func (g GEMM) Generate(tier Tier) (*ptx.Program, error) {
+	if g.tiling == (gemmTiling{}) {
+		return nil, errNotTiled
+	}
 	options, emit := ptx.Options{Target: tier.Target(), Threads: 256}, g.emitWMMA
 	switch tier {
 	case WGMMA:
-		options.Threads, options.Paired, emit = 3*ptx.GroupSize, g.Tiling.Paired, g.emitWGMMA
+		options.Threads, options.Paired, emit = 3*ptx.GroupSize, g.tiling.Paired, g.emitWGMMA
 	case MMA:
 		emit = g.emitMMA
-		if g.Tiling.Tall {
+		if g.tiling.Tall {
 			options.Threads = 128
 		}
 	case WMMA:
@@ -108,9 +111,9 @@ func (g GEMM) Generate(tier Tier) (*ptx.Program, error) {
 	switch {
 	case g.Type != F16 && (g.Type != Int8 || tier == WMMA):
 		k.Failf("the %v tier cannot multiply %v", tier, g.Type)
-	case tier != WGMMA && g.Tiling.Width != 128:
-		k.Failf("the %v tier's tiles are 128 wide, not %d", tier, g.Tiling.Width)
-	case needMultiple(k, "a tile's width", g.Tiling.Width, 64) &&
+	case tier != WGMMA && g.tiling.Width != 128:
+		k.Failf("the %v tier's tiles are 128 wide, not %d", tier, g.tiling.Width)
+	case needMultiple(k, "a tile's width", g.tiling.Width, 64) &&
 		needMultiple(k, "the number of columns", g.Columns, 64) && needMultiple(k, "the depth", g.Depth, 64):
 		emit(k)
 	}

@@ -27,7 +27,7 @@ type hopperGEMM struct {
 
 func (g GEMM) emitWGMMA(k *ptx.Kernel) {
 	in, weights := k.Tiled(), k.Tiled()
-	stage := (tileRows + g.Tiling.Width) * stageBytes
+	stage := (tileRows + g.tiling.Width) * stageBytes
 	h := hopperGEMM{
 		GEMM: g, k: k, sink: g.Epilogue.declare(k, g.Columns, g.Type, g.Type), steps: ceilDiv(g.rowBytes(), stageBytes),
 		ring: newRing(k, min(6, (hopperShared-1024)/stage), stage), turns: k.Shared(16),
@@ -57,7 +57,7 @@ func (g GEMM) emitWGMMA(k *ptx.Kernel) {
 
 // sharers is how many warpgroups work on one tile.
 func (h hopperGEMM) sharers() int {
-	if h.Tiling.Tall {
+	if h.tiling.Tall {
 		return 1
 	}
 	return 2
@@ -71,8 +71,8 @@ func (h hopperGEMM) produce(in, weights ptx.Tiled) {
 		k.For(0, h.Depth, stageBytes/h.Type.Bytes(1), func(depth ptx.Value) {
 			stage, full := h.ring.claim(place)
 			in.Copy(stage, full, depth, row)
-			if stage = stage.Plus(tileRows * stageBytes); h.Tiling.Paired {
-				half := tile.Rem(2).Mul(h.Tiling.Width / 2)
+			if stage = stage.Plus(tileRows * stageBytes); h.tiling.Paired {
+				half := tile.Rem(2).Mul(h.tiling.Width / 2)
 				weights.CopyToPair(stage.At(half, stageBytes), full, depth, column.Add(half))
 			} else {
 				weights.Copy(stage, full, depth, column)
@@ -80,7 +80,7 @@ func (h hopperGEMM) produce(in, weights ptx.Tiled) {
 			h.ring.advance(place)
 		})
 	})
-	if h.Tiling.Paired {
+	if h.tiling.Paired {
 		// The block must last for as long as its partner signals to it.
 		k.For(0, h.ring.stages, 1, func(ptx.Value) {
 			h.ring.awaitFree(place)
@@ -93,7 +93,7 @@ func (h hopperGEMM) produce(in, weights ptx.Tiled) {
 func (h hopperGEMM) release(stage ptx.Value) {
 	lane := h.k.Lane()
 	chosen := lane.Lt(h.stack())
-	if h.Tiling.Paired {
+	if h.tiling.Paired {
 		h.k.When(chosen, func() { h.ring.empty.At(stage, 8).Signal().ArriveAt(lane) })
 	} else {
 		h.ring.release(stage, chosen)
@@ -104,19 +104,19 @@ func (h hopperGEMM) consume(group ptx.Value) {
 	k := h.k
 	// ordinal counts the block's tiles, and top is the warpgroup's first row in one.
 	ordinal, top, stride := k.Var(ptx.U32, 0), group.Mul(groupRows), 1
-	if h.Tiling.Tall {
+	if h.tiling.Tall {
 		ordinal, top, stride = k.Var(ptx.U32, group), k.Var(ptx.U32, 0), 2
 	}
 	k.For(ordinal.MulAdd(k.Blocks(ptx.X), k.Block(ptx.X)), h.tiles, k.Blocks(ptx.X).Mul(stride), func(tile ptx.Value) {
 		strips := make([][]ptx.Value, 2/h.sharers())
 		for i := range strips {
-			strips[i] = k.Vars(h.sumType(), h.Tiling.Width/2, 0)
+			strips[i] = k.Vars(h.sumType(), h.tiling.Width/2, 0)
 		}
-		if h.Tiling.Tall {
+		if h.tiling.Tall {
 			h.turns.At(group, 8).Signal().Await(ordinal.Add(1).Div(2).Add(1).Rem(2))
 		}
 		last := h.multiply(strips, top, h.ring.place(ordinal.Mul(h.steps)))
-		if h.Tiling.Tall {
+		if h.tiling.Tall {
 			k.When(k.Lane().Eq(0), h.turns.At(group.Xor(1), 8).Signal().Arrive)
 		}
 		k.AwaitProducts(0)

@@ -20,11 +20,11 @@ type GEMV struct {
 	// Norm, if not zero, is applied to the input, which is then F32 and not F16.
 	Norm     NormKind
 	Epilogue Epilogue
-	Tiling   GEMVTiling
+	tiling   gemvTiling
 }
 
-// GEMVTiling says how a GEMV is cut. A block has Slices*Groups warps.
-type GEMVTiling struct {
+// gemvTiling says how a GEMV is cut. A block has Slices*Groups warps.
+type gemvTiling struct {
 	// Slices is how many warps share the depth. It alone sets the order of the sums.
 	Slices int
 	// Groups of warps lie side by side, each with Width columns, a multiple of 8.
@@ -41,10 +41,10 @@ type GEMVTiling struct {
 const chunkDepth = 32
 
 // Tiled returns g with the tiling that suits that many rows on a card with that
-// many multiprocessors. Its Slices follows from the weights' shape alone. Where many
+// many multiprocessors. The order of its sums follows from the weights' shape. Where many
 // blocks would each repeat the norm of many rows, it leaves the Norm to the caller.
 func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
-	t, widest := GEMVTiling{Slices: 8, Groups: 1, Width: 8, Rows: 8, Resident: 2}, 32
+	t, widest := gemvTiling{Slices: 8, Groups: 1, Width: 8, Rows: 8, Resident: 2}, 32
 	if g.Columns > 16*g.Depth { // There are blocks enough without thin slices.
 		t.Slices, t.Groups, widest = 2, 4, 16
 	}
@@ -70,7 +70,7 @@ func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
 	if g.Norm == 0 {
 		t.Ahead = max(2, 36/t.Resident/(t.Width/8+g.lines(tier, t.Rows)))
 	}
-	g.Tiling = t
+	g.tiling = t
 	return g
 }
 
@@ -82,11 +82,11 @@ func (g GEMV) lines(tier Tier, rows int) int {
 	return rows / 8
 }
 
-func (g GEMV) blockColumns() int { return g.Tiling.Groups * g.Tiling.Width }
+func (g GEMV) blockColumns() int { return g.tiling.Groups * g.tiling.Width }
 
 // Grid returns the launch size. Blocks that share weights run together.
 func (g GEMV) Grid(rows int) Grid {
-	return Grid{ceilDiv(rows, g.Tiling.Rows), ceilDiv(g.Columns, g.blockColumns()), 1}
+	return Grid{ceilDiv(rows, g.tiling.Rows), ceilDiv(g.Columns, g.blockColumns()), 1}
 }
 
 // gemvBlock is a block of a GEMV.
@@ -105,7 +105,10 @@ type gemvBlock struct {
 
 // Generate implements Generator.
 func (g GEMV) Generate(tier Tier) (*ptx.Program, error) {
-	t := g.Tiling
+	if g.tiling == (gemvTiling{}) {
+		return nil, errNotTiled
+	}
+	t := g.tiling
 	k := ptx.New(fmt.Sprintf("gemv_%dx%d_%v%s", g.Columns, g.Depth, g.Weights, g.Epilogue.name()),
 		ptx.Options{Target: tier.Target(), Threads: t.Slices * t.Groups * ptx.WarpSize, Resident: t.Resident})
 	in, weights, gain, shift, epsilon := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Parameter(ptx.F32)
@@ -163,7 +166,7 @@ func (b gemvBlock) normalize(in, gain, shift ptx.Pointer, epsilon ptx.Value) (pt
 	k := b.k
 	// Two rows of four lanes are read together, and must fall in different banks.
 	stride := ceilDiv(F16.Bytes(b.Depth), 128)*128 + 64
-	rows, gains, shifts := k.Shared(b.Tiling.Rows*stride), k.Shared(4*b.Depth), k.Shared(4*b.Depth)
+	rows, gains, shifts := k.Shared(b.tiling.Rows*stride), k.Shared(4*b.Depth), k.Shared(4*b.Depth)
 	k.For(k.Thread(), b.Depth/4, k.Threads(), func(i ptx.Value) {
 		g := gain.Constant().At(i, 16).LoadVector(ptx.F32, 4)
 		if b.Norm == LayerNorm {
@@ -174,7 +177,7 @@ func (b gemvBlock) normalize(in, gain, shift ptx.Pointer, epsilon ptx.Value) (pt
 	k.Barrier()
 	k.AwaitPrevious()
 	if w, ok := newTeam(k, ptx.WarpSize).row(b.Depth); ok {
-		k.For(k.Warp(), b.sink.rows.Sub(b.row).Min(b.Tiling.Rows), k.Threads()/ptx.WarpSize, func(i ptx.Value) {
+		k.For(k.Warp(), b.sink.rows.Sub(b.row).Min(b.tiling.Rows), k.Threads()/ptx.WarpSize, func(i ptx.Value) {
 			values := w.load(in.At(b.row.Add(i), 4*b.Depth), F32)
 			w.store(rows.At(i, stride), F16, normalizer{teamRow: w, kind: b.Norm}.apply(values, gains, shifts, epsilon))
 		})
@@ -187,7 +190,7 @@ func (b gemvBlock) normalize(in, gain, shift ptx.Pointer, epsilon ptx.Value) (pt
 // block's rows. Rows past the last repeat it.
 func (b gemvBlock) inputLoader(rows ptx.Pointer, stride int) func(chunk int) [][]ptx.Value {
 	last := b.sink.rows.Sub(b.row).Sub(1)
-	lines := make([]ptx.Pointer, b.lines(b.tier, b.Tiling.Rows))
+	lines := make([]ptx.Pointer, b.lines(b.tier, b.tiling.Rows))
 	for i := range lines {
 		row := last.Min(i)
 		if b.tier != WMMA {
@@ -197,7 +200,7 @@ func (b gemvBlock) inputLoader(rows ptx.Pointer, stride int) func(chunk int) [][
 	}
 	return func(chunk int) (words [][]ptx.Value) {
 		for _, line := range lines {
-			words = append(words, line.Plus(F16.Bytes(chunk*b.Tiling.Slices*chunkDepth)).LoadVector(ptx.U32, 4))
+			words = append(words, line.Plus(F16.Bytes(chunk*b.tiling.Slices*chunkDepth)).LoadVector(ptx.U32, 4))
 		}
 		return words
 	}
@@ -207,7 +210,7 @@ func (b gemvBlock) inputLoader(rows ptx.Pointer, stride int) func(chunk int) [][
 // the slices' sums in shared memory and stores them.
 func (b gemvBlock) prepareResult() func(gemvSums) {
 	const run = 2
-	k, t := b.k, b.Tiling
+	k, t := b.k, b.tiling
 	across, stride := b.blockColumns()/run, b.blockColumns()+8
 	type job struct {
 		at    ptx.Value

@@ -14,14 +14,14 @@ type gemvSums interface {
 func (b gemvBlock) newSums() gemvSums {
 	matrix := func(rows, each int) (sums [][]ptx.Value) {
 		for range rows {
-			sums = append(sums, b.k.Vars(ptx.F32, each*b.Tiling.Width/8, 0))
+			sums = append(sums, b.k.Vars(ptx.F32, each*b.tiling.Width/8, 0))
 		}
 		return sums
 	}
 	if b.tier == WMMA {
-		return scalarSums{b.k, matrix(b.Tiling.Rows, 1)}
+		return scalarSums{b.k, matrix(b.tiling.Rows, 1)}
 	}
-	return tensorSums{b.k, b.Tiling.Rows, matrix(ceilDiv(b.Tiling.Rows, stripRows), 4)}
+	return tensorSums{b.k, b.tiling.Rows, matrix(ceilDiv(b.tiling.Rows, stripRows), 4)}
 }
 
 // tensorSums are strips on the tensor cores. MMA expects a lane to hold other parts

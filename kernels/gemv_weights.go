@@ -19,9 +19,9 @@ type tileReader struct {
 }
 
 func (b gemvBlock) newTileReader(weights ptx.Pointer) tileReader {
-	r := tileReader{k: b.k, slices: b.Tiling.Slices}
+	r := tileReader{k: b.k, slices: b.tiling.Slices}
 	needMultiple(b.k, "the number of columns", b.Columns, TileRows)
-	for first := 0; first < b.Tiling.Width; first += TileRows {
+	for first := 0; first < b.tiling.Width; first += TileRows {
 		tileRow := b.column.Add(b.left).Add(first).Min(b.Columns - 1).Div(TileRows)
 		r.tiles = append(r.tiles, blockFormats[b.Weights].parts(weights.Constant(), tileRow.MulAdd(b.Depth/chunkDepth, b.slice), b.k.Lane()))
 	}
@@ -55,14 +55,14 @@ func (b gemvBlock) newWeightReader(weights ptx.Pointer) weightReader {
 	if b.Weights.Blocked() {
 		return b.newTileReader(weights)
 	}
-	r := rowReader{k: b.k, format: b.Weights, step: b.Weights.Bytes(b.Tiling.Slices * chunkDepth)}
+	r := rowReader{k: b.k, format: b.Weights, step: b.Weights.Bytes(b.tiling.Slices * chunkDepth)}
 	if b.Weights != F16 && b.Weights != Int8 {
 		b.k.Failf("weights cannot be %v", b.Weights)
 		r.format = F16
 	}
 	row, rowBytes := b.column.Add(b.left).Add(b.k.Lane().Div(4)), b.Weights.Bytes(b.Depth)
 	weights = weights.Constant().At(b.depth, b.Weights.Bytes(1))
-	for first := 0; first < b.Tiling.Width; first += 8 {
+	for first := 0; first < b.tiling.Width; first += 8 {
 		if b.Columns%b.blockColumns() == 0 {
 			r.rows = append(r.rows, weights.At(row, rowBytes).Plus(first*rowBytes))
 		} else {

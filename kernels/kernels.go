@@ -5,15 +5,18 @@
 // Its comment lists the kernel's parameters in order; one that the options leave
 // unused is still passed. Matrices are row-major, and aligned to 16 bytes.
 //
-// No kernel's result for a row depends on the other rows, on their number, or on a
-// Tiling, except as that type says.
+// A family with a method Tiled is used through what that returns. No kernel's result for a
+// row depends on the other rows, on their number, or on the tiling, except as Tiled says.
 package kernels
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/whisper/whisper/kernels/ptx"
 )
+
+var errNotTiled = errors.New("the kernel has no tiling: call its method Tiled first")
 
 // Tier is a generation of tensor-core instructions.
 type Tier int

@@ -32,16 +32,16 @@ type Norm struct {
 	Addend Type
 	// Precise compensates the sums' rounding, and refines the inverse square root.
 	Precise bool
-	// Rotate then multiplies each run of RotationSize elements by an orthogonal Hadamard matrix.
+	// Rotate then multiplies each run of 64 elements by an orthogonal Hadamard matrix.
 	Rotate bool
 }
 
-// RotationSize is how many elements a Norm rotates together.
-const RotationSize = 64
+// rotationSize is how many elements a Norm rotates together.
+const rotationSize = 64
 
 func (n Norm) threads() int {
 	if n.Rotate {
-		return max(fewThreads(n.Width, 16), RotationSize/4)
+		return max(fewThreads(n.Width, 16), rotationSize/4)
 	}
 	return fewThreads(n.Width, 16)
 }
@@ -65,7 +65,7 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 	epsilon, rows := k.Parameter(ptx.F32), k.Parameter(ptx.U32)
 	r, ok := newTeam(k, n.threads()).row(n.Width)
 	if !ok || n.Output == Int8 && !needMultiple(k, "an int8 row's width", n.Width, 4) ||
-		n.Rotate && !needMultiple(k, "a rotated row's width", n.Width, RotationSize) {
+		n.Rotate && !needMultiple(k, "a rotated row's width", n.Width, rotationSize) {
 		return k.Build()
 	}
 	row := r.enter(rows)
@@ -93,18 +93,18 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 
 const multiprocessorRegisters = 1 << 16
 
-// rotate is the Walsh-Hadamard transform of RotationSize elements, of which
+// rotate is the Walsh-Hadamard transform of rotationSize elements, of which
 // neighbouring lanes have four each.
 func rotate(k *ptx.Kernel, values []ptx.Value) (results []ptx.Value) {
 	for v := range slices.Chunk(values, 4) {
 		a, b, c, d := v[0].Add(v[1]), v[0].Sub(v[1]), v[2].Add(v[3]), v[2].Sub(v[3])
 		results = append(results, a.Add(c), b.Add(d), a.Sub(c), b.Sub(d))
 	}
-	for mask := 1; mask < RotationSize/4; mask *= 2 {
+	for mask := 1; mask < rotationSize/4; mask *= 2 {
 		sign := k.Var(ptx.F32, 1).Where(k.Lane().And(mask).Eq(0), -1)
 		results = each(results, func(v ptx.Value) ptx.Value { return v.MulAdd(sign, v.ShuffleXor(mask)) })
 	}
-	return each(results, func(v ptx.Value) ptx.Value { return v.Mul(1 / math.Sqrt(RotationSize)) })
+	return each(results, func(v ptx.Value) ptx.Value { return v.Mul(1 / math.Sqrt(rotationSize)) })
 }
 
 // quantize stores the row as int8, and returns its scale.

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// Version is the version of the JSON format. It rises only when an older program
+// jsonVersion is the version of the JSON format. It rises only when an older program
 // would misread a newer file.
-const Version = 1
+const jsonVersion = 1
 
 // jsonEncoder writes each segment as it comes, one to a line, and the fields
 // that describe the whole transcript after them.
@@ -22,7 +22,7 @@ type jsonEncoder struct {
 }
 
 func newJSONEncoder(out *bufio.Writer) *jsonEncoder {
-	fmt.Fprintf(out, `{"version":%d,"segments":[`, Version)
+	fmt.Fprintf(out, `{"version":%d,"segments":[`, jsonVersion)
 	return &jsonEncoder{out: out}
 }
 

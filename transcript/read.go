@@ -44,8 +44,8 @@ func Read(r io.Reader) (*Transcript, error) {
 	err = json.Unmarshal([]byte(text), &saved)
 	var syntax *json.SyntaxError
 	switch {
-	case saved.Version > Version:
-		return nil, fmt.Errorf("the transcript has version %d, and this program reads up to %d: update it", saved.Version, Version)
+	case saved.Version > jsonVersion:
+		return nil, fmt.Errorf("the transcript has version %d, and this program reads up to %d: update it", saved.Version, jsonVersion)
 	case errors.As(err, &syntax):
 		line := 1 + strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
 		return nil, fmt.Errorf("not a JSON transcript: line %d: %w", line, err)

@@ -83,11 +83,6 @@ func (k *Kernel) ReturnIf(condition Value) {
 // Barrier waits for every thread of the block, and orders their accesses to memory.
 func (k *Kernel) Barrier() { k.emit("bar.sync", nil, nil, "0").meet("a barrier", perBlock) }
 
-// GroupBarrier is Barrier for one warpgroup. Each group needs its own id, from 1 to 15.
-func (k *Kernel) GroupBarrier(id Operand) {
-	k.emit("bar.sync", nil, nil, k.operand(U32, id).name, fmt.Sprint(GroupSize)).meet("a warpgroup's barrier", perGroup)
-}
-
 // WarpBarrier is Barrier for one warp.
 func (k *Kernel) WarpBarrier() {
 	k.emit("bar.warp.sync", nil, nil, allLanes).meet("a warp's barrier", perWarp)

@@ -188,7 +188,7 @@ func (k *Kernel) Lane() Value { return k.Thread().Rem(WarpSize) }
 func (k *Kernel) Warp() Value { return k.Thread().Div(WarpSize).Broadcast(0) }
 
 // Group returns the warpgroup's index in its block. Code that branches on it may
-// use GroupBarrier and the warpgroup's matrix instructions.
+// use the warpgroup's matrix instructions.
 func (k *Kernel) Group() Value {
 	group := k.Thread().Div(GroupSize).Broadcast(0)
 	k.last().varies = perGroup
