@@ -27,3 +27,13 @@ func Assemble(t testing.TB, ptxas, module string) {
 		t.Errorf("ptxas: %v\n%s", err, report)
 	}
 }
+
+// Ptxas returns the path of a ptxas that knows every tier's target, or skips the test.
+func Ptxas(t testing.TB) string {
+	t.Helper()
+	path := Program(t, "ptxas")
+	if help, _ := exec.CommandContext(t.Context(), path, "--help").Output(); !strings.Contains(string(help), "sm_70") {
+		Skip(t, "%s does not assemble for sm_70: use that of CUDA 12", path)
+	}
+	return path
+}

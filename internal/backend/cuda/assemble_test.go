@@ -36,7 +36,7 @@ func (n network) exercise(loaded *model.Network, slots int) error {
 
 // assemble puts through ptxas the kernels that a network takes on a typical card of the variant's tier.
 func (n network) assemble(t *testing.T, v variant, slots ...int) {
-	ptxas := testenv.Program(t, "ptxas")
+	ptxas := testenv.Ptxas(t)
 	v.Driver = ptxsim.New(ptxsim.Options{
 		Capability: int(v.Tier.Target()), Memory: 80 << 30, Idle: true,
 		Multiprocessors: map[kernels.Tier]int{kernels.WMMA: 40, kernels.MMA: 108, kernels.WGMMA: 132}[v.Tier],
