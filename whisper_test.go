@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/internal/testenv"
 	"github.com/whisper/whisper/models"
 	"github.com/whisper/whisper/transcript"
@@ -108,6 +109,34 @@ func TestSamplesAloneAndTogether(t *testing.T) {
 	last := len(texts) - 1
 	if alone := transcribe(texts[last]); !reflect.DeepEqual(alone, together[last]) {
 		t.Errorf("alone: %+v\nwith the others: %+v", alone, together[last])
+	}
+}
+
+func TestResumeGivesTheSameTranscript(t *testing.T) {
+	model, recording := loadTiny(t), bytes.Repeat(readFile(t, testenv.Sample(t, "hello.wav")), 6)
+	request := whisper.Request{WordTimes: true}
+	want, err := model.Transcribe(t.Context(), bytes.NewReader(recording), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Resume = &whisper.Resume{Dir: t.TempDir(), Recording: "hello"}
+	for _, resumed := range []bool{false, true} {
+		source, err := audio.Open(t.Context(), bytes.NewReader(recording), audio.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = model.Run(t.Context(), source, request, func(first whisper.Update) error {
+			if first.Resumed != resumed || first.Position >= want.Duration {
+				t.Errorf("the first update is resumed: %v, at %g of %g s", first.Resumed, first.Position, want.Duration)
+			}
+			return io.ErrClosedPipe
+		})
+		if !errors.Is(errors.Join(err, source.Close()), io.ErrClosedPipe) {
+			t.Fatal(err)
+		}
+	}
+	if got, err := model.Transcribe(t.Context(), bytes.NewReader(recording), request); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v and %v, want %+v", got, err, want)
 	}
 }
 

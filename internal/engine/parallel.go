@@ -30,6 +30,8 @@ func (j *job) runParallel(ctx context.Context, source Source, deliver func(windo
 		var err error
 		if windows.read, err = source.Skip(windows.start); err != nil {
 			return Result{}, err
+		} else if windows.read < 0 || windows.read > windows.start {
+			return Result{}, refuse("the source skipped %d samples, where it was to skip up to %d", windows.read, windows.start)
 		}
 	}
 	// The room here lets later windows go on while an earlier one is decoded again.

@@ -176,6 +176,30 @@ func TestStoredJournals(t *testing.T) {
 	}
 }
 
+// skipping leaves out some more or fewer samples than it is asked to.
+type skipping struct {
+	sliceSource
+	more, skipped int64
+}
+
+func (s *skipping) Skip(samples int64) (int64, error) {
+	s.skipped = samples + s.more
+	s.samples = s.samples[s.skipped:]
+	return s.skipped, nil
+}
+
+func TestASourceMaySkipWhatIsDone(t *testing.T) {
+	e := (&script{write: troubled}).engine(t, Options{})
+	for more, want := range map[int64]error{0: nil, -777: nil, 1: ErrRequest} {
+		var o output
+		source := &skipping{sliceSource: sliceSource{samples: storedRecording.samples}, more: more}
+		_, err := e.Transcribe(t.Context(), source, withJournal(t, storedJournal(t)), o.add)
+		if !errors.Is(err, want) || source.skipped < earliestCut || err == nil && o.transcript.Text() != storedRecording.text() {
+			t.Errorf("skipping %d samples gave %v and %.100q", source.skipped, err, o.transcript.Text())
+		}
+	}
+}
+
 func TestEveryFieldOfVersion1IsRead(t *testing.T) {
 	for _, line := range []string{
 		`{"window":{"segments":[],"position":1,"next":{"sample":2,"language":"en","clip":3,"history":[4],"last_speech":5}}}`,
