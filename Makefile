@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# Cached findings keep the paths of the checkout that made them, which the rules of another checkout do not match.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/build/lint-cache
 
 MODULES := $(dir $(shell git ls-files --cached --others --exclude-standard go.mod '*/go.mod'))
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
