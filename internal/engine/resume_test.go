@@ -105,12 +105,18 @@ func TestResumeRedoesAtMostOneBatch(t *testing.T) {
 	}
 }
 
-func TestASlowDeviceKeepsAWindowForItsNextAttempt(t *testing.T) {
+func TestASlowDeviceOrAJournalKeepsAWindowUntilItIsJudged(t *testing.T) {
 	r := new(recording).say(1020, 8) // which troubled makes improbable
-	for stepsPerWait, encodings := range map[int]int{1: 1, 10: 2} {
-		s := &script{write: troubled, info: backend.Info{EncoderWindows: 1, StepsPerWait: stepsPerWait}}
-		if expectWords(t, transcribe(t, s.engine(t, Options{}), r, english), r); len(s.encoded) != encodings {
-			t.Errorf("with %d steps for each wait, the window was encoded %d times", stepsPerWait, len(s.encoded))
+	for _, c := range []struct {
+		stepsPerWait int
+		journal      string
+		encodings    int
+	}{{1, "", 1}, {10, "", 2}, {10, filepath.Join(t.TempDir(), "journal"), 1}} {
+		s := &script{write: troubled, info: backend.Info{EncoderWindows: 1, StepsPerWait: c.stepsPerWait}}
+		request := english
+		request.Journal = c.journal
+		if expectWords(t, transcribe(t, s.engine(t, Options{}), r, request), r); len(s.encoded) != c.encodings {
+			t.Errorf("%+v: the window was encoded %d times", c, len(s.encoded))
 		}
 	}
 }
