@@ -179,7 +179,8 @@ func (j *job) read(ctx context.Context, p piece, profile *speech.Profile, earlie
 	for i := best.Retry.Attempts; best.Retry != nil; i++ {
 		text.Seed = seed(p.start, i)
 		// Most windows need one attempt. Where a place would stand empty for many steps, that one gives
-		// it up at once. With a journal it keeps the place until it is written, so a kill loses one batch at most.
+		// it up at once. Elsewhere the window stays encoded until its text is judged, and always with a
+		// journal, so that a kill loses one batch at most.
 		last := i == 0 && j.queue.info.StepsPerWait > 1 && j.journal == nil
 		a, err := j.decode(ctx, w, text, j.Temperatures[i], last)
 		if err != nil {
