@@ -49,18 +49,18 @@ func (d *decoder) storeSpace(size int) space {
 	return d.space()
 }
 
-func (s space) read(w *warp, at uint64, size int, v visit) []byte {
+func (s space) read(w *warp, at uint64, size, lane int) []byte {
 	if s == globalSpace {
 		return w.global.read(at, size)
 	}
-	return w.readShared(at, size, v)
+	return w.readShared(at, size, lane)
 }
 
-func (s space) write(w *warp, at uint64, data []byte, v visit) {
+func (s space) write(w *warp, at uint64, data []byte, lane int) {
 	if s == globalSpace {
 		w.global.write(at, data)
 	} else {
-		w.writeShared(at, data, v)
+		w.writeShared(at, data, lane)
 	}
 }
 
@@ -99,7 +99,7 @@ func (d *decoder) load() action {
 	} else {
 		from, source := d.space(), d.address(1)
 		fetch = func(w *warp, lane int) []byte {
-			return from.read(w, source.aligned(w, lane, total), total, w.visit(lane))
+			return from.read(w, source.aligned(w, lane, total), total, lane)
 		}
 	}
 	return func(w *warp, mask uint32) {
@@ -114,27 +114,55 @@ func (d *decoder) load() action {
 
 // parameter returns where the bytes that an ld.param names are in a launch's parameters.
 func (d *decoder) parameter(size int) int {
-	o, offsets := d.operand(1), d.program.parameters
-	i, err := strconv.Atoi(strings.TrimPrefix(o.names[0], "p"))
-	if err != nil || i < 0 || i+1 >= len(offsets) || o.offset < 0 || offsets[i]+int(o.offset)+size > offsets[i+1] {
+	o := d.operand(1)
+	start, end := d.program.parameter(o.names[0])
+	if o.offset < 0 || start+int(o.offset)+size > end {
 		failf("unknown parameter")
 	}
-	return offsets[i] + int(o.offset)
+	return start + int(o.offset)
+}
+
+// parameter returns the bounds of p0, p1 and so on.
+func (p *program) parameter(name string) (start, end int) {
+	i, err := strconv.Atoi(strings.TrimPrefix(name, "p"))
+	if err != nil || i < 0 || i+1 >= len(p.parameters) {
+		failf("unknown parameter")
+	}
+	return p.parameters[i], p.parameters[i+1]
+}
+
+// genericAddress is cvta.param. A parameter's name is its generic address already.
+func (d *decoder) genericAddress() action {
+	d.allow("param")
+	return d.arithmetic(identity)
+}
+
+// writer decodes the operands of a store or a reduction, and hands each lane's bytes to put.
+func (d *decoder) writer(put func(w *warp, at uint64, data []byte, lane int)) action {
+	destination, sources, size := d.address(0), d.data(1), d.kind(0).bits/8
+	total := size * len(sources)
+	return func(w *warp, mask uint32) {
+		for lane := range each(mask) {
+			for i, source := range sources {
+				binary.LittleEndian.PutUint64(w.bytes[i*size:], w.registers[source][lane])
+			}
+			put(w, destination.aligned(w, lane, total), w.bytes[:total], lane)
+		}
+	}
 }
 
 func (d *decoder) store() action {
-	destination, sources, size := d.address(0), d.data(1), d.kind(0).bits/8
-	total := size * len(sources)
-	to := d.storeSpace(total)
-	return func(w *warp, mask uint32) {
-		var data [40]byte
-		for lane := range each(mask) {
-			for i, source := range sources {
-				binary.LittleEndian.PutUint64(data[i*size:], w.registers[source][lane])
-			}
-			to.write(w, destination.aligned(w, lane, total), data[:total], w.visit(lane))
-		}
+	return d.writer(d.storeSpace(d.kind(0).bits / 8 * len(d.data(1))).write)
+}
+
+// reduce is red.global.add of floats.
+func (d *decoder) reduce() action {
+	d.allow("global", "add", "noftz", "v2", "v4", "relaxed", "gpu")
+	size := map[kind]int{kinds["f32"]: 4, kinds["f16"]: 2, kinds["f16x2"]: 2}[d.kind(0)]
+	if size == 0 || d.space() != globalSpace {
+		failf("unknown reduction")
 	}
+	return d.writer(func(w *warp, at uint64, data []byte, _ int) { w.global.add(at, data, size) })
 }
 
 func (d *decoder) atomicOperation(k kind) operation {

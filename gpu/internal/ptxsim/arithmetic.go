@@ -39,6 +39,10 @@ func (d *decoder) operation() operation {
 		}
 	case k.class == 'f' || k.class == 'h':
 		return d.floatOperation(k)
+	case d.name == "dp4a":
+		return dotBytes(kind{k.class, 8}, kind{d.kind(1).class, 8})
+	case d.name == "lop3":
+		return lookUpBits(d.literal(4))
 	case d.name == "mul" || d.name == "mad":
 		return d.product(k)
 	default:
@@ -143,6 +147,26 @@ func permuteBytes(a, b, selectors uint64) (result uint64) {
 		result |= uint64(value) << (8 * i)
 	}
 	return result
+}
+
+func dotBytes(left, right kind) operation {
+	return func(a, b, sum uint64) uint64 {
+		for shift := 0; shift < 32; shift += 8 {
+			sum += left.extend(a>>shift) * right.extend(b>>shift)
+		}
+		return sum
+	}
+}
+
+// lookUpBits gives for each three bits of a, b and c the bit of the table that they number.
+func lookUpBits(table uint64) operation {
+	return func(a, b, c uint64) (result uint64) {
+		for i := range each(uint32(uint8(table))) {
+			entry := uint64(i)
+			result |= (a ^ (entry>>2 - 1)) & (b ^ (entry>>1&1 - 1)) & (c ^ (entry&1 - 1))
+		}
+		return result
+	}
 }
 
 // The outcomes of comparing two values.

@@ -14,21 +14,43 @@ func (d *decoder) wholeWarp(i int) {
 	}
 }
 
-func (d *decoder) barrier() action {
-	d.allow("sync", "warp")
-	if d.has("warp") {
-		d.wholeWarp(0)
-		return func(w *warp, mask uint32) {
-			w.together(mask)
-			w.synchronized = w.shared.tick()
+// alike returns the lanes in which a register is the same as in one of them.
+func (w *warp) alike(place, lane int) (mask uint32) {
+	for i, value := range &w.registers[place] {
+		if value == w.registers[place][lane] {
+			mask |= 1 << i
 		}
 	}
-	if len(d.operands) != 1 {
-		failf("barriers of part of a block are not known")
+	return mask
+}
+
+// uniform returns a register that must be the same in every lane.
+func (w *warp) uniform(place int) uint64 {
+	if w.lanes&^w.alike(place, 0) != 0 {
+		failf("lanes give different operands")
 	}
+	return w.registers[place][0]
+}
+
+// fold is vote.any and redux, which give every lane one value made of all of theirs.
+func (d *decoder) fold() action {
+	d.wholeWarp(2)
+	d.allow("sync", "any", "max", "min", "add")
+	name := "or"
+	if d.name == "redux" {
+		d.needs(80)
+		name = d.modifiers[1]
+	}
+	combine, destination, source := integerOperation(name, d.kind(0)), d.scalar(0), d.scalar(1)
 	return func(w *warp, mask uint32) {
 		w.together(mask)
-		w.atBarrier = true
+		result := w.registers[source][0]
+		for lane := range each(mask &^ 1) {
+			result = combine(result, w.registers[source][lane], 0)
+		}
+		for lane := range each(mask) {
+			w.registers[destination][lane] = uint64(uint32(result))
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package ptxsim
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +16,8 @@ type program struct {
 	name         string
 	target       int
 	maxThreads   int
+	minBlocks    int
+	clusterSize  int
 	sharedLimit  int
 	parameters   []int // as driver.ParameterOffsets gives them
 	instructions []instruction
@@ -40,12 +43,16 @@ type instruction struct {
 
 // decoders are the known instructions, apart from those that operation gives.
 var decoders = map[string]func(*decoder) action{
-	"bra": (*decoder).branch, "ret": (*decoder).exit, "bar": (*decoder).barrier, "shfl": (*decoder).shuffle,
-	"mov": (*decoder).move, "ld": (*decoder).load, "st": (*decoder).store,
-	"atom": (*decoder).atomic, "cp": (*decoder).copyAsync,
-	"ldmatrix": (*decoder).loadMatrix, "mma": (*decoder).multiplyMatrix, "wmma": (*decoder).warpMatrix,
-	// There is no cache, and blocks run one after another, so these have nothing to do.
-	"fence": ignore, "prefetch": ignore,
+	"bra": (*decoder).branch, "ret": (*decoder).exit,
+	"bar": (*decoder).barrier, "barrier": (*decoder).barrier, "mbarrier": (*decoder).mbarrier, "fence": (*decoder).fence,
+	"shfl": (*decoder).shuffle, "vote": (*decoder).fold, "redux": (*decoder).fold,
+	"mov": (*decoder).move, "cvta": (*decoder).genericAddress, "mapa": (*decoder).mapAddress,
+	"ld": (*decoder).load, "st": (*decoder).store, "atom": (*decoder).atomic, "red": (*decoder).reduce, "cp": (*decoder).copyAsync,
+	"ldmatrix": (*decoder).loadMatrix, "stmatrix": (*decoder).storeMatrix,
+	"mma": (*decoder).multiplyMatrix, "wmma": (*decoder).warpMatrix,
+	"wgmma": (*decoder).warpgroupMatrix, "setmaxnreg": (*decoder).setRegisters,
+	// There is no cache, and kernels run one after another, so these have nothing to do.
+	"prefetch": ignore, "createpolicy": ignore, "griddepcontrol": ignore,
 }
 
 func ignore(*decoder) action { return func(*warp, uint32) {} }
@@ -53,6 +60,8 @@ func ignore(*decoder) action { return func(*warp, uint32) {} }
 var (
 	targetPattern  = regexp.MustCompile(`\.target\s+sm_(\d+)`)
 	threadsPattern = regexp.MustCompile(`\.maxntid\s+(\d+)`)
+	blocksPattern  = regexp.MustCompile(`\.minnctapersm\s+(\d+)`)
+	clusterPattern = regexp.MustCompile(`\.reqnctapercluster\s+(\d+)`)
 )
 
 func compile(ptx, entry string) (*program, error) {
@@ -70,6 +79,7 @@ func compile(ptx, entry string) (*program, error) {
 	p := &program{
 		name: entry, parameters: parameters, granule: 16,
 		target: number(targetPattern, 0), maxThreads: number(threadsPattern, 1024),
+		minBlocks: number(blocksPattern, 1), clusterSize: number(clusterPattern, 1),
 		literals: map[int]uint64{}, specials: map[string]int{},
 	}
 	d := &decoder{program: p, places: map[string]int{}}
@@ -96,6 +106,8 @@ type decoder struct {
 
 func (d *decoder) decode() {
 	d.temporaries = d.body.temporaries()
+	watched := d.body.productRegisters()
+	maps.DeleteFunc(d.temporaries, func(name string, _ int) bool { return watched[name] })
 	for i := range d.body.statements {
 		d.statement = &d.body.statements[i]
 		in := instruction{text: d.text, guard: -1, negated: d.negated}
@@ -107,6 +119,7 @@ func (d *decoder) decode() {
 		} else {
 			in.action = d.arithmetic(d.operation())
 		}
+		in.action = d.watch(in.action, watched)
 		d.program.instructions = append(d.program.instructions, in)
 		for name := range d.names {
 			if last, ok := d.temporaries[name]; ok && last == i {
@@ -160,7 +173,7 @@ func (b body) temporaries() map[string]int {
 	return last
 }
 
-// place returns where a register, a literal or the shared array is in the register file.
+// place returns where a register, a literal or the address of a variable is in the register file.
 func (d *decoder) place(name string) int {
 	place, ok := d.places[name]
 	if ok {
@@ -178,6 +191,9 @@ func (d *decoder) place(name string) int {
 		d.program.literals[place] = sharedBase
 	case specialRegisters[name] != nil:
 		d.program.specials[name] = place
+	case name[0] == 'p':
+		start, _ := d.program.parameter(name)
+		d.program.literals[place] = parameterBase + uint64(start)
 	case name[0] == '%':
 		d.width(name)
 	default:
@@ -219,8 +235,8 @@ func (d *decoder) scalar(i int) int { return d.vector(i, 1)[0] }
 
 func (d *decoder) literal(i int) uint64 { return parseLiteral(d.operand(i).names[0]) }
 
-func (d *decoder) needsSM80() {
-	if d.program.target < 80 {
+func (d *decoder) needs(target int) {
+	if d.program.target < target {
 		failf("sm_%d lacks the instruction", d.program.target)
 	}
 }

@@ -1,15 +1,17 @@
 // Package ptxsim is a stand-in for the NVIDIA driver, for tests. It runs the PTX
-// that the project emits, block by block and a warp at a time, and fails where a
+// that the project emits, cluster by cluster and a warp at a time, and fails where a
 // card would give undefined results:
 //
 //   - an access that is out of bounds or misaligned;
 //   - a read of global or shared memory that nothing has written;
-//   - a race in shared memory, or a use of a cp.async's destination before its wait;
-//   - a barrier or a warp-wide instruction that not all of its threads reach.
+//   - a race in shared memory among threads, cp.async, TMA and wgmma, or a missing proxy fence;
+//   - a use of a wgmma's registers before its wait;
+//   - a deadlock, or a barrier or a warp-wide instruction that not all of its threads reach;
+//   - a block that exits while TMA or another block may still use its shared memory.
 //
 // As on a card, a fault is reported by the next wait and spoils the context. Work
 // runs as late as it may, so a host that does not wait for it sees stale memory.
-// It knows only the instructions that package ptx emits for SM70 and SM80.
+// It knows little more than the instructions that package ptx emits.
 package ptxsim
 
 import (
@@ -166,13 +168,6 @@ func (c *context) Launch(s driver.Stream, l driver.Launch) error {
 			p.run(l, &c.memory, c.launches%2 == 0)
 		})
 	})
-}
-
-func (c *context) EncodeTensorMap(driver.TensorMap) (encoded [128]byte, err error) {
-	if !c.options.Idle {
-		err = fmt.Errorf("tensor maps on the simulator: %w", errors.ErrUnsupported)
-	}
-	return encoded, err
 }
 
 var errClosed = errors.New("the GPU context is closed")

@@ -22,6 +22,32 @@ var halves = sync.OnceValue(func() *[1 << 16]float32 {
 	return &all
 })
 
+// quarters holds the value of every e4m3. It has no infinities, and one NaN of each sign.
+var quarters = func() (all [256]float32) {
+	for bits := range quarterNaN {
+		value := math.Ldexp(float64(8+bits%8), bits/8-10)
+		if bits < 8 {
+			value = math.Ldexp(float64(bits), -9)
+		}
+		all[bits], all[0x80|bits] = float32(value), float32(-value)
+	}
+	all[quarterNaN], all[0x80|quarterNaN] = float32(math.NaN()), float32(math.NaN())
+	return all
+}()
+
+const quarterNaN = 0x7f
+
+// quarterBits rounds an f32 to the nearest finite e4m3, and a tie to the even one.
+func quarterBits(bits uint64) uint64 {
+	size := math.Abs(float64(single(bits)))
+	if math.IsNaN(size) {
+		return quarterNaN
+	}
+	size = min(size, float64(quarters[quarterNaN-1]))
+	exponent := max(math.Ilogb(size), -6)
+	return bits>>31&1<<7 | uint64(8*(exponent+6)+int(math.RoundToEven(math.Ldexp(size, 3-exponent))))
+}
+
 // floatFunctions are computed in float64 and then rounded. The approximate ones are
 // thereby a little more exact than a card's.
 var floatFunctions = map[string]func(a, b, c float64) float64{
@@ -37,6 +63,7 @@ var floatFunctions = map[string]func(a, b, c float64) float64{
 	"rcp":   func(a, _, _ float64) float64 { return 1 / a },
 	"rsqrt": func(a, _, _ float64) float64 { return 1 / math.Sqrt(a) },
 	"ex2":   func(a, _, _ float64) float64 { return math.Exp(a * math.Ln2) },
+	"tanh":  func(a, _, _ float64) float64 { return math.Tanh(a) },
 	"lg2":   func(a, _, _ float64) float64 { return math.Log2(a) },
 }
 
@@ -73,7 +100,7 @@ func (d *decoder) floatOperation(k kind) operation {
 			return flushSubnormal(exact(flushSubnormal(a), flushSubnormal(b), flushSubnormal(c)))
 		}
 	}
-	d.allow("rn")
+	d.allow("rn", "approx")
 	values := halves()
 	half := func(a, b, c uint64) uint64 {
 		return halfBits(float32(f(float64(values[uint16(a)]), float64(values[uint16(b)]), float64(values[uint16(c)]))))
@@ -82,11 +109,21 @@ func (d *decoder) floatOperation(k kind) operation {
 }
 
 func (d *decoder) conversion() operation {
-	d.allow("rn", "rni")
 	to, from := d.kind(0), d.kind(1)
+	if to == kinds["e4m3x2"] && from == kinds["f32"] {
+		d.needs(89)
+		d.allow("rn", "satfinite")
+		return func(a, b, _ uint64) uint64 { return quarterBits(a)<<8 | quarterBits(b) }
+	}
+	d.allow("rn", "rni")
 	switch {
+	case to.class == 'h' && from.class == 'e':
+		d.needs(89)
+		return func(a, _, _ uint64) uint64 { return halfBits(quarters[uint8(a>>8)])<<16 | halfBits(quarters[uint8(a)]) }
+	case to.class == 'e' || from.class == 'e':
+		failf("unknown conversion")
 	case to.class == 'h':
-		d.needsSM80()
+		d.needs(80)
 		return func(a, b, _ uint64) uint64 { return halfBits(single(a))<<16 | halfBits(single(b)) }
 	case to.class != 'f' && from.class != 'f':
 		return func(a, _, _ uint64) uint64 { return to.extend(from.extend(a)) }

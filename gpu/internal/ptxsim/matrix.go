@@ -2,6 +2,7 @@ package ptxsim
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 )
 
@@ -12,14 +13,14 @@ const (
 )
 
 func (d *decoder) loadMatrix() action {
-	d.needsSM80()
+	d.needs(80)
 	d.allow("sync", "aligned", "m8n8", "x4", "trans", "shared")
 	tiles, rows, transpose := d.vector(0, 4), d.address(1), d.has("trans")
 	return func(w *warp, mask uint32) {
 		w.together(mask)
 		var data [warpSize][]byte
 		for lane := range data {
-			data[lane] = w.readShared(rows.aligned(w, lane, 16), 16, w.visitTogether())
+			data[lane] = w.readShared(rows.aligned(w, lane, 16), 16, wholeWarp)
 		}
 		for i, tile := range tiles {
 			data := data[i*tileRows:]
@@ -35,48 +36,116 @@ func (d *decoder) loadMatrix() action {
 	}
 }
 
-// multiplyMatrix is mma: m16n8k16 of f16 into f32, or m16n8k32 of s8 into s32.
-func (d *decoder) multiplyMatrix() action {
-	d.needsSM80()
-	d.allow("sync", "aligned", "row", "col", "m16n8k16", "m16n8k32")
-	out, a, b, c := d.vector(0, 4), d.vector(1, 4), d.vector(2, 2), d.vector(3, 4)
-	if d.kind(0) == kinds["f32"] && d.kind(1) == kinds["f16"] && d.has("m16n8k16") {
-		values := halves()
-		unpack := func(row []float32, bits uint64) { row[0], row[1] = values[uint16(bits)], values[uint16(bits>>16)] }
-		return multiplyTiles(out, a, b, c, 2, unpack, func(sum float32, c uint64) uint64 { return singleBits(sum + single(c)) })
-	}
-	if d.kind(1) != kinds["s8"] || d.kind(2) != kinds["s8"] || !d.has("m16n8k32") {
-		failf("unknown shape or types")
-	}
-	unpack := func(row []float32, bits uint64) {
-		for i := range 4 {
-			row[i] = float32(int8(bits >> (8 * i)))
-		}
-	}
-	// 32 products of bytes sum exactly in f32.
-	return multiplyTiles(out, a, b, c, 4, unpack, func(sum float32, c uint64) uint64 { return uint64(uint32(int32(sum) + int32(c))) })
-}
-
-// multiplyTiles multiplies operands that have perRegister elements in a lane's register.
-func multiplyTiles(out, a, b, c []int, perRegister int, unpack func([]float32, uint64), add func(float32, uint64) uint64) action {
-	tileDepth := lanesPerRow * perRegister
+func (d *decoder) storeMatrix() action {
+	d.needs(90)
+	d.allow("sync", "aligned", "m8n8", "x4", "shared")
+	rows, tiles := d.address(0), d.vector(1, 4)
 	return func(w *warp, mask uint32) {
 		w.together(mask)
-		left, right := &w.left, &w.right
-		for lane := range warpSize {
-			row, k := lane/lanesPerRow, lane%lanesPerRow*perRegister
-			for i, tile := range a {
-				unpack(left[row+i%2*tileRows][k+i/2*tileDepth:], w.registers[tile][lane])
+		for row := range warpSize {
+			for pair, bits := range w.registers[tiles[row/tileRows]][row%tileRows*lanesPerRow:][:lanesPerRow] {
+				binary.LittleEndian.PutUint32(w.bytes[4*pair:], uint32(bits))
 			}
-			for i, tile := range b {
-				unpack(right[row][k+i*tileDepth:], w.registers[tile][lane])
-			}
+			w.writeShared(rows.aligned(w, row, 16), w.bytes[:16], wholeWarp)
 		}
-		for lane := range warpSize {
-			row, column := lane/lanesPerRow, lane%lanesPerRow*2
-			sums := dot2x2(left[row][:2*tileDepth], left[row+tileRows][:], right[column][:], right[column+1][:])
-			for i, sum := range sums {
-				w.registers[out[i]][lane] = add(sum, w.registers[c[i]][lane])
+	}
+}
+
+// operandRow is a row of a product's left operand, or a column of its right one. Even
+// 32 products of bytes sum exactly in f32.
+type operandRow [32]float32
+
+// format is the type of an operand's elements: their bytes, and the value of each.
+type format struct {
+	size   int
+	values []float32
+}
+
+// format returns that of the statement's i-th type.
+func (d *decoder) format(i int) format {
+	switch k := d.kind(i); k {
+	case kinds["f16"]:
+		return format{2, halves()[:]}
+	case kinds["e4m3"]:
+		return format{1, quarters[:]}
+	case kinds["s8"], kinds["u8"]:
+		values := make([]float32, 256)
+		for bits := range values {
+			values[bits] = float32(int64(k.extend(uint64(bits))))
+		}
+		return format{1, values}
+	}
+	failf("unknown shape or types")
+	return format{}
+}
+
+func (f format) decode(to []float32, data []byte) {
+	if f.size == 1 {
+		for i, bits := range data {
+			to[i] = f.values[bits]
+		}
+		return
+	}
+	for i := range len(data) / 2 {
+		to[i] = f.values[binary.LittleEndian.Uint16(data[2*i:])]
+	}
+}
+
+// unpack decodes a register into the first or the second half of 8 rows.
+func (f format) unpack(rows []operandRow, half int, from *register) {
+	for lane, bits := range from {
+		row, word := &rows[lane/lanesPerRow], half*lanesPerRow+lane%lanesPerRow
+		if f.size == 2 {
+			row[2*word], row[2*word+1] = f.values[uint16(bits)], f.values[uint16(bits>>16)]
+			continue
+		}
+		for i := range 4 {
+			row[4*word+i] = f.values[uint8(bits>>(8*i))]
+		}
+	}
+}
+
+func (f format) unpackLeft(w *warp, tiles []int) {
+	for i, tile := range tiles {
+		f.unpack(w.left[i%2*tileRows:], i/2, &w.registers[tile])
+	}
+}
+
+// multiplyMatrix is mma: m16n8k16 of f16 into f32 or f16, or m16n8k32 of bytes into s32.
+func (d *decoder) multiplyMatrix() action {
+	d.needs(80)
+	left, right, integer, sums := d.format(1), d.format(2), d.kind(0) == kinds["s32"], d.kind(0).bits/8
+	depth := productBytes / left.size
+	d.allow("sync", "aligned", "row", "col", fmt.Sprint("m16n8k", depth))
+	if left.size != right.size || d.kind(0) != d.kind(3) {
+		failf("unknown shape or types")
+	}
+	out, a, b, c := d.vector(0, sums), d.vector(1, 4), d.vector(2, 2), d.vector(3, sums)
+	return func(w *warp, mask uint32) {
+		w.together(mask)
+		left.unpackLeft(w, a)
+		for i, tile := range b {
+			right.unpack(w.right[:], i, &w.registers[tile])
+		}
+		w.accumulate(out, c, w.right[:], depth, integer)
+	}
+}
+
+// accumulate sets out to c plus the product of the warp's left operand and 8 columns.
+// Two registers hold the sums as pairs of f16, and four as f32 or as integers.
+func (w *warp) accumulate(out, c []int, right []operandRow, depth int, integer bool) {
+	for lane := range warpSize {
+		row, column := lane/lanesPerRow, lane%lanesPerRow*2
+		sums := dot2x2(w.left[row][:depth], w.left[row+tileRows][:], right[column][:], right[column+1][:])
+		for i, place := range out {
+			old := w.registers[c[i]][lane]
+			switch to := &w.registers[place][lane]; {
+			case integer:
+				*to = uint64(uint32(int32(sums[i]) + int32(old)))
+			case len(out) == 4:
+				*to = singleBits(sums[i] + single(old))
+			default:
+				*to = halfBits(sums[2*i]+halves()[uint16(old)]) | halfBits(sums[2*i+1]+halves()[uint16(old>>16)])<<16
 			}
 		}
 	}
@@ -161,10 +230,10 @@ func (d *decoder) moveFragment() action {
 				for i := range wmmaSize {
 					binary.LittleEndian.PutUint32(data[4*i:], uint32(*held(i)))
 				}
-				memory.write(w, at, data[:], w.visitTogether())
+				memory.write(w, at, data[:], wholeWarp)
 				continue
 			}
-			data := memory.read(w, at, wmmaSize*size, w.visitTogether())
+			data := memory.read(w, at, wmmaSize*size, wholeWarp)
 			for i := range wmmaSize {
 				*held(i) = element(data, i, size)
 			}

@@ -13,7 +13,7 @@ import (
 const (
 	deviceBase = 1 << 60
 	spanBits   = 36
-	// unwritten is what a download gives for a byte that was never written: NaN as f16 or f32.
+	// unwritten is what a download or TMA gives for a byte that was never written: NaN as f16 or f32.
 	unwritten = 0xff
 )
 
@@ -74,6 +74,32 @@ func (m *memory) write(address uint64, data []byte) {
 	if a.written != nil {
 		for i := range data {
 			a.written[offset+i] = 1
+		}
+	}
+}
+
+// peek copies bytes that need not have been written.
+func (m *memory) peek(to []byte, address uint64) {
+	a, offset := m.locate("read", address, len(to))
+	copy(to, a.data[offset:])
+	if a.written == nil || bytes.IndexByte(a.written[offset:][:len(to)], 0) < 0 {
+		return
+	}
+	for i := range to {
+		if a.written[offset+i] == 0 {
+			to[i] = unwritten
+		}
+	}
+}
+
+// add adds floats of 2 or 4 bytes to those at an address.
+func (m *memory) add(address uint64, data []byte, size int) {
+	sums, values := m.read(address, len(data)), halves()
+	for i := range len(data) / size {
+		if a, b := element(sums, i, size), element(data, i, size); size == 2 {
+			binary.LittleEndian.PutUint16(sums[2*i:], uint16(halfBits(values[a]+values[b])))
+		} else {
+			binary.LittleEndian.PutUint32(sums[4*i:], uint32(singleBits(single(a)+single(b))))
 		}
 	}
 }
@@ -161,14 +187,7 @@ func (c *context) Download(s driver.Stream, dst []byte, src driver.Pointer) erro
 	if c.options.Idle {
 		clear(dst)
 	}
-	return c.transfer(s, dst, src, func() {
-		a, offset := c.memory.locate("copy", uint64(src), len(dst))
-		for i := range copy(dst, a.data[offset:]) {
-			if a.written != nil && a.written[offset+i] == 0 {
-				dst[i] = unwritten
-			}
-		}
-	})
+	return c.transfer(s, dst, src, func() { c.memory.peek(dst, uint64(src)) })
 }
 
 func (c *context) Copy(s driver.Stream, dst, src driver.Pointer, size int) error {

@@ -19,7 +19,8 @@ type statement struct {
 	operands  []operand
 }
 
-// operand is a register, literal or label; a {vector} of them; or an [address+offset].
+// operand is a register, literal or label; a {vector} of them; an [address+offset];
+// or a [map, {coordinates}].
 type operand struct {
 	names   []string
 	address bool
@@ -42,7 +43,7 @@ var (
 	commentPattern  = regexp.MustCompile(`//.*`)
 	registerPattern = regexp.MustCompile(`^\.reg\s+\.(\w+)\s+(%[a-z]+)<\d+>$`)
 	labelPattern    = regexp.MustCompile(`^([\w$]+):\s`)
-	operandPattern  = regexp.MustCompile(`\{[^}]*\}|[^,\s][^,]*`)
+	operandPattern  = regexp.MustCompile(`\[[^\]]*\]|\{[^}]*\}|[^,\s][^,]*`)
 )
 
 func parseBody(text string) body {
@@ -79,12 +80,16 @@ func parseStatement(text string) statement {
 		s.guard, s.negated = strings.CutPrefix(guard, "!")
 		words = words[1:]
 	}
-	opcode := strings.Split(words[0], ".")
-	s.name, s.modifiers = opcode[0], opcode[1:]
+	opcode := strings.Split(strings.ReplaceAll(words[0], "shared::cta", "shared"), ".")
+	s.name, s.modifiers = opcode[0], slices.DeleteFunc(opcode[1:], isCacheHint)
 	for _, text := range operandPattern.FindAllString(strings.Join(words[1:], ""), -1) {
 		s.operands = append(s.operands, parseOperand(text))
 	}
 	return s
+}
+
+func isCacheHint(modifier string) bool {
+	return strings.HasPrefix(modifier, "L1::") || strings.HasPrefix(modifier, "L2::")
 }
 
 func parseOperand(text string) operand {
@@ -93,7 +98,7 @@ func parseOperand(text string) operand {
 		return operand{names: strings.Split(inside, ",")}
 	}
 	base, offset, found := strings.Cut(inside, "+")
-	o := operand{names: []string{base}, address: true}
+	o := operand{names: strings.Split(strings.Replace(base, "{", "", 1), ","), address: true}
 	if found {
 		o.offset = int64(parseLiteral(offset))
 	}
@@ -116,14 +121,17 @@ func parseLiteral(text string) uint64 {
 	return unsigned
 }
 
-// kind is a PTX type. Its class is 'b', 'u', 's', 'f', 'h' for a pair of f16, or 'p'.
+// kind is a PTX type. Its class is 'b', 'u', 's', 'f', 'h' for a pair of f16,
+// 'e' for one or two e4m3, or 'p'.
 type kind struct {
 	class byte
 	bits  int
 }
 
 var kinds = func() map[string]kind {
-	all := map[string]kind{"pred": {'p', 1}, "f16": {'f', 16}, "f32": {'f', 32}, "f16x2": {'h', 32}}
+	all := map[string]kind{
+		"pred": {'p', 1}, "f16": {'f', 16}, "f32": {'f', 32}, "f16x2": {'h', 32}, "e4m3": {'e', 8}, "e4m3x2": {'e', 16},
+	}
 	for _, class := range "bus" {
 		for bits := 8; bits <= 64; bits *= 2 {
 			all[string(class)+strconv.Itoa(bits)] = kind{byte(class), bits}

@@ -2,201 +2,152 @@ package ptxsim
 
 import (
 	"bytes"
-	"fmt"
-	"math"
 	"math/bits"
 )
 
 // sharedBase is the address of the shared array. A card's is not 0 either.
 const sharedBase = 1024
 
+// Reads are recorded in slots: one for each warp, then one for each warpgroup's wgmma, and
+// the rest for the warps' TMA stores.
+const (
+	productSlots = 32
+	storeSlots   = productSlots + productSlots/groupWarps
+	slots        = 64
+)
+
+func (w *warp) productSlot() int { return productSlots + w.first/groupSize }
+
+func (w *warp) storeSlot() int { return storeSlots + w.first/warpSize%(slots-storeSlots) }
+
 // sharedMemory is a block's shared memory, with a record of who last used each part.
-// Time is counted in barriers, of the block or of a warp, and starts at 1.
 type sharedMemory struct {
 	data []byte
 	// A cell covers 1<<shift bytes. No store is smaller.
 	cells []cell
 	shift int
-	// barrier is the time of the last barrier of the whole block.
-	now, barrier uint32
+	// reads has each slot's last read of each cell.
+	reads [slots][]visit
 }
 
-type cell struct{ write, read visit }
-
-// visit is an access by a thread, by several of that thread's warp, or by several warps.
-type visit struct {
-	time   uint32
-	thread uint16
-	scope  uint8
-}
-
-const (
-	oneThread = iota
-	oneWarp
-	manyWarps
-)
-
-// inFlight is the time of a cp.async's write until it has been waited for.
-const inFlight = math.MaxUint32
-
-func (v visit) warp() uint16 { return v.thread / warpSize }
-
-func (v visit) String() string {
-	switch {
-	case v.time == inFlight:
-		return fmt.Sprintf("a cp.async of thread %d that has not been waited for", v.thread)
-	case v.scope == oneThread:
-		return fmt.Sprint("thread ", v.thread)
-	case v.scope == oneWarp:
-		return fmt.Sprint("warp ", v.warp())
-	}
-	return "several warps"
+type cell struct {
+	write visit
+	// readers has a bit for each slot that has read since.
+	readers uint64
 }
 
 func newSharedMemory(size, granule int) sharedMemory {
 	return sharedMemory{data: make([]byte, size), cells: make([]cell, size/granule+1), shift: bits.TrailingZeros(uint(granule))}
 }
 
-func (s *sharedMemory) reset() {
-	clear(s.cells)
-	s.now, s.barrier = 1, 1
-}
+func sharedOffset(address uint64) int { return int(uint32(address)) - sharedBase }
 
-func (s *sharedMemory) tick() uint32 {
-	s.now++
-	return s.now
-}
-
-func (s *sharedMemory) locate(address uint64, size int) (data []byte, cells []cell) {
-	offset := int(uint32(address)) - sharedBase
+// locate returns a range's bytes, its cells, and the index of the first of those.
+func (s *sharedMemory) locate(address uint64, size int) (data []byte, cells []cell, first int) {
+	offset := sharedOffset(address)
 	if offset < 0 || offset+size > len(s.data) {
 		failf("out of bounds: %d bytes at offset %d of %d bytes of shared memory", size, offset, len(s.data))
 	}
-	return s.data[offset : offset+size], s.cells[offset>>s.shift : (offset+size-1)>>s.shift+1]
+	return s.data[offset : offset+size], s.cells[offset>>s.shift : (offset+size-1)>>s.shift+1], offset >> s.shift
 }
 
-// visit returns an access by a lane, now.
-func (w *warp) visit(lane int) visit {
-	return visit{time: w.shared.now, thread: uint16(w.first + lane)}
+func (s *sharedMemory) slot(i int) []visit {
+	if s.reads[i] == nil {
+		s.reads[i] = make([]visit, len(s.cells))
+	}
+	return s.reads[i]
 }
 
-// visitTogether returns an access that the warp makes as one, now.
-func (w *warp) visitTogether() visit {
-	v := w.visit(0)
-	v.scope = oneWarp
-	return v
+func (b *block) race(cell int, v visit, verb, earlierVerb string, earlier visit) {
+	failf("shared-memory race at offset %d%s: %s %s what was %s by %s, with no barrier or wait between",
+		cell<<b.shared.shift, b.suffix(), b.describe(v), verb, earlierVerb, b.describe(earlier))
 }
 
-// ordered reports whether an earlier access is sure to be over before this warp's.
-func (w *warp) ordered(earlier, v visit) bool {
-	return earlier.time < w.shared.barrier ||
-		earlier.scope != manyWarps && earlier.warp() == v.warp() && earlier.time < w.synchronized ||
-		earlier.scope == oneThread && v.scope == oneThread && earlier.thread == v.thread && earlier.time != inFlight
+// checkWritten fails unless a cell's last write is over before a lane makes the read v.
+func (w *warp) checkWritten(cell, lane int, v visit) {
+	write := w.shared.cells[cell].write
+	if write.time == 0 {
+		failf("read of unwritten shared memory at offset %d", cell<<w.shared.shift)
+	}
+	if !w.ordered(write, lane) {
+		w.race(cell, v, "reads", "written", write)
+	}
 }
 
-func race(address uint64, v visit, verb, earlierVerb string, earlier visit) {
-	failf("shared-memory race at offset %d: %v %s what was %s by %v, with no barrier between",
-		uint32(address)-sharedBase, v, verb, earlierVerb, earlier)
-}
-
-func (w *warp) readShared(address uint64, size int, v visit) []byte {
-	data, cells := w.shared.locate(address, size)
+// readShared is a read by a lane or by the wholeWarp.
+func (w *warp) readShared(address uint64, size, lane int) []byte {
+	data, cells, first := w.shared.locate(address, size)
+	v, slot := w.visit(lane), uint(w.first)/warpSize%slots
+	reads := w.shared.slot(int(slot))[first:]
 	for i := range cells {
 		c := &cells[i]
-		if c.write.time == 0 {
-			failf("read of unwritten shared memory at offset %d", uint32(address)-sharedBase)
-		}
-		if !w.ordered(c.write, v) {
-			race(address, v, "reads", "written", c.write)
+		if c.write.time == 0 || !w.known.covers(c.write) {
+			w.checkWritten(first+i, lane, v)
 		}
 		read := v
-		if !w.ordered(c.read, v) {
-			read.scope = manyWarps
-			if c.read.scope != manyWarps && c.read.warp() == v.warp() {
-				read.scope = oneWarp
-			}
+		if c.readers>>slot&1 != 0 && reads[i].agent != v.agent && !w.known.covers(reads[i]) {
+			read.agent = w.agent + wholeWarp
 		}
-		c.read = read
+		reads[i], c.readers = read, c.readers|1<<slot
 	}
 	return data
 }
 
-// writeShared lets threads store the same value at once, which has but one outcome.
-func (w *warp) writeShared(address uint64, source []byte, v visit) {
-	data, cells := w.shared.locate(address, len(source))
+func (w *warp) writeShared(address uint64, source []byte, lane int) {
+	w.overwrite(w, lane, address, source, w.visit(lane))
+}
+
+// overwrite makes the write v, which a lane of any warp of the cluster has asked for, and
+// returns the bytes written. Threads may store the same value at once, which has but one outcome.
+func (b *block) overwrite(w *warp, lane int, address uint64, source []byte, v visit) []byte {
+	data, cells, first := b.shared.locate(address, len(source))
 	for i := range cells {
 		c := &cells[i]
-		if !w.ordered(c.read, v) {
-			race(address, v, "writes", "read", c.read)
+		for rest := c.readers; rest != 0; rest &= rest - 1 {
+			if read := b.shared.reads[bits.TrailingZeros64(rest)][first+i]; !w.ordered(read, lane) {
+				b.race(first+i, v, "writes", "read", read)
+			}
 		}
-		if !w.ordered(c.write, v) && (c.write.time == inFlight || !bytes.Equal(data, source)) {
-			race(address, v, "writes", "written", c.write)
+		if !w.ordered(c.write, lane) &&
+			(c.write.time == inFlight || !b.ordinary(c.write.agent) || !b.ordinary(v.agent) || !bytes.Equal(data, source)) {
+			b.race(first+i, v, "writes", "written", c.write)
 		}
-		c.write = v
+		*c = cell{write: v}
 	}
 	copy(data, source)
+	return data
 }
 
-// asyncCopies are a thread's cp.async operations that it has not waited for.
-type asyncCopies struct {
-	pending []asyncCopy
-	// groups is how many groups have been committed.
-	groups int
+// asyncReader is a wgmma or a TMA store, which a lane of each of some warps has asked for.
+type asyncReader struct {
+	warps      []*warp
+	lane, slot int
+	visit      visit
+	// checked is the last write that it was found to see.
+	checked visit
 }
 
-type asyncCopy struct {
-	cells []cell
-	group int
-}
-
-func (d *decoder) copyAsync() action {
-	d.needsSM80()
-	switch {
-	case d.has("commit_group"):
-		return func(w *warp, mask uint32) {
-			for lane := range each(mask) {
-				w.copies[lane].groups++
-			}
-		}
-	case d.has("wait_group"):
-		return waitForCopies(int(d.literal(0)))
-	}
-	d.allow("async", "cg", "shared", "global")
-	destination, source, size := d.address(0), d.address(1), int(d.literal(2))
-	sourceSize := d.scalar(3)
-	return func(w *warp, mask uint32) {
-		for lane := range each(mask) {
-			var data [16]byte
-			if n := w.registers[sourceSize][lane]; n > uint64(size) {
-				failf("a source of %d bytes for a copy of %d", n, size)
-			} else if from := source.aligned(w, lane, size); n > 0 {
-				copy(data[:], w.global.read(from, int(n)))
-			}
-			to := destination.aligned(w, lane, size)
-			w.writeShared(to, data[:size], w.visit(lane))
-			_, cells := w.shared.locate(to, size)
-			setWriteTime(cells, inFlight)
-			copies := &w.copies[lane]
-			copies.pending = append(copies.pending, asyncCopy{cells, copies.groups})
-		}
-	}
-}
-
-func setWriteTime(cells []cell, time uint32) {
+func (r *asyncReader) read(address uint64, size int) []byte {
+	shared := &r.warps[0].shared
+	data, cells, first := shared.locate(address, size)
+	reads := shared.slot(r.slot)[first:]
 	for i := range cells {
-		cells[i].write.time = time
+		c := &cells[i]
+		if c.write != r.checked || c.write.time == 0 {
+			r.check(first+i, c.write)
+		}
+		reads[i], c.readers = r.visit, c.readers|1<<r.slot
 	}
+	return data
 }
 
-// waitForCopies completes all but the last groups.
-func waitForCopies(last int) action {
-	return func(w *warp, mask uint32) {
-		for lane := range each(mask) {
-			copies := &w.copies[lane]
-			for len(copies.pending) > 0 && copies.pending[0].group < copies.groups-last {
-				setWriteTime(copies.pending[0].cells, w.shared.now)
-				copies.pending = copies.pending[1:]
-			}
+func (r *asyncReader) check(cell int, write visit) {
+	for _, w := range r.warps {
+		w.checkWritten(cell, r.lane, r.visit)
+		if w.ordinary(write.agent) && write.time >= w.stamp(r.lane, write.agent).fenced {
+			failf("%s reads what %s stored at offset %d, with no fence.proxy.async between",
+				w.describe(r.visit), w.describe(write), cell<<w.shared.shift)
 		}
 	}
+	r.checked = write
 }
