@@ -1,7 +1,7 @@
 // Package gputest simulates an NVIDIA card, so that code written for package gpu can be
-// tested without one. The simulator interprets the PTX of the WMMA and MMA tiers, and fails
-// where a card would give undefined results: on an access out of bounds, a read of memory
-// that nothing has written, or a race in shared memory.
+// tested without one. The simulator interprets the PTX of every tier, and fails where a
+// card would give undefined results: on an access out of bounds, a read of memory that
+// nothing has written, a race in shared memory, or a deadlock.
 package gputest
 
 import (
@@ -22,8 +22,7 @@ type Card struct {
 	Memory, Used int64
 	// DriverVersion is 1000*major + 10*minor. The default is 12040, for CUDA 12.4.
 	DriverVersion int
-	// Idle runs no kernel and moves no data: downloads give zeros. The card then takes
-	// every tier, and large models cost little.
+	// Idle runs no kernel and moves no data: downloads give zeros. Large models then cost little.
 	Idle bool
 	// Compiled, if not nil, is shown each module. Several calls may run at once.
 	Compiled func(ptx string)
