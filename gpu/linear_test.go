@@ -31,7 +31,7 @@ func TestMatMul(t *testing.T) {
 			op.Right, op.Transposed, op.Out = r.Transpose(nil, right.Tensor, 1), false, nil
 			r.check(fmt.Sprintf("%+v", c), r.MatMul(op), want, rounding(c.left))
 		}
-	}, kernels.WMMA)
+	}, kernels.WMMA, kernels.WGMMA)
 }
 
 func TestLinear(t *testing.T) {
@@ -63,7 +63,7 @@ func TestLinear(t *testing.T) {
 			op.Activation, op.Gated, op.Accumulate, op.Out = kernels.ReLU, false, true, base.Tensor
 			r.check(fmt.Sprintf("%+v, accumulated", c), r.Linear(op), base.values, c.tolerance)
 		}
-	}, kernels.WMMA, kernels.MMA)
+	}, kernels.WMMA, kernels.MMA, kernels.WGMMA)
 }
 
 // blockFormats gives where the f16 factors are in a block of each format.
@@ -103,5 +103,5 @@ func TestBlockFormats(t *testing.T) {
 				r.check(fmt.Sprint(format, " by method ", method), r.Linear(op), multiply(x.values[:rows*depth], values, depth), half)
 			}
 		}
-	}, kernels.WMMA, kernels.MMA)
+	}, kernels.WMMA, kernels.MMA, kernels.WGMMA)
 }

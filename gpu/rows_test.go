@@ -203,5 +203,5 @@ func TestAttention(t *testing.T) {
 			op := gpu.CachedAttention{Queries: query.Tensor, Cache: cache.Tensor, Cursors: r.cursors(1, int32(time)), Causal: true}
 			r.check("one token", r.CachedAttention(op), reference(query.values, 1, time+1), half)
 		}
-	}, kernels.WMMA, kernels.MMA)
+	}, kernels.WMMA, kernels.MMA, kernels.WGMMA)
 }

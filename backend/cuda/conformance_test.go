@@ -40,7 +40,7 @@ func variants(newest kernels.Tier) (all []variant) {
 // The simulated card has so few multiprocessors that small shapes fill it, and so
 // take the tilings of large ones.
 func TestSimulator(t *testing.T) {
-	for _, v := range variants(kernels.MMA) {
+	for _, v := range variants(kernels.WGMMA) {
 		v.Driver = gputest.New(gputest.Card{Capability: int(v.Tier.Target()), Multiprocessors: 8})
 		t.Run(v.String(), func(t *testing.T) {
 			t.Parallel()
