@@ -48,9 +48,13 @@ const (
 	and
 	or
 	xor
+	greater // all ones where it holds, and else 0
 	addIntegers
+	subtractIntegers
+	multiplyIntegers
 	squareRoot
 	toInteger // to the nearest, ties to even
+	truncate  // to an integer, towards 0
 	toFloat
 )
 
@@ -100,6 +104,7 @@ type machine interface {
 	unary(op operation, dst, src vector)
 	binary(op operation, dst, a, b vector)
 	shiftLeft(dst, src vector, bits int)
+	shiftRight(dst, src vector, bits int)
 	// multiplyAdd sets dst to a·b + c. dst is a or c, and b or c may be a constant.
 	multiplyAdd(dst, a, b, c vector)
 	// swap exchanges the lanes whose numbers differ in just the bit distance.

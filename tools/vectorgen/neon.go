@@ -188,8 +188,9 @@ var opcodes = map[operation]opcode{
 	multiply: {"fmul.4s", 0x6e20dc00}, divide: {"fdiv.4s", 0x6e20fc00},
 	maximum: {"fmax.4s", 0x4e20f400}, minimum: {"fmin.4s", 0x4ea0f400},
 	and: {"and.16b", 0x4e201c00}, or: {"orr.16b", 0x4ea01c00}, xor: {"eor.16b", 0x6e201c00},
-	addIntegers: {"add.4s", 0x4ea08400},
-	squareRoot:  {"fsqrt.4s", 0x6ea1f800}, toInteger: {"fcvtns.4s", 0x4e21a800}, toFloat: {"scvtf.4s", 0x4e21d800},
+	greater: {"fcmgt.4s", 0x6ea0e400}, truncate: {"fcvtzs.4s", 0x4ea1b800},
+	addIntegers: {"add.4s", 0x4ea08400}, subtractIntegers: {"sub.4s", 0x6ea08400}, multiplyIntegers: {"mul.4s", 0x4ea09c00},
+	squareRoot: {"fsqrt.4s", 0x6ea1f800}, toInteger: {"fcvtns.4s", 0x4e21a800}, toFloat: {"scvtf.4s", 0x4e21d800},
 }
 
 func (m *neon) unary(op operation, dst, src vector) {
@@ -202,6 +203,10 @@ func (m *neon) binary(op operation, dst, a, b vector) {
 
 func (m *neon) shiftLeft(dst, src vector, bits int) {
 	m.line("VSHL $%d, V%d.S4, V%d.S4", bits, src.register, m.number(dst))
+}
+
+func (m *neon) shiftRight(dst, src vector, bits int) {
+	m.line("VUSHR $%d, V%d.S4, V%d.S4", bits, src.register, m.number(dst))
 }
 
 func (m *neon) multiplyAdd(dst, a, b, c vector) {

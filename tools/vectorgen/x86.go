@@ -196,9 +196,16 @@ func (m *x86) move(dst, src vector) {
 func (m *x86) instruction(op operation) func(...operand.Op) {
 	return map[operation]func(...operand.Op){
 		add: m.VADDPS, subtract: m.VSUBPS, multiply: m.VMULPS, divide: m.VDIVPS, maximum: m.VMAXPS, minimum: m.VMINPS,
-		and: m.VANDPS, or: m.VORPS, xor: m.VXORPS, addIntegers: m.VPADDD,
-		squareRoot: m.VSQRTPS, toInteger: m.VCVTPS2DQ, toFloat: m.VCVTDQ2PS,
+		and: m.VANDPS, or: m.VORPS, xor: m.VXORPS, greater: m.compareGreater,
+		addIntegers: m.VPADDD, subtractIntegers: m.VPSUBD, multiplyIntegers: m.VPMULLD,
+		squareRoot: m.VSQRTPS, toInteger: m.VCVTPS2DQ, truncate: m.VCVTTPS2DQ, toFloat: m.VCVTDQ2PS,
 	}[op]
+}
+
+// compareGreater is for AVX2 only: AVX-512 compares into a mask register.
+func (m *x86) compareGreater(operands ...operand.Op) {
+	const greaterOrdered = operand.U8(0x1e)
+	m.VCMPPS(append([]operand.Op{greaterOrdered}, operands...)...)
 }
 
 func (m *x86) unary(op operation, dst, src vector) { m.instruction(op)(m.operand(src), m.operand(dst)) }
@@ -209,6 +216,10 @@ func (m *x86) binary(op operation, dst, a, b vector) {
 
 func (m *x86) shiftLeft(dst, src vector, bits int) {
 	m.VPSLLD(operand.U8(bits), m.operand(src), m.operand(dst))
+}
+
+func (m *x86) shiftRight(dst, src vector, bits int) {
+	m.VPSRLD(operand.U8(bits), m.operand(src), m.operand(dst))
 }
 
 func (m *x86) multiplyAdd(dst, a, b, c vector) {

@@ -11,4 +11,7 @@ var (
 	addFilteredVector = addFilteredPlain
 	fromInt16Vector   = fromInt16Plain
 	mixPairsVector    = mixPairsPlain
+	limitVector       = limitPlain
+	multiplyAddVector = multiplyAddPlain
+	addEchoVector     = addEchoPlain
 )

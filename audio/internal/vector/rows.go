@@ -1,5 +1,7 @@
 package vector
 
+import "unsafe"
+
 // Row is 32 values, which fill four or eight registers.
 type Row = [32]float32
 
@@ -52,4 +54,9 @@ func addFilteredPlain(dst, taps, src []Row) {
 			}
 		}
 	}
+}
+
+// Flat returns the rows' values, one row after another.
+func Flat(rows []Row) []float32 {
+	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(rows))), len(rows)*len(Row{}))
 }

@@ -36,3 +36,52 @@ func mixPairsPlain(dst, pairs []float32, left, right float32) {
 		dst[i] = left*pairs[2*i] + right*pairs[2*i+1]
 	}
 }
+
+// Limit sets dst[i] to gain*x[i], held within -1..1. dst may be x.
+func Limit(dst, x []float32, gain float32) {
+	x = x[:len(dst):len(x)]
+	if whole := len(dst) &^ (sampleStep - 1); accelerated && whole > 0 {
+		limitVector(dst[:whole], x, gain)
+		dst, x = dst[whole:], x[whole:]
+	}
+	limitPlain(dst, x, gain)
+}
+
+func limitPlain(dst, x []float32, gain float32) {
+	for i := range dst {
+		dst[i] = max(min(gain*x[i], 1), -1)
+	}
+}
+
+// MultiplyAdd adds a[i]*b[i] to dst[i].
+func MultiplyAdd(dst, a, b []float32) {
+	a, b = a[:len(dst):len(a)], b[:len(dst):len(b)]
+	if whole := len(dst) &^ (sampleStep - 1); accelerated && whole > 0 {
+		multiplyAddVector(dst[:whole], a, b)
+		dst, a, b = dst[whole:], a[whole:], b[whole:]
+	}
+	multiplyAddPlain(dst, a, b)
+}
+
+func multiplyAddPlain(dst, a, b []float32) {
+	for i := range dst {
+		dst[i] += a[i] * b[i]
+	}
+}
+
+// AddEcho adds to dst[i] fade[i] times a symmetric filter over the five values from past[i] on,
+// in order of i. past may run into dst, if it starts at least 12 values before it.
+func AddEcho(dst, past, fade []float32, centre, near, far float32) {
+	past, fade = past[:len(dst)+4:len(past)], fade[:len(dst):len(fade)]
+	if whole := len(dst) &^ (sampleStep - 1); accelerated && whole > 0 {
+		addEchoVector(dst[:whole], past, fade, centre, near, far)
+		dst, past, fade = dst[whole:], past[whole:], fade[whole:]
+	}
+	addEchoPlain(dst, past, fade, centre, near, far)
+}
+
+func addEchoPlain(dst, past, fade []float32, centre, near, far float32) {
+	for i := range dst {
+		dst[i] += fade[i] * (centre*past[i+2] + near*(past[i+1]+past[i+3]) + far*(past[i]+past[i+4]))
+	}
+}

@@ -2,6 +2,8 @@
 // in AVX2 and NEON assembly, each beside its plain Go twin.
 package vector
 
+//go:generate go run -C ../../../tools/vectorgen . -set audio ../../audio/internal/vector
+
 // Lanes is how many sums a Combination makes at once.
 const Lanes = 64
 

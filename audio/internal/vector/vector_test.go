@@ -83,3 +83,26 @@ func TestSampleConversionsEqualTheirTwins(t *testing.T) {
 		}
 	}
 }
+
+func TestFiltersEqualTheirTwins(t *testing.T) {
+	const period = 12
+	for length := range 4 * sampleStep {
+		got, a, b := wholeNumbers(period+length+1), wholeNumbers(length), wholeNumbers(length)
+		want := slices.Clone(got)
+		MultiplyAdd(got[period:][:length], a, b)
+		if multiplyAddPlain(want[period:][:length], a, b); !slices.Equal(got, want) {
+			t.Fatalf("products give %v, want %v", got, want)
+		}
+		for i := range a {
+			a[i] = float32(i%3 - 1)
+		}
+		AddEcho(got[period:][:length], got, a, 1, -2, 3)
+		if addEchoPlain(want[period:][:length], want, a, 1, -2, 3); !slices.Equal(got, want) {
+			t.Fatalf("an echo gives %v, want %v", got, want)
+		}
+		Limit(got[period:][:length], b, 1.0/32)
+		if limitPlain(want[period:][:length], b, 1.0/32); !slices.Equal(got, want) {
+			t.Fatalf("a limit gives %v, want %v", got, want)
+		}
+	}
+}
