@@ -8,18 +8,18 @@ import (
 	"math"
 	"time"
 
-	"github.com/pion/opus"
+	"github.com/whisper/whisper/audio/internal/celt"
 )
 
 const (
-	opusRate           = 48000
 	opusHeadBytes      = 19
 	opusMaxPacketBytes = 61440
-	opusMaxFrames      = opusRate * 120 / 1000
-	// opusLeadInFrames is how much a new codec hears before its output is used.
-	opusLeadInFrames = opusRate * 400 / 1000
-	// opusJitterFrames is how far a page's position may be off without a gap.
-	opusJitterFrames = opusRate * 15 / 1000
+	opusMaxFrames      = celt.Rate * 120 / 1000
+	// A stream counts its positions in ticks, of which opusTicks make a frame.
+	opusTicksPerSecond = 48000
+	opusTicks          = opusTicksPerSecond / celt.Rate
+	// opusJitterTicks is how far a page's position may be off without a gap.
+	opusJitterTicks = opusTicksPerSecond * 15 / 1000
 )
 
 // opusSplitter finds the packets of an Ogg Opus file.
@@ -28,7 +28,9 @@ type opusSplitter struct {
 	stream  *stream
 	serial  uint32
 	packets oggPackets
-	preSkip int // frames that are still to be dropped
+	// preSkip is the ticks at the start that are not the recording's, and head the frames of them still to be dropped.
+	preSkip int64
+	head    int
 	// position is the granule position of the next packet, or -1 before the first.
 	position int64
 	ended    bool
@@ -49,7 +51,7 @@ func openOgg(in *input, warn *warner) (decoder, error) {
 	}
 	expected := time.Duration(-1)
 	if last, ok := lastOggPage(in); ok && last.serial == s.serial {
-		expected = s.stream.shape.duration(max(last.granule-int64(s.preSkip), 0))
+		expected = s.stream.shape.duration(max(s.framesUpTo(last.granule), 0))
 	}
 	return newPacketDecoder(in, s, s.stream.shape, expected, warn), nil
 }
@@ -63,7 +65,7 @@ func (s *opusSplitter) start(page oggPage) error {
 	if len(head) < opusHeadBytes || string(head[:8]) != "OpusHead" {
 		return &notBuiltInError{"an Ogg file that is not Opus"}
 	}
-	shape := plainLayout(opusRate, int(head[9]))
+	shape := plainLayout(celt.Rate, int(head[9]))
 	if err := shape.check(); err != nil {
 		return err
 	}
@@ -72,13 +74,19 @@ func (s *opusSplitter) start(page oggPage) error {
 	}
 	decibels := float64(int16(binary.LittleEndian.Uint16(head[16:]))) / 256
 	gain := float32(math.Pow(10, decibels/20))
+	preSkip := int64(binary.LittleEndian.Uint16(head[10:]))
 	*s = opusSplitter{
-		in: s.in, serial: page.serial, preSkip: int(binary.LittleEndian.Uint16(head[10:])), position: -1,
+		in: s.in, serial: page.serial, preSkip: preSkip, head: int(nearestFrame(preSkip)), position: -1,
 		packets: oggPackets{sequence: page.sequence + 1},
 		stream:  &stream{shape, &coding{newCodec: func() codec { return newOpusCodec(shape.channels, gain) }, leadIn: opusLeadIn}},
 	}
 	return nil
 }
+
+func nearestFrame(ticks int64) int64 { return (ticks + opusTicks/2) / opusTicks }
+
+// framesUpTo returns how many frames of the recording start before a position.
+func (s *opusSplitter) framesUpTo(position int64) int64 { return (position-s.preSkip-1)/opusTicks + 1 }
 
 func (s *opusSplitter) split() ([]packet, error) {
 	var lost int64
@@ -106,7 +114,8 @@ func (s *opusSplitter) split() ([]packet, error) {
 	return s.place(page, s.audioPackets(page)), nil
 }
 
-func (s *opusSplitter) audioPackets(page oggPage) (packets []packet) {
+func (s *opusSplitter) audioPackets(page oggPage) []packet {
+	packets := make([]packet, 0, len(page.lacing))
 	for _, data := range s.packets.add(page, opusMaxPacketBytes) {
 		if len(data) == 0 || bytes.HasPrefix(data, []byte("OpusTags")) {
 			continue
@@ -128,40 +137,41 @@ func (s *opusSplitter) place(page oggPage, packets []packet) []packet {
 	}
 	start := page.granule
 	for _, p := range packets {
-		start -= int64(p.frames)
+		start -= opusTicks * int64(p.frames)
 	}
 	if s.position < 0 {
 		s.position = max(start, 0) // a capture may join a broadcast late
 	}
-	if missing := start - s.position; missing > opusJitterFrames {
-		if missing < maxGapSeconds*opusRate {
-			packets = append(gap(s.stream, missing, "missing audio is replaced by silence"), packets...)
+	if missing := start - s.position; missing > opusJitterTicks {
+		if missing < maxGapSeconds*opusTicksPerSecond {
+			packets = append(gap(s.stream, nearestFrame(missing), "missing audio is replaced by silence"), packets...)
 		} else {
 			s.position = start
 		}
 	}
 	for i := range packets {
 		p := &packets[i]
-		p.head = min(s.preSkip, p.frames)
-		s.preSkip -= p.head
-		s.position += int64(p.frames)
+		p.head = min(s.head, p.frames)
+		s.head -= p.head
+		s.position += opusTicks * int64(p.frames)
 		if s.ended && page.granule > 0 {
-			p.tail = int(min(max(s.position-page.granule, 0), int64(p.frames)))
+			given := s.position/opusTicks - nearestFrame(s.preSkip)
+			p.tail = int(min(max(given-s.framesUpTo(page.granule), 0), int64(p.frames)))
 		}
 	}
 	return packets
 }
 
-// opusFrames is a packet's length, from its table of contents (RFC 6716, section 3.1).
+// opusFrames is a packet's length at 16 kHz, from its table of contents (RFC 6716, section 3.1).
 func opusFrames(data []byte) int {
 	var frames int
 	switch configuration := data[0] >> 3; {
 	case configuration < 12: // SILK
-		frames = [4]int{480, 960, 1920, 2880}[configuration%4]
+		frames = [4]int{160, 320, 640, 960}[configuration%4]
 	case configuration < 16: // hybrid
-		frames = 480 << (configuration % 2)
+		frames = 160 << (configuration % 2)
 	default: // CELT
-		frames = 120 << (configuration % 4)
+		frames = 40 << (configuration % 4)
 	}
 	if code := data[0] & 3; code < 3 {
 		return frames * min(int(code)+1, 2)
@@ -170,29 +180,4 @@ func opusFrames(data []byte) int {
 		return 0
 	}
 	return frames * int(data[1]&0x3f)
-}
-
-func opusLeadIn(history []packet) []packet {
-	first := len(history)
-	for frames := 0; first > 0 && frames < opusLeadInFrames; frames += history[first].frames {
-		first--
-	}
-	return history[first:]
-}
-
-func newOpusCodec(channels int, gain float32) codec {
-	decoder, err := opus.NewDecoderWithOutput(opusRate, channels)
-	return func(dst []float32, data []byte) error {
-		if err != nil {
-			return err
-		}
-		if _, err := decoder.DecodeToFloat32(data, dst); err != nil {
-			return err
-		}
-		for i := range dst {
-			dst[i] *= gain
-		}
-		limitFloats(dst)
-		return nil
-	}
 }

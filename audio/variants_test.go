@@ -47,7 +47,7 @@ func wantSamples(t *testing.T, got, want []float32, tolerance float64) {
 }
 
 func TestVariantsThatFFmpegWrites(t *testing.T) {
-	const mp3, opus = 0.002, 0.001
+	const mp3 = 0.002
 	speech, _ := mustDecode(t, readFile(t, testenv.Sample(t, "hello.wav")), Options{})
 	for _, test := range []struct {
 		rate, channels int
@@ -74,8 +74,6 @@ func TestVariantsThatFFmpegWrites(t *testing.T) {
 		{48000, 1, "-write_xing 0 -f mp3", mp3},
 		{16000, 1, "-q:a 5 -f mp3", mp3},
 		{8000, 2, "-f mp3", mp3},
-		{48000, 1, "-b:a 96k -f opus", opus},
-		{48000, 2, "-f opus", opus},
 		{22050, 1, "-c:a libvorbis -f ogg", 0},
 		{48000, 1, "-c:a aac -f ipod", 0},
 		{44100, 2, "-f aiff", 0},
@@ -86,6 +84,27 @@ func TestVariantsThatFFmpegWrites(t *testing.T) {
 				strings.Join([]string{"|c0=c0", "|c1=c0", "|c2=c0", "|c3=c0", "|c4=c0", "|c5=c0"}[:test.channels], ""), test.options)
 			got, path := decodeVariant(t, encode(t, speech[:2*SampleRate], options), test.rate, test.channels)
 			wantSamples(t, got, ffmpegSamples(t, path), test.tolerance)
+		})
+	}
+}
+
+// libopus at 16 kHz keeps every third sample, and for wideband packets that is all that it does.
+func TestOpusGivesTheSamplesOfLibopus(t *testing.T) {
+	speech, _ := mustDecode(t, readFile(t, testenv.Sample(t, "hello.wav")), Options{})
+	for _, test := range []struct {
+		channels int
+		options  string
+	}{
+		{1, "-b:a 32k"}, {1, "-b:a 96k"}, {1, "-b:a 8k"}, {1, "-frame_duration 2.5"}, {1, "-frame_duration 10"}, {1, "-frame_duration 60"}, {2, "-b:a 96k"},
+	} {
+		t.Run(fmt.Sprint(test.channels, " ", test.options), func(t *testing.T) {
+			options := fmt.Sprintf("-ar 48000 -ac %d -cutoff 8000 -application lowdelay %s -f opus", test.channels, test.options)
+			got, path := decodeVariant(t, encode(t, speech[:2*SampleRate], options), SampleRate, test.channels)
+			var want []float32
+			for frames := range slices.Chunk(floatsOf(ffmpeg(t, nil, "-request_sample_fmt", "flt", "-c:a", "libopus", "-i", path, "-f", "f32le", "-")), 3*test.channels) {
+				want = append(want, frames[:test.channels]...)
+			}
+			wantSamples(t, got, want, 1e-4)
 		})
 	}
 }
