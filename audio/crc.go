@@ -1,10 +1,13 @@
 package audio
 
+import "encoding/binary"
+
 // checksum is a CRC that starts from zero and takes the high bit first, which the
 // standard library lacks. It works at the top of 32 bits.
 type checksum struct {
 	width int
-	table [256]uint32
+	// tables[k] has the checksum of each byte with k zeros after it.
+	tables [8][256]uint32
 }
 
 var (
@@ -15,20 +18,28 @@ var (
 
 func newChecksum(width int, polynomial uint32) *checksum {
 	c := &checksum{width: width}
-	for i := range c.table {
+	for i := range 256 {
 		rest := uint32(i) << 24
-		for range 8 {
-			rest = rest<<1 ^ rest>>31*(polynomial<<(32-width))
+		for k := range c.tables {
+			for range 8 {
+				rest = rest<<1 ^ rest>>31*(polynomial<<(32-width))
+			}
+			c.tables[k][i] = rest
 		}
-		c.table[i] = rest
 	}
 	return c
 }
 
 func (c *checksum) of(parts ...[]byte) (sum uint32) {
+	t := &c.tables
 	for _, part := range parts {
+		for ; len(part) >= 8; part = part[8:] {
+			sum ^= binary.BigEndian.Uint32(part)
+			sum = t[3][part[4]] ^ t[2][part[5]] ^ t[1][part[6]] ^ t[0][part[7]] ^
+				(t[7][sum>>24] ^ t[6][byte(sum>>16)] ^ (t[5][byte(sum>>8)] ^ t[4][byte(sum)]))
+		}
 		for _, b := range part {
-			sum = sum<<8 ^ c.table[byte(sum>>24)^b]
+			sum = sum<<8 ^ t[0][byte(sum>>24)^b]
 		}
 	}
 	return sum >> (32 - c.width)

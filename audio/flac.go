@@ -7,10 +7,9 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
-	"slices"
 	"time"
 
-	"github.com/mewkiz/flac/frame"
+	"github.com/whisper/whisper/audio/internal/flac"
 )
 
 const (
@@ -65,7 +64,7 @@ func (s *flacSplitter) readHeader() error {
 	if s.depth > 24 {
 		return &notBuiltInError{fmt.Sprintf("a %d-bit FLAC file", s.depth)}
 	}
-	s.stream = &stream{shape, &coding{newCodec: func() codec { return s.decode }, leadIn: func([]packet) []packet { return nil }}}
+	s.stream = &stream{shape, &coding{newCodec: s.newCodec, leadIn: func([]packet) []packet { return nil }}}
 	for last := false; !last; {
 		if head = s.in.peek(4); len(head) < 4 {
 			return errHeaderCutOff
@@ -147,6 +146,9 @@ func (s *flacSplitter) find(from, limit int, position int64) int {
 		}
 		at += sync
 		s.need(at + flacMaxHeaderBytes)
+		if at+1 < len(s.window) && s.window[at+1]&0xfe != 0xf8 {
+			continue
+		}
 		if header, ok := s.parseHeader(s.window[at:]); ok && (position < 0 || header.position == position) {
 			return at
 		} else if ok && first < 0 {
@@ -204,30 +206,16 @@ func (s *flacSplitter) sync() (header flacHeader, lost int64, ok bool) {
 	return header, lost, ok
 }
 
-func (s *flacSplitter) decode(dst []float32, data []byte) error {
-	// For 24 and 176.4 kHz the library logs a line for each frame, so it is given the
-	// code that means "as in the stream", and the frame's checksum is checked here.
-	original := data
-	if code := data[2] & 15; code == 2 || code == 7 {
+func (s *flacSplitter) newCodec() codec {
+	const checksumBytes = 2
+	var decoder flac.Decoder
+	channels := s.stream.shape.channels
+	return func(dst []float32, data []byte) error {
 		header, _ := s.parseHeader(data)
-		data = slices.Clone(data)
-		data[2] &^= 15
-		data[header.size-1] = byte(flacHeaderChecksum.of(data[:header.size-1]))
-	}
-	source := bytes.NewReader(data)
-	parsed, err := frame.New(source)
-	if err != nil {
-		return err
-	}
-	parsed.BitsPerSample = uint8(s.depth)
-	if err := parsed.Parse(); err != nil && flacFrameChecksum.of(original[:len(data)-source.Len()]) != 0 {
-		return err
-	}
-	channels, scale := len(parsed.Subframes), 1/float32(int(1)<<(s.depth-1))
-	for channel, subframe := range parsed.Subframes {
-		for i, sample := range subframe.Samples {
-			dst[i*channels+channel] = float32(sample) * scale
+		size, err := decoder.Decode(dst, flac.Frame{Channels: channels, Depth: s.depth, ChannelCode: int(data[3] >> 4), Body: data[header.size:]})
+		if size += header.size + checksumBytes; err == nil && (size > len(data) || flacFrameChecksum.of(data[:size]) != 0) {
+			return errors.New("the frame does not fit its checksum")
 		}
+		return err
 	}
-	return nil
 }

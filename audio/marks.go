@@ -2,8 +2,10 @@ package audio
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // mark is how a file starts, in enough bytes not to be met by chance. A ? is any byte.
@@ -51,9 +53,15 @@ func (m mark) fits(data []byte) bool {
 	return true
 }
 
+// word is the mark's first run of fixed bytes, without leading zeros. It has at least wordBytes.
+func (m mark) word() string {
+	word, _, _ := strings.Cut(strings.TrimLeft(m.pattern, "\x00?"), "?")
+	return word
+}
+
 // find returns the first place, at or after from, where the mark is or may be once more bytes have come.
 func (m mark) find(data []byte, from int) int {
-	word, _, _ := strings.Cut(strings.TrimLeft(m.pattern, "\x00?"), "?")
+	word := m.word()
 	lead := strings.Index(m.pattern, word)
 	for at := from; at+lead < len(data); at++ {
 		found := bytes.Index(data[at+lead:], []byte(word))
@@ -86,4 +94,40 @@ func startsFile(peek func(int) []byte) bool {
 
 func pastTag(peek func(int) []byte) func(int) []byte {
 	return peekPast(peek, int(min(id3Size(peek(id3HeaderBytes)), inputBufferBytes)))
+}
+
+const wordBytes = 4
+
+// sieve knows the start of every mark's word, and each pair of bytes in it.
+type sieve struct {
+	words []uint32
+	pairs [1 << 16]bool
+}
+
+var markSieve = sync.OnceValue(func() *sieve {
+	s := new(sieve)
+	for _, m := range slices.Concat(marks, tagMarks) {
+		word := []byte(m.word())
+		s.words = append(s.words, binary.LittleEndian.Uint32(word))
+		for at := range wordBytes - 1 {
+			s.pairs[binary.LittleEndian.Uint16(word[at:])] = true
+		}
+	}
+	return s
+})
+
+// unmarked returns how many of the bytes are sure to start no mark. It looks at every third pair, of
+// which each word has one, and so is many times as fast as a search for each mark.
+func (s *sieve) unmarked(data []byte) int {
+	at := wordBytes - 2
+	for ; at+wordBytes <= len(data); at += wordBytes - 1 {
+		if s.pairs[uint16(data[at])|uint16(data[at+1])<<8] && s.hasWord(data[at+2-wordBytes:at+wordBytes]) {
+			break
+		}
+	}
+	return max(at-2*longestMark, 0)
+}
+
+func (s *sieve) hasWord(data []byte) bool {
+	return len(data) >= wordBytes && (slices.Contains(s.words, binary.LittleEndian.Uint32(data)) || s.hasWord(data[1:]))
 }

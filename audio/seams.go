@@ -86,6 +86,7 @@ func (s *seams) find(data []byte, from int) int {
 	if s.end > 0 {
 		end = int(min(int64(end), s.end-s.in.offset()))
 	}
+	unmarked := max(from, markSieve().unmarked(data[:min(end+longestMark, len(data))]))
 	for _, m := range s.marks {
 		own := s.in.body + 1 - s.in.offset()
 		if s.inHeader {
@@ -94,7 +95,7 @@ func (s *seams) find(data []byte, from int) int {
 		if !strings.HasPrefix(m.pattern, matroskaSignature) {
 			own = max(own, s.attachedUpTo-s.in.offset())
 		}
-		end = min(end, m.find(data, int(min(max(own, int64(from)), int64(len(data))))))
+		end = min(end, m.find(data, int(min(max(own, int64(unmarked)), int64(len(data))))))
 	}
 	if s.tables != nil {
 		end = min(end, s.tables.find(data, from, end))
