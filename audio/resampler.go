@@ -33,6 +33,8 @@ type resampler struct {
 	up, down     int
 	phases, taps int
 	table        []float32 // [phases+1][taps]
+	// decimator is set if every output has the same phase.
+	decimator *decimator
 
 	// The next output's filter starts at held[0], and its centre is fraction/up past
 	// held[taps/2-1].
@@ -71,6 +73,9 @@ func newResampler(rate int, patient bool) *resampler {
 			window := besselI0(kaiserBeta*math.Sqrt(max(1-t*t/(half*half), 0))) * scale
 			r.table = append(r.table, float32(window*lowPass(t, filterCutoff*nyquist)))
 		}
+	}
+	if r.up == 1 {
+		r.decimator = newDecimator(r.table[:r.taps], r.down)
 	}
 	r.held = make([]float32, r.taps/2-1)
 	return r
@@ -117,6 +122,10 @@ func (r *resampler) resample(samples []float32, last bool) []float32 {
 
 // fill makes the outputs from a position in the input, counted in 1/up of a sample.
 func (r *resampler) fill(out, in []float32, position int) {
+	if r.decimator != nil {
+		r.decimator.fill(out, in[position:])
+		return
+	}
 	at, fraction := position/r.up, position%r.up
 	whole, part := r.down/r.up, r.down%r.up
 	for i := range out {

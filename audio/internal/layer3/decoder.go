@@ -47,7 +47,7 @@ type channel struct {
 	// spectrum is zero from used on. The last four values of a granule may reach past its end.
 	spectrum [lines + 2]float32
 	used     int
-	filters  filterBank
+	filters  *filterBank
 }
 
 // Decode fills dst with the frame's samples, interleaved and within -1..1. A frame whose

@@ -14,13 +14,16 @@ const (
 	taps = 8
 )
 
-// filterBank is what a channel's filters carry from one granule to the next.
+// filterBank is what a channel's filters carry from one granule to the next, and their workspace.
+// It holds no pointers and its rows come first, so that the heap aligns them.
 type filterBank struct {
-	// overlap is the second half of the last inverse transform, which reaches so many subbands.
-	overlap [slots]vector.Row
-	reach   int
+	blocks  [slots]vector.Row
+	samples [2 * slots]vector.Row
+	out     [2][pairs]vector.Row
 	// history has the slots' 64 modulated values, by parity of the slot and by half.
 	history [2][2][taps + pairs]vector.Row
+	// The second half of the samples overlaps the next granule's, and reaches so many subbands.
+	reach int
 }
 
 // matrices are the constant factors of the filter banks.
@@ -89,12 +92,14 @@ func transform(blockType, n, line int) float64 {
 
 // synthesize turns the spectrum into 576 samples, which lie stride apart in dst.
 func (c *channel) synthesize(dst []float32, stride int) {
-	m, bank := constants(), &c.filters
-	var blocks [slots]vector.Row
-	reach := c.arrange(&blocks, m)
+	if c.filters == nil {
+		c.filters = new(filterBank)
+	}
+	m, bank := constants(), c.filters
+	blocks, samples, out := &bank.blocks, &bank.samples, &bank.out
+	reach := c.arrange(blocks, m)
 
-	var samples [2 * slots]vector.Row
-	copy(samples[:], bank.overlap[:])
+	clear(samples[copy(samples[:], samples[slots:]):])
 	if c.mixed {
 		var low [slots]vector.Row
 		count := max(c.layout.longLines%lines/slots, 2)
@@ -104,7 +109,6 @@ func (c *channel) synthesize(dst []float32, stride int) {
 		vector.AddProduct(samples[:], m.transforms[normalBlock][:], low[:])
 	}
 	vector.AddProduct(samples[:], m.transforms[c.blockType][:], blocks[:])
-	copy(bank.overlap[:], samples[slots:])
 	reach, bank.reach = max(reach, bank.reach), reach
 
 	for i := range 4 {
@@ -114,19 +118,19 @@ func (c *channel) synthesize(dst []float32, stride int) {
 		vector.AddProduct(history[taps:], samples[parity*pairs:], m.modulation[parity][half][:reach])
 	}
 	// A slot takes the first half of the slots of its own parity, and the second half of the others.
-	var out [2][pairs]vector.Row
+	clear(out[:])
 	for parity := range out {
 		vector.AddFiltered(out[parity][:], m.window[0][:], bank.history[parity][0][1:])
 		vector.AddFiltered(out[parity][:], m.window[1][:], bank.history[1-parity][1][parity:])
 	}
 	for slot := range slots {
-		dst := dst[slot*subbands*stride:][:(subbands-1)*stride+1]
-		for i, sample := range &out[slot%2][slot/2] {
-			if sample > 1 {
-				sample = 1
-			} else if sample < -1 {
-				sample = -1
-			}
+		dst, row := dst[slot*subbands*stride:][:(subbands-1)*stride+1], &out[slot%2][slot/2]
+		if stride == 1 {
+			vector.Limit(dst, row[:], 1)
+			continue
+		}
+		vector.Limit(row[:], row[:], 1)
+		for i, sample := range row {
 			dst[i*stride] = sample
 		}
 	}
@@ -144,8 +148,10 @@ func (c *channel) arrange(blocks *[slots]vector.Row, m *matrices) (reach int) {
 		}
 		used = max(used, edge+8)
 	}
+	clear(blocks[:])
+	values, spectrum := vector.Flat(blocks[:]), c.spectrum[:used]
 	for i, place := range c.layout.places[:used] {
-		blocks[place/subbands][place%subbands] = c.spectrum[i]
+		values[place] = spectrum[i]
 	}
 	if c.blockType == shortBlock {
 		return subbands
