@@ -33,25 +33,18 @@ func (a *Attention) Row(row, head int) []float32 {
 }
 
 // consensus returns the square of the heads' mean root weight, which is high only where
-// several of them look. It overwrites the row's scores.
-func (a *Attention) consensus(row int) []float32 {
-	sums := make([]float32, a.Steps)
+// several of them look. It takes the place of the row's scores, and overwrites spare.
+func (a *Attention) consensus(row int, spare []float32) []float32 {
+	sums, first := spare[:a.Steps], a.Row(row, 0)
+	clear(sums)
 	for head := range a.Heads {
 		roots := a.Row(row, head)
-		peak, total := greatest(roots), float32(0)
-		for i, score := range roots {
-			root := roughExp2((score - peak) * (math.Log2E / 2))
-			roots[i], total = root, total+root*root
-		}
-		if total > 0 {
-			scale := 1 / (float32(math.Sqrt(float64(total))) * float32(a.Heads))
-			for i, root := range roots[:len(sums)] {
-				sums[i] += scale * root
-			}
+		if total := toRoots(roots, greatest(roots)); total > 0 {
+			addScaled(sums, roots, 1/(float32(math.Sqrt(float64(total)))*float32(a.Heads)))
 		}
 	}
 	for i, sum := range sums {
-		sums[i] = sum * sum
+		first[i] = sum * sum
 	}
-	return sums
+	return first
 }

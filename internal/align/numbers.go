@@ -19,17 +19,6 @@ func Softmax(values []float32) {
 	}
 }
 
-// greatest is slices.Max without its care for NaN and the sign of zero, and so faster.
-func greatest(values []float32) float32 {
-	peak := values[0]
-	for _, value := range values {
-		if value > peak {
-			peak = value
-		}
-	}
-	return peak
-}
-
 // exp is e to the power x, for x up to 0, to 4e-6 of its value, and faster than math.Exp.
 func exp(x float32) float32 {
 	if !(x > -87) {

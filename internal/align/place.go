@@ -77,10 +77,10 @@ func Words(vocabulary *tokenizer.Tokenizer, text Text, language string, profile 
 
 // spansOf parts words at their unspoken tokens. spoken and rows have an entry for each of the words' tokens.
 func spansOf(vocabulary *tokenizer.Tokenizer, words []Word, spoken []bool, rows []int, attention *Attention) (spans []span) {
-	known := make([][]float32, attention.Rows+1)
+	known, spare := make([][]float32, attention.Rows+1), make([]float32, attention.Steps)
 	weights := func(row int) []float32 {
 		if known[row] == nil && row < attention.Rows {
-			known[row] = attention.consensus(row)
+			known[row] = attention.consensus(row, spare)
 		}
 		return known[row]
 	}

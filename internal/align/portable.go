@@ -1,0 +1,11 @@
+//go:build !amd64 && !arm64
+
+package align
+
+const accelerated = false
+
+var (
+	greatestVector  = greatestPlain
+	rootsVector     = rootsPlain
+	addScaledVector = addScaledPlain
+)

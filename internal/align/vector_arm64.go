@@ -1,0 +1,3 @@
+package align
+
+const accelerated = true
