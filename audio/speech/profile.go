@@ -141,10 +141,8 @@ func powers(samples []float32) []float64 {
 	}
 	filter := newBiquad(150.0/sampleRate, true)
 	filter.x1, filter.x2 = float64(samples[0]), float64(samples[0]) // A constant offset must not ring it.
-	var filtered [Step]float32
 	for i := range out {
-		filter.run(filtered[:], samples[i*Step:][:Step])
-		out[i] = float64(dot(filtered[:], filtered[:])) / Step
+		out[i] = float64(filter.energy(samples[i*Step:][:Step])) / Step
 	}
 	return out
 }

@@ -76,9 +76,9 @@ func Clip(samples []float32, profile *speech.Profile) backend.Clip {
 	const faint, most = -30, 50 // dB of full scale, and dB
 	const margin = backend.FrameSize / 2
 	gain := float32(math.Pow(10, min(max(faint-profile.Loud(), 0), most)/20))
-	padded := make([]float32, margin+len(samples))
-	for i, sample := range samples {
-		padded[margin+i] = gain * sample
+	padded := append(make([]float32, margin), samples...)
+	for i := margin; gain != 1 && i < len(padded); i++ {
+		padded[i] *= gain
 	}
 	Mirror(padded, margin)
 	frames := len(samples) / backend.FrameHop

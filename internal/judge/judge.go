@@ -63,10 +63,11 @@ func WorthDecoding(profile *speech.Profile) bool {
 
 // Review returns the verdict on a reading of a piece.
 func Review(p cut.Piece, r Reading) Verdict {
-	if r.shouldHalve(p) {
+	phrases := Phrases(r)
+	if r.shouldHalve(p, phrases) {
 		return Verdict{Again: p.Halves()}
 	}
-	v := Verdict{Phrases: Phrases(r), Hotter: (r.Repeats || r.Unlikely) && r.spoken()}
+	v := Verdict{Phrases: phrases, Hotter: (r.Repeats || r.Unlikely) && r.spoken()}
 	v.Again, v.Lost = r.missed(p, v.Phrases)
 	v.Suspects = r.suspects(p, v.Phrases)
 	return v
@@ -76,11 +77,11 @@ func Review(p cut.Piece, r Reading) Verdict {
 // loop, while what was truly repeated is simply written in two parts. So is speech that got no
 // words, or none in a language that is heard. And where each window has its own language, doubt
 // about that suggests a change.
-func (r Reading) shouldHalve(p cut.Piece) bool {
+func (r Reading) shouldHalve(p cut.Piece, phrases []Phrase) bool {
 	if p.Depth >= MaxDepth-1 || p.Steps() < shortestSplit {
 		return false
 	}
-	kept := slices.ContainsFunc(Phrases(r), Phrase.kept)
+	kept := slices.ContainsFunc(phrases, Phrase.kept)
 	mixed := r.Rival >= strongRival && r.Rival < sureRival && (r.Told < unheardOwn || !kept)
 	switch {
 	case r.Repeats && kept:
