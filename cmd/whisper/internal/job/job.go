@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/whisper/whisper"
@@ -22,7 +23,7 @@ type Model interface {
 // Job holds what its tasks have in common.
 type Job struct {
 	// Load returns the model. It is called at most once, and only if there is work to do.
-	// Meanwhile the first recording is decoded, and it may fail and end the context.
+	// Meanwhile the first recordings are decoded, and they may fail and end the context.
 	Load func(context.Context) (Model, error)
 
 	// Request gets word times where a format calls for them, and its Offset from Audio.
@@ -76,6 +77,8 @@ func (j *Job) Run(ctx context.Context, tasks []Task) (Progress, error) {
 	if len(tasks) == 0 {
 		return r.progress, nil
 	}
+	// With the largest first, the job does not end on one recording that is slow to read.
+	slices.SortStableFunc(tasks, func(a, b Task) int { return cmp.Compare(b.size, a.size) })
 	ctx, cancel := context.WithCancelCause(ctx)
 	var loading sync.WaitGroup
 	loading.Go(func() {
@@ -119,40 +122,44 @@ func (r *run) pending(tasks []Task) (pending []Task) {
 	return pending
 }
 
-// dispatch starts each task when there is room for it, and waits for them all.
+// dispatch starts each task when there is room for it, and waits for them all. The first few
+// start while the model loads, so before the room is known.
 func (r *run) dispatch(ctx context.Context, tasks []Task) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	first := make(chan struct{}) // it starts while the model loads, so before the room is known
-	running.Go(func() {
-		defer close(first)
-		r.carryOut(ctx, tasks[0], new(seat))
-	})
-	if len(tasks) == 1 || !r.awaitModel(ctx) {
-		return
-	}
-	room := newRoom(r.model.Info().BatchSize)
-	for i, task := range tasks {
-		seat, err := room.enter(ctx)
-		if err != nil {
-			return
-		}
+	start := func(task Task, seat *seat) {
 		running.Go(func() {
 			defer seat.shrink(0)
-			if i == 0 {
-				<-first
-			} else {
-				r.carryOut(ctx, task, seat)
-			}
+			r.carryOut(ctx, task, seat)
 		})
 	}
-}
-
-func (r *run) awaitModel(ctx context.Context) bool {
-	select {
-	case <-r.loaded:
-		return true
-	case <-ctx.Done():
-		return false
+	early := earlySeats(len(tasks))
+	for i, seat := range early {
+		start(tasks[i], seat)
+	}
+	admit := func() {
+		select {
+		case <-r.loaded:
+		case <-ctx.Done():
+			return
+		}
+		room := newRoom(r.model.Info().BatchSize)
+		for i, task := range tasks {
+			seat := newSeat(0)
+			if i < len(early) {
+				seat = early[i]
+			}
+			if room.give(ctx, seat) != nil {
+				return
+			}
+			if i >= len(early) {
+				start(task, seat)
+			}
+		}
+	}
+	if len(early) < len(tasks) {
+		admit()
+	} else {
+		go admit() // if they all fail, the model is not waited for
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -173,5 +175,49 @@ func TestSplitChannels(t *testing.T) {
 		job.Stdin, job.Stdout = strings.NewReader(call), &out
 		mustRun(t, job, Spec{Inputs: []string{input}})
 		expect(t, input, out.String(), "Anna: 1\nBen: 2\nAnna: 3\n")
+	}
+}
+
+func TestTheLargestRecordingGoesFirst(t *testing.T) {
+	inFolder(t, map[string]string{"in/a.wav": say(1), "in/b.wav": say(1, 2, 3), "in/c.wav": say(1, 2)})
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	job, _ := newJob(new(fakeModel))
+	load, tasks := job.Load, mustPlan(t, toOut)
+	job.Load = func(ctx context.Context) (Model, error) {
+		awaitWorkspaces(t, 1)
+		expect(t, "b.wav is begun", isFolder(workspaceDir(tasks[1])), true)
+		return load(ctx)
+	}
+	if progress, err := job.Run(t.Context(), tasks); err != nil || progress.Done != 3 {
+		t.Errorf("got %+v and %v", progress, err)
+	}
+}
+
+func awaitWorkspaces(t *testing.T, count int) {
+	for t.Context().Err() == nil {
+		if found, _ := filepath.Glob("out/.whisper-*"); len(found) >= count {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func TestRecordingsThatStartWhileTheModelLoadsWaitForRoom(t *testing.T) {
+	files := map[string]string{}
+	for i := range 20 {
+		files[fmt.Sprintf("in/%d.wav", i)] = say(1, 2)
+	}
+	inFolder(t, files)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(16))
+	model := &fakeModel{before: func(int) error { time.Sleep(time.Millisecond); return nil }}
+	job, _ := newJob(model)
+	load := job.Load
+	job.Load = func(ctx context.Context) (Model, error) {
+		awaitWorkspaces(t, 8)
+		return load(ctx)
+	}
+	expect(t, "done", mustRun(t, job, toOut).Done, 20)
+	if model.widest > 4 {
+		t.Errorf("%d files ran at once for a batch of 2", model.widest)
 	}
 }

@@ -25,8 +25,10 @@ type part struct {
 // transcribeSource hands a part's segments to take: first those of an earlier run, then new ones.
 func (t *transcription) transcribeSource(ctx context.Context, p part) (transcript.Info, error) {
 	progress := t.newPartMeter(p)
-	source := readAhead(p.source, t.loaded)
-	if !t.awaitModel(ctx) {
+	source := readAhead(p.source, t.seat)
+	select {
+	case <-t.seat.given:
+	case <-ctx.Done():
 		return transcript.Info{}, ctx.Err()
 	}
 	t.start(t.model.Info())
@@ -42,6 +44,9 @@ func (t *transcription) transcribeSource(ctx context.Context, p part) (transcrip
 			progress.skipTo(update.Position)
 		} else {
 			defer progress.advanceTo(update.Position)
+		}
+		if progress.length > 0 && update.Position <= progress.length && !t.SplitChannels {
+			t.seat.shrinkTo(progress.length - update.Position) // the next recording need not wait for the last window
 		}
 		return p.take(update.Segments)
 	})

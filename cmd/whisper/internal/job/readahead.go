@@ -1,12 +1,23 @@
 package job
 
 import (
+	"runtime"
+
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/audio"
 )
 
-// readAheadSeconds bounds what is decoded while the model loads.
-const readAheadSeconds = 300
+// earlySeats returns seats for the recordings that are decoded while the model loads. More cores
+// decode more in that time, up to the 300 MB that fill a large card's first batches.
+func earlySeats(tasks int) []*seat {
+	const secondsPerCore, mostCores = 300, 16
+	cores := min(runtime.GOMAXPROCS(0), mostCores)
+	seats := make([]*seat, min(tasks, max(cores/2, 1)))
+	for i := range seats {
+		seats[i] = newSeat(cores * secondsPerCore / len(seats))
+	}
+	return seats
+}
 
 // earlySource is a source of which the start has been read already.
 type earlySource struct {
@@ -15,12 +26,12 @@ type earlySource struct {
 	rest   whisper.Source
 }
 
-// readAhead decodes audio until ready is closed, so that the time a GPU takes to start is not lost.
-func readAhead(source whisper.Source, ready <-chan struct{}) whisper.Source {
+// readAhead decodes audio until a seat is given, so that the time a GPU takes to start is not lost.
+func readAhead(source whisper.Source, seat *seat) whisper.Source {
 	early := &earlySource{rest: source}
-	for len(early.blocks) < readAheadSeconds && early.err == nil {
+	for len(early.blocks) < seat.aheadSeconds && early.err == nil {
 		select {
-		case <-ready:
+		case <-seat.given:
 			return early
 		default:
 		}

@@ -2,7 +2,9 @@ package job
 
 import (
 	"context"
+	"math"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -15,10 +17,20 @@ type room struct {
 	widest int64
 }
 
-// seat is the windows that one recording holds in a room. The zero value holds none.
+// seat is the windows that one recording holds in a room. It may be asked for before there is a room.
 type seat struct {
+	// given is closed once the recording may go to the model.
+	given chan struct{}
+	// aheadSeconds is how much of it is decoded until then.
+	aheadSeconds int
+
+	mutex   sync.Mutex
 	room    *room
 	windows int64
+}
+
+func newSeat(aheadSeconds int) *seat {
+	return &seat{given: make(chan struct{}), aheadSeconds: aheadSeconds, windows: math.MaxInt64}
 }
 
 func newRoom(batchSize int) *room {
@@ -28,18 +40,31 @@ func newRoom(batchSize int) *room {
 	return &room{semaphore.NewWeighted(int64(2*batchSize) + widest - 1), widest}
 }
 
-// enter waits for a seat that is wide enough for a recording of any length.
-func (r *room) enter(ctx context.Context) (*seat, error) {
+// give waits until a recording of any length would fit, and gives it its seat.
+func (r *room) give(ctx context.Context, s *seat) error {
 	if err := r.windows.Acquire(ctx, r.widest); err != nil {
-		return nil, err
+		return err
 	}
-	return &seat{r, r.widest}, nil
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.room, s.windows = r, min(s.windows, r.widest)
+	r.windows.Release(r.widest - s.windows)
+	close(s.given)
+	return nil
 }
 
 // shrink gives back all but the given number of windows.
 func (s *seat) shrink(windows int64) {
-	if windows < s.windows {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if windows < s.windows && s.room != nil {
 		s.room.windows.Release(s.windows - windows)
-		s.windows = windows
 	}
+	s.windows = min(s.windows, windows)
+}
+
+// shrinkTo keeps the windows that some seconds of audio need.
+func (s *seat) shrinkTo(seconds float64) {
+	const window = 30
+	s.shrink(1 + int64(max(seconds, 0)/window))
 }

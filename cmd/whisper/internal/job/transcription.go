@@ -106,11 +106,10 @@ func (t *transcription) openAudio(ctx context.Context, input io.Reader, channel 
 	if err != nil {
 		return nil, err
 	}
-	const window = 30 * time.Second
 	if t.Request.Sequential != nil { // it runs one window at a time
 		t.seat.shrink(1)
 	} else if length, known := source.Duration(); known {
-		t.seat.shrink(1 + int64(length/window))
+		t.seat.shrinkTo(length.Seconds())
 	}
 	return source, nil
 }
