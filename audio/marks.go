@@ -119,13 +119,15 @@ var markSieve = sync.OnceValue(func() *sieve {
 // unmarked returns how many of the bytes are sure to start no mark. It looks at every third pair, of
 // which each word has one, and so is many times as fast as a search for each mark.
 func (s *sieve) unmarked(data []byte) int {
-	at := wordBytes - 2
-	for ; at+wordBytes <= len(data); at += wordBytes - 1 {
-		if s.pairs[uint16(data[at])|uint16(data[at+1])<<8] && s.hasWord(data[at+2-wordBytes:at+wordBytes]) {
+	const stride = wordBytes - 1
+	pairs, at := &s.pairs, stride-1
+	for ; at+3*stride+1 <= len(data); at += 3 * stride {
+		three := binary.LittleEndian.Uint64(data[at : at+8])
+		if (pairs[uint16(three)] || pairs[uint16(three>>24)] || pairs[three>>48]) && s.hasWord(data[at+1-stride:at+3*stride+1]) {
 			break
 		}
 	}
-	return max(at-2*longestMark, 0)
+	return max(at-longestMark, 0)
 }
 
 func (s *sieve) hasWord(data []byte) bool {
