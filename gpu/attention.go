@@ -25,12 +25,12 @@ func (s *Stream) checkCursors(cursors, rows *Tensor) bool {
 }
 
 // attentionOutput checks queries against a cache, and returns the tensor for the result.
-func (s *Stream) attentionOutput(out, queries, cache *Tensor) (*Tensor, kernels.CacheShape) {
+func (s *Stream) attentionOutput(out, bound, queries, cache *Tensor) (*Tensor, kernels.CacheShape) {
 	shape := s.cacheShape(cache)
 	if s.require(queries.is(kernels.F16) && queries.Columns() == shape.Heads*kernels.HeadSize,
 		"attention: the queries %v do not fit the cache %v", queries, cache) {
 		out = s.output(out, kernels.F16, queries.shape...)
-		s.require(out.isMatrix(queries.Rows(), queries.Columns(), kernels.F16), "attention: the output %v does not fit the queries %v", out, queries)
+		s.require(out.takes(queries.Rows(), queries.Columns(), bound, kernels.F16), "attention: the output %v does not fit the queries %v", out, queries)
 	}
 	return out, shape
 }
@@ -42,25 +42,29 @@ type Attention struct {
 	// Causal, if not 0, is the length of each sequence, which need not fill its entry.
 	// A query then attends only to the times up to its own.
 	Causal int
-	// Out is like Queries. Nil stands for a new tensor.
-	Out *Tensor
+	// Out is like Queries, or FP8 with a Bound as in Linear. Nil stands for a new tensor.
+	Out, Bound *Tensor
+	// Rough lets a card with HalfSums use them. The values must then stay under 500.
+	Rough bool
 }
 
 // Attention runs the op and returns its Out.
 func (s *Stream) Attention(op Attention) *Tensor {
-	out, shape := s.attentionOutput(op.Out, op.Queries, op.Cache)
+	out, shape := s.attentionOutput(op.Out, op.Bound, op.Queries, op.Cache)
 	length := cmp.Or(op.Causal, shape.Time)
 	if s.err != nil || !s.require(length > 0 && length <= shape.Time && op.Queries.Rows()%length == 0 && op.Queries.Rows() <= op.Cache.shape[0]*length,
 		"attention: the queries %v are not whole sequences of the cache %v", op.Queries, op.Cache) {
 		return out
 	}
-	kernel := kernels.Attention{Cache: shape, Causal: op.Causal}
+	sequences, info := op.Queries.Rows()/length, s.device.info
+	kernel := kernels.Attention{Cache: shape, Causal: op.Causal, FP8: out.t == kernels.FP8, HalfSums: op.Rough && info.HalfSums && info.Tier == kernels.MMA}.
+		Tiled(info.Tier, sequences, info.Multiprocessors)
 	var queries, cache any = op.Queries, op.Cache
-	if kernel.Form(s.device.info.Tier) == kernels.WGMMA {
+	if kernel.Form(info.Tier) == kernels.WGMMA {
 		queriesBox, cacheBox := kernel.Boxes()
 		queries, cache = s.operand(op.Queries, queriesBox), s.operand(op.Cache, cacheBox)
 	}
-	s.Launch(kernel, kernel.Grid(s.device.info.Tier, op.Queries.Rows()/length), out, queries, cache)
+	s.Launch(kernel, kernel.Grid(info.Tier, sequences, info.Multiprocessors), out, queries, cache, sequences, out.Scales(), op.Bound)
 	return out
 }
 
@@ -89,7 +93,7 @@ type CachedAttention struct {
 
 // CachedAttention runs the op and returns its Out.
 func (s *Stream) CachedAttention(op CachedAttention) *Tensor {
-	out, shape := s.attentionOutput(op.Out, op.Queries, op.Cache)
+	out, shape := s.attentionOutput(op.Out, nil, op.Queries, op.Cache)
 	if s.err != nil || !s.checkCursors(op.Cursors, op.Queries) {
 		return out
 	}
@@ -109,7 +113,7 @@ func (s *Stream) CachedAttention(op CachedAttention) *Tensor {
 		partials = s.temporary(scratchPartials, kernels.F32, rows*shape.Heads*kernel.Splits(), kernels.PartialWords)
 		counters = s.temporary(scratchCounters, kernels.Int32, rows*shape.Heads)
 	}
-	s.Launch(kernel, kernel.Grid(rows), out, op.Queries, op.Cache, op.Cache.scalesView(), op.Cursors, entries, partials, counters,
+	s.Launch(kernel, kernel.Grid(rows), out, op.Queries, op.Cache, op.Cache.Scales(), op.Cursors, entries, partials, counters,
 		op.Scores, wanted, int(op.KeptHeads), op.FirstKept)
 	return out
 }

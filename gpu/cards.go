@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/whisper/whisper/gpu/internal/driver"
 	"github.com/whisper/whisper/kernels"
@@ -20,6 +21,10 @@ type Info struct {
 	// TensorCores is false for the GTX 16 series and its kin. They run the WMMA tier
 	// all the same, but its products at a fraction of their f32 speed.
 	TensorCores bool
+	// HalfSums says that its tensor cores sum in f16 at twice their rate in f32, as a GeForce's do.
+	HalfSums bool
+	// SharedMemory is the most bytes that a block can have.
+	SharedMemory int
 }
 
 // Driver is a stand-in for NVIDIA's driver, which package gputest makes. Nil is the installed one.
@@ -60,6 +65,7 @@ func list(d driver.Driver) ([]Info, error) {
 			info.Tier = kernels.WMMA
 		}
 		info.TensorCores = info.Tier != 0 && (card.Capability != turing || !withoutTensorCores.MatchString(card.Name))
+		info.HalfSums, info.SharedMemory = strings.Contains(card.Name, "GeForce"), card.SharedMemory
 		infos = append(infos, info)
 	}
 	return infos, err

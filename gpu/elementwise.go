@@ -71,7 +71,7 @@ func (s *Stream) Copy(out, in *Tensor) *Tensor {
 	if s.require(out.isMatrix(in.Rows(), in.Columns(), in.t) && out.device == s.device, "copy: the output %v does not fit the input %v", out, in) {
 		s.enqueue(task{run: func() error { return s.device.context.Copy(s.handle, out.data, in.data, in.Bytes()) }})
 		if in.scales != 0 {
-			s.Copy(out.scalesView(), in.scalesView())
+			s.Copy(out.Scales(), in.Scales())
 		}
 	}
 	return out

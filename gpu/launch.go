@@ -122,7 +122,7 @@ type TensorMap struct {
 
 func (m TensorMap) encode(d *Device) ([128]byte, error) {
 	t := m.Tensor
-	if !t.is(kernels.Int8, kernels.F16, kernels.F32) || t.device != d || len(m.Box) == 0 || len(m.Box) > len(t.shape)+1 {
+	if !t.is(kernels.Int8, kernels.FP8, kernels.F16, kernels.F32) || t.device != d || len(m.Box) == 0 || len(m.Box) > len(t.shape)+1 {
 		return [128]byte{}, fmt.Errorf("%v has no boxes of %v on this device", t, m.Box)
 	}
 	described := driver.TensorMap{Base: t.data, ElementSize: t.t.Bytes(1), Box: m.Box}

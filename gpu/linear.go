@@ -12,7 +12,7 @@ type Method int
 
 // The methods. The zero value picks one by the number of rows.
 const (
-	// Tiled is for many rows. It quantizes each if the weights are Int8.
+	// Tiled is for many rows. It quantizes each if the weights are Int8 or FP8.
 	Tiled Method = iota + 1
 	// Skinny is for a few rows, and runs at the speed of memory.
 	Skinny
@@ -31,11 +31,14 @@ func skinnyRows(weights *Tensor) int {
 
 // Linear is Out = Activation(Norm(In) * Weights' + Bias) + Addend.
 type Linear struct {
-	// In is F16 or F32. Tensor cores round it to F16, after the Norm.
+	// In is F16 or F32. Tensor cores round it to F16, after the Norm. Without a Norm,
+	// Tiled also takes it in the type of Int8 or FP8 weights.
 	In   *Tensor
 	Norm Norm
-	// Weights is [columns][depth]: F16, F32, Int8 or a block format. Unless both sizes are
-	// multiples of 64, as Int8's must be, a slower kernel takes the place of Tiled and Skinny.
+	// Folded says that Fold has had the Weights and the Bias. It takes Tiled.
+	Folded bool
+	// Weights is [columns][depth]: F16, F32, a block format, Int8, FP8 (which takes Tiled) or Int8Tiles (Skinny). Unless
+	// both sizes are multiples of 64, as those of the last three must be, a slower kernel takes the place of Tiled and Skinny.
 	Weights *Tensor
 	// Bias, which may be nil, has an F32 for each column.
 	Bias       *Tensor
@@ -45,13 +48,14 @@ type Linear struct {
 	Gated bool
 	// Addend, which may be nil, is F32 rows that are repeated down the result.
 	Addend *Tensor
-	// Out is F16 or F32. Nil stands for a new F16 tensor.
-	Out *Tensor
+	// Out is F16 or F32. Nil stands for a new F16 tensor. Tiled also gives FP8, in the WGMMA
+	// tier, if Bound is an F32 that no result's magnitude exceeds.
+	Out, Bound *Tensor
 	// Accumulate adds the result to what Out holds.
 	Accumulate bool
 	// Cache, if not nil, takes the last columns as keys and values, and Out has only
 	// those before them. Each row goes where its Cursors says, or else each run of
-	// rows fills the entry that an Int32 of Entries names.
+	// rows fills the entry that an Int32 of Entries names, or without those, the next entry.
 	Cache, Cursors, Entries *Tensor
 	Method                  Method
 	// TypicalRows, if not 0, is the number of rows to choose the kernel for. Fewer
@@ -61,14 +65,22 @@ type Linear struct {
 
 // Linear runs the op and returns its Out.
 func (s *Stream) Linear(op Linear) *Tensor {
-	if !s.require(op.In.is(kernels.F16, kernels.F32) && (op.Weights.is(kernels.F16, kernels.F32, kernels.Int8) || op.Weights.blocked()) &&
+	narrow := op.In.is(kernels.Int8, kernels.FP8) && op.Weights.is(op.In.t) && !op.Norm.changes()
+	if !s.require((op.In.is(kernels.F16, kernels.F32) || narrow) && (op.Weights.is(kernels.F16, kernels.F32, kernels.Int8, kernels.Int8Tiles, kernels.FP8) || op.Weights.blocked()) &&
 		op.In.Columns() == op.Weights.Columns(), "linear: the input %v does not fit the weights %v", op.In, op.Weights) || !s.checkNorm(op.Norm, op.In) {
 		return op.Out
 	}
 	epilogue, places := s.planEpilogue(&op, op.Weights.Rows())
 	regular := op.Method != Plain && op.Weights.t != kernels.F32 && op.Weights.Rows()%64 == 0 && op.Weights.Columns()%64 == 0
-	if !s.require(regular || op.Weights.t != kernels.Int8, "linear: the weights %v need tensor cores, and multiples of 64", op.Weights) {
+	if !s.require(regular || !op.Weights.t.Scaled(), "linear: the weights %v need tensor cores, and multiples of 64", op.Weights) {
 		return op.Out
+	}
+	s.require(!op.Folded || regular && op.In.t == kernels.F16 && op.Weights.t == kernels.F16, "linear: a folded norm needs f16, and multiples of 64")
+	if narrow || op.Folded || op.Weights.t == kernels.FP8 || epilogue.Output == kernels.FP8 {
+		op.Method = Tiled
+	}
+	if op.Weights.t == kernels.Int8Tiles {
+		op.Method = Skinny
 	}
 	if regular && (op.Method == Skinny || op.Method == 0 && op.In.Rows() <= skinnyRows(op.Weights)) {
 		s.skinnyLinear(op, epilogue, places)
@@ -89,7 +101,8 @@ func (s *Stream) Linear(op Linear) *Tensor {
 
 // arguments returns those of a kernel with an Epilogue, after its own.
 func (op *Linear) arguments(places *Tensor, own ...any) []any {
-	return append(own, op.In.Rows(), op.Out, op.In.scalesView(), op.Weights.scalesView(), op.Bias, op.Addend, op.Cache, op.Cache.scalesView(), places)
+	return append(own, op.In.Rows(), op.Out, op.In.Scales(), op.Weights.Scales(), op.Bias, op.Addend, op.Cache, op.Cache.Scales(), places,
+		op.Out.Scales(), op.Bound)
 }
 
 // prepareInput applies the op's norm, gives its input a type, and reports whether the stream is sound.
@@ -116,11 +129,14 @@ func (s *Stream) skinnyLinear(op Linear, epilogue kernels.Epilogue, places *Tens
 }
 
 func (s *Stream) tiledLinear(op Linear, epilogue kernels.Epilogue, places *Tensor) {
-	if !s.prepareInput(&op, op.Weights.t) {
+	if epilogue.Scaled = op.Folded; op.Folded {
+		op.In = op.In.withScales(s.foldedScales(op.In, op.Norm))
+	} else if !s.prepareInput(&op, op.Weights.t) {
 		return
 	}
 	rows, info := op.In.Rows(), s.device.info
-	kernel := kernels.GEMM{Columns: op.Weights.Rows(), Depth: op.In.Columns(), Type: op.In.t, Epilogue: epilogue}.Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors)
+	kernel := kernels.GEMM{Columns: op.Weights.Rows(), Depth: op.In.Columns(), Type: op.In.t, Epilogue: epilogue}.
+		Tiled(info.Tier, cmp.Or(op.TypicalRows, rows), info.Multiprocessors, info.SharedMemory)
 	inBox, weightsBox := kernel.Boxes()
 	s.Launch(kernel, kernel.Grid(info.Tier, rows, info.Multiprocessors), op.arguments(places, s.operand(op.In, inBox), s.operand(op.Weights, weightsBox))...)
 }
@@ -152,6 +168,9 @@ func (s *Stream) planEpilogue(op *Linear, columns int) (e kernels.Epilogue, plac
 	case e.Cursors:
 		e.Cache, places = s.cacheShape(op.Cache), op.Cursors
 		s.checkCursors(places, op.In)
+	case op.Entries == nil:
+		e.Cache, e.InOrder = s.cacheShape(op.Cache), true
+		s.require(op.Cache.Rows() >= rows*2*e.Cache.Heads, "linear: the cache %v has too few entries for the input %v", op.Cache, op.In)
 	default:
 		e.Cache, places = s.cacheShape(op.Cache), op.Entries
 		s.require(places.is(kernels.Int32) && places.Rows()*places.Columns()*e.Cache.Time >= rows,
@@ -165,7 +184,7 @@ func (s *Stream) planEpilogue(op *Linear, columns int) (e kernels.Epilogue, plac
 		columns /= 2
 	}
 	op.Out = s.output(op.Out, kernels.F16, rows, columns)
-	if s.require(op.Out.isMatrix(rows, columns, kernels.F16, kernels.F32),
+	if s.require(op.Out.takes(rows, columns, op.Bound, kernels.F16, kernels.F32),
 		"linear: the output %v does not fit the input %v and the weights %v", op.Out, op.In, op.Weights) {
 		e.Output = op.Out.t
 	}

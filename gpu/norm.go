@@ -39,7 +39,7 @@ func (s *Stream) checkNorm(norm Norm, in *Tensor) bool {
 }
 
 // Normalize applies a norm to each row of an F16 or F32 matrix, and converts it to
-// out's type, which may also be Int8. A nil out stands for a new F16 tensor.
+// out's type, which may also be Int8, Int8Tiles or FP8. A nil out stands for a new F16 tensor.
 func (s *Stream) Normalize(out, in *Tensor, norm Norm) *Tensor {
 	return s.AddNormalize(out, in, nil, norm)
 }
@@ -56,11 +56,48 @@ func (s *Stream) AddNormalize(out, in, addend *Tensor, norm Norm) *Tensor {
 		s.require(addend.isMatrix(in.Rows(), in.Columns(), kernels.F16, kernels.F32), "norm: the addend %v does not fit the input %v", addend, in)
 	}
 	out = s.output(out, kernels.F16, in.shape...)
-	if s.require(out.isMatrix(in.Rows(), in.Columns(), kernels.F16, kernels.F32, kernels.Int8) && (out.t != kernels.Int8 || !norm.PerHead),
+	if s.require(out.isMatrix(in.Rows(), in.Columns(), kernels.F16, kernels.F32, kernels.Int8, kernels.Int8Tiles, kernels.FP8) && (!out.t.Scaled() || !norm.PerHead),
 		"norm: the output %v does not fit the input %v", out, in) {
 		kernel.Output = out.t
 		rows := product(in.shape) / kernel.Width
-		s.Launch(kernel, kernel.Grid(rows), out, out.scalesView(), in, addend, norm.Gain, norm.Shift, norm.Epsilon, rows)
+		s.Launch(kernel, kernel.Grid(rows), out, out.Scales(), in, addend, norm.Gain, norm.Shift, norm.Epsilon, rows)
 	}
 	return out
+}
+
+// checkNormed checks an op whose F16 weights, with a bias, follow a layer norm.
+func (s *Stream) checkNormed(op Linear) bool {
+	return s.require(op.Weights.is(kernels.F16) && op.Bias.isMatrix(1, op.Weights.Rows(), kernels.F32) && op.Norm.Kind == kernels.LayerNorm && !op.Norm.PerHead,
+		"the weights %v and the bias %v are not f16 and f32 after a layer norm", op.Weights, op.Bias) && s.checkNorm(op.Norm, op.Weights)
+}
+
+// Bound raises an F32, if it is less, to a magnitude that no result of an op exceeds, whatever its input. The op has
+// a LayerNorm, F16 Weights and a Bias. The bound also holds after an activation, and after attention over the results.
+func (s *Stream) Bound(bound *Tensor, op Linear) {
+	if s.checkNormed(op) && s.require(bound.isMatrix(1, 1, kernels.F32), "bound: %v is not one f32", bound) {
+		kernel := kernels.Bound{Depth: op.Weights.Columns()}
+		s.Launch(kernel, kernel.Grid(op.Weights.Rows()), op.Weights, op.Bias, op.Norm.Gain, op.Norm.Shift, op.Weights.Rows(), bound)
+	}
+}
+
+// Fold moves an op's LayerNorm into its F16 Weights and its Bias, in place. With Folded set, the op then
+// gives the same result from an F16 input, which it need not write again.
+func (s *Stream) Fold(op Linear) {
+	if s.checkNormed(op) {
+		kernel := kernels.Fold{Depth: op.Weights.Columns()}
+		s.Launch(kernel, kernel.Grid(op.Weights.Rows()), op.Weights, op.Bias, op.Norm.Gain, op.Norm.Shift, op.Weights.Rows())
+	}
+}
+
+// foldedScales returns the factor that a folded layer norm leaves for each row.
+func (s *Stream) foldedScales(in *Tensor, norm Norm) *Tensor {
+	rows, kernel := in.Rows(), kernels.Norm{Kind: kernels.LayerNorm, Width: in.Columns(), Input: in.t, Output: kernels.F32, Precise: norm.Precise, Folded: true}
+	scales := s.temporary(scratchRows, kernels.F32, rows)
+	s.Launch(kernel, kernel.Grid(rows), nil, scales, in, nil, nil, nil, norm.Epsilon, rows)
+	return scales
+}
+
+// takes reports whether out is a matrix of that size and one of the types, or FP8 with a bound.
+func (t *Tensor) takes(rows, columns int, bound *Tensor, types ...kernels.Type) bool {
+	return t.isMatrix(rows, columns, types...) || t.isMatrix(rows, columns, kernels.FP8) && bound.isMatrix(1, 1, kernels.F32)
 }

@@ -33,8 +33,13 @@ type task struct {
 }
 
 // NewStream returns a stream that waits for no other. It lasts until the device closes.
-func (d *Device) NewStream() (*Stream, error) {
-	handle, err := d.context.NewStream()
+func (d *Device) NewStream() (*Stream, error) { return d.newStream(false) }
+
+// NewUrgentStream is NewStream for work that goes ahead of other streams' where both could run.
+func (d *Device) NewUrgentStream() (*Stream, error) { return d.newStream(true) }
+
+func (d *Device) newStream(urgent bool) (*Stream, error) {
+	handle, err := d.context.NewStream(urgent)
 	if err != nil {
 		return nil, err
 	}

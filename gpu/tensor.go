@@ -16,7 +16,7 @@ type Tensor struct {
 	device *Device
 	t      kernels.Type
 	shape  []int
-	// data is the first element, and scales that of an Int8 tensor's scales, one a row.
+	// data is the first element, and scales that of a Scaled type's scales, one a row.
 	data, scales driver.Pointer
 	// owner says that this is no view, and has not been freed.
 	owner bool
@@ -47,7 +47,7 @@ func (t *Tensor) check() error {
 	if len(t.shape) == 0 || size == 0 || size > math.MaxInt/8 || t.t.Bytes(t.Columns()) == 0 {
 		return fmt.Errorf("there can be no tensor %v", t)
 	}
-	if t.blocked() && (t.Rows()%kernels.TileRows != 0 || t.Columns()%32 != 0) {
+	if t.t.Tiled() && (t.Rows()%kernels.TileRows != 0 || t.Columns()%32 != 0) {
 		return fmt.Errorf("the tensor %v is not whole tiles of %d rows and 32 columns", t, kernels.TileRows)
 	}
 	return nil
@@ -57,14 +57,14 @@ func (t *Tensor) scalesOffset() int { return quant.RoundUp(t.Bytes(), alignment)
 
 // footprint is the size of the elements and the scales together.
 func (t *Tensor) footprint() int {
-	if t.t == kernels.Int8 {
+	if t.t.Scaled() {
 		return t.scalesOffset() + 4*t.Rows()
 	}
 	return t.Bytes()
 }
 
 func (t *Tensor) placeScales() {
-	if t.t == kernels.Int8 {
+	if t.t.Scaled() {
 		t.scales = t.data + driver.Pointer(t.scalesOffset())
 	}
 }
@@ -113,7 +113,7 @@ func (t *Tensor) String() string {
 // Slice returns a view of the rows from first up to limit, as a matrix. Like the
 // slice of an array, it panics if they are not all there, or split a block format's tiles.
 func (t *Tensor) Slice(first, limit int) *Tensor {
-	if first < 0 || limit <= first || limit > t.Rows() || t.blocked() && (first%kernels.TileRows != 0 || limit%kernels.TileRows != 0) {
+	if first < 0 || limit <= first || limit > t.Rows() || t.t.Tiled() && (first%kernels.TileRows != 0 || limit%kernels.TileRows != 0) {
 		panic(fmt.Sprintf("gpu: %v has no rows %d to %d", t, first, limit))
 	}
 	view := &Tensor{device: t.device, t: t.t, shape: []int{limit - first, t.Columns()}}
@@ -135,10 +135,19 @@ func (t *Tensor) View(offset int, as kernels.Type, shape ...int) *Tensor {
 	return view
 }
 
-// scalesView returns an Int8 tensor's scales, and nil for any other.
-func (t *Tensor) scalesView() *Tensor {
+// Scales returns a view of the tensor's F32 scales, one a row, and nil if its type has none.
+func (t *Tensor) Scales() *Tensor {
 	if t == nil || t.scales == 0 {
 		return nil
 	}
 	return &Tensor{device: t.device, t: kernels.F32, shape: []int{t.Rows()}, data: t.scales}
+}
+
+// withScales returns a view that has those scales, which may be nil.
+func (t *Tensor) withScales(scales *Tensor) *Tensor {
+	view := t.Slice(0, t.Rows())
+	if scales != nil {
+		view.scales = scales.data
+	}
+	return view
 }

@@ -70,15 +70,25 @@ func (s *Stream) UploadInts(to *Tensor, values []int32) {
 	}
 }
 
-// Download reads an F16 or F32 tensor. The values are there when Wait has returned.
+// Download reads an F16, F32 or FP8 tensor. The values are there when Wait has returned.
 func (s *Stream) Download(values []float32, from *Tensor) {
-	if !s.holds(from, len(values), kernels.F16, kernels.F32) {
+	if !s.holds(from, len(values), kernels.F16, kernels.F32, kernels.FP8) {
 		return
 	}
+	var scales []float32
+	if from.t == kernels.FP8 {
+		scales = make([]float32, from.Rows())
+		s.Download(scales, from.Scales())
+	}
 	s.downloadFunc(from, func(part []byte, offset int) {
-		if from.t == kernels.F32 {
+		switch from.t {
+		case kernels.F32:
 			copy(bytesOf(values)[offset:], part)
-		} else {
+		case kernels.FP8:
+			for i, code := range part {
+				values[kernels.FP8Element(offset+i)] = kernels.FP8Value(code) * scales[(offset+i)/from.Columns()]
+			}
+		default:
 			quant.Tensor{Type: quant.F16, Shape: []int{len(part) / 2}, Data: part}.ReadFloat32(values[offset/2:][:len(part)/2], 0)
 		}
 	})

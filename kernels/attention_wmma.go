@@ -14,6 +14,8 @@ const (
 // layout, so each product passes through shared memory, and two lanes then hold a row.
 func (a Attention) emitWMMA(k *ptx.Kernel) {
 	out, queries, cache := k.Pointer(), k.Pointer(), k.Pointer()
+	t := a.tile(k.Block(ptx.X))
+	declareSink(k, out)
 	warp, row, side := k.Warp(), k.Lane().Div(2), k.Lane().Rem(2)
 	keys, values := k.Shared(headTile), k.Shared(headTile)
 	operand := k.Shared(headTile).At(warp, stripRows*headStride*2)
@@ -27,19 +29,19 @@ func (a Attention) emitWMMA(k *ptx.Kernel) {
 		return sums
 	}
 
-	time := k.Block(ptx.X).MulAdd(a.blockRows(WMMA), warp.MulAdd(stripRows, row))
+	time := t.time.Add(warp.MulAdd(stripRows, row))
 	inside := time.Lt(a.length())
 	var visible ptx.Operand = a.Cache.Time
 	if a.Causal != 0 {
 		visible = time.Add(1)
 	}
-	copyHalfHead(ownOperand, a.head(k, queries, time).At(side, 2*halfHead), inside)
+	copyHalfHead(ownOperand, t.in(queries, F16, time).At(side, 2*halfHead), inside)
 	left := loadHeadFragments(k, operand)
 	peak, total, sums := k.Var(ptx.F32, noScore), k.Var(ptx.F32, 0), k.Vars(ptx.F32, halfHead, 0)
 	line, planeBytes := k.Thread().Div(2), a.Cache.Time*stageBytes
-	k.For(0, a.keyLimit(k, a.blockRows(WMMA)), portableKeys, func(key ptx.Value) {
+	k.For(0, t.keyLimit(), portableKeys, func(key ptx.Value) {
 		k.Barrier()
-		from := cache.At(a.keyPlane(k), planeBytes).At(key.Add(line), stageBytes).At(side, 2*halfHead)
+		from := cache.At(t.keyPlane(), planeBytes).At(key.Add(line), stageBytes).At(side, 2*halfHead)
 		for i, tile := range []ptx.Pointer{keys, values} {
 			copyHalfHead(tile.At(line, 2*headStride).At(side, 2*halfHead), from.Plus(i*a.Cache.Heads*planeBytes), key.Add(line).Lt(a.length()))
 		}
@@ -64,7 +66,7 @@ func (a Attention) emitWMMA(k *ptx.Kernel) {
 	inverse := acrossLanes(total, 1, 2, ptx.Value.Add).Reciprocal()
 	words := packHalves(each(sums, func(v ptx.Value) ptx.Value { return v.Mul(inverse) }))
 	for i := range halfHead / 8 {
-		a.head(k, out, time).At(side, 2*halfHead).Plus(16*i).StoreIf(inside, words[4*i:][:4]...)
+		t.in(out, F16, time).At(side, 2*halfHead).Plus(16*i).StoreIf(inside, words[4*i:][:4]...)
 	}
 }
 

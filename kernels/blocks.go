@@ -43,6 +43,15 @@ var blockFormats = map[Type]blockFormat{
 // Blocked reports whether t is one of the block formats.
 func (t Type) Blocked() bool { return blockFormats[t].factors != 0 }
 
+// Tiled reports whether a matrix of that type lies in tiles.
+func (t Type) Tiled() bool { return t.Blocked() || t == Int8Tiles }
+
+// inTiles returns the address of an element of an Int8Tiles matrix.
+func inTiles(matrix ptx.Pointer, columns int, row, column ptx.Value) ptx.Pointer {
+	tile := row.Div(TileRows).MulAdd(columns/chunkDepth, column.Div(chunkDepth))
+	return matrix.At(tile, TileRows*chunkDepth).At(row.Rem(TileRows).MulAdd(chunkDepth, column.Rem(chunkDepth)), 1)
+}
+
 func (f blockFormat) factorBytes() int {
 	if f.factors == oneScale {
 		return 2
@@ -114,8 +123,11 @@ func (f blockFormat) halves(k *ptx.Kernel, stored []ptx.Value) (words []ptx.Valu
 }
 
 // LoadEight emits the loads of a matrix's elements from column 8*piece on, and
-// returns eight of them as F32. The matrix is F16 or in a block format.
+// returns eight of them as F32. The matrix is F16, in a block format, or Int8Tiles without its scales.
 func (t Type) LoadEight(k *ptx.Kernel, matrix ptx.Pointer, columns int, row, piece ptx.Value) []ptx.Value {
+	if t == Int8Tiles {
+		return unpackBytes(inTiles(matrix, columns, row, piece.Mul(8)).LoadVector(ptx.U32, 2))
+	}
 	if !t.Blocked() {
 		return unpackHalves(matrix.At(row, F16.Bytes(columns)).At(piece, 16).LoadVector(ptx.U32, 4))
 	}

@@ -67,6 +67,14 @@ func (a CachedAttention) Tiled(rows, multiprocessors int) CachedAttention {
 	return a
 }
 
+// residentThreads is how many threads must fit a multiprocessor. Small blocks should all run at once.
+func (a CachedAttention) residentThreads() int {
+	if a.tiling.Threads < 256 {
+		return 640
+	}
+	return 512
+}
+
 // Grid returns the launch size. Rows that share an entry run together.
 func (a CachedAttention) Grid(rows int) Grid { return Grid{rows, a.Cache.Heads, a.tiling.Splits} }
 
@@ -90,7 +98,7 @@ func (a CachedAttention) Generate(tier Tier) (*ptx.Program, error) {
 	}
 	name := map[bool]string{false: "cross", true: "self"}[a.Causal]
 	k := ptx.New(fmt.Sprintf("%s_attention_%dx%d_%v", name, a.Cache.Heads, a.Cache.Time, a.Cache.Type),
-		ptx.Options{Target: tier.Target(), Threads: a.tiling.Threads, MinBlocks: 512 / a.tiling.Threads})
+		ptx.Options{Target: tier.Target(), Threads: a.tiling.Threads, MinBlocks: a.residentThreads() / a.tiling.Threads})
 	out, queries := k.Pointer(), k.Pointer()
 	r := cacheReader{CachedAttention: a, k: k, cache: k.Pointer(), scales: k.Pointer(), lanes: a.Cache.lineBytes() / 16}
 	cursors, entries, partials, counters := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
@@ -160,7 +168,7 @@ func (r cacheReader) locate(first, entry ptx.Value) func(into cacheLines, plane 
 			key := first.Add(i * r.keysAcross())
 			entry = r.entries.At(key, 4).LoadIf(key.Lt(r.length), ptx.U32, 1)[0]
 		}
-		lines = append(lines, entry.MulAdd(r.Cache.entryLines(), r.k.Block(ptx.Y).MulAdd(r.Cache.Time, first)))
+		lines = append(lines, r.line(entry, first))
 	}
 	return func(into cacheLines, plane int) {
 		for i, line := range lines {
@@ -175,6 +183,27 @@ func (r cacheReader) locate(first, entry ptx.Value) func(into cacheLines, plane 
 			})
 		}
 	}
+}
+
+// prefetch has a short causal cache's keys and values brought to the second-level cache.
+func (r cacheReader) prefetch() {
+	if r.tiling.Splits > 1 {
+		return
+	}
+	r.k.For(r.k.Thread(), r.length, r.k.Threads(), func(key ptx.Value) {
+		entry := r.sequence
+		if r.TableStride != 0 {
+			entry = r.entries.At(key, 4).Load(ptx.U32)
+		}
+		line := r.cache.At(r.line(entry, key), r.Cache.lineBytes())
+		line.Prefetch()
+		line.Plus(r.Cache.Heads * r.Cache.Time * r.Cache.lineBytes()).Prefetch()
+	})
+}
+
+// line returns the number of the cache's line that holds a key of the block's head.
+func (r cacheReader) line(entry, key ptx.Value) ptx.Value {
+	return entry.MulAdd(r.Cache.entryLines(), r.k.Block(ptx.Y).MulAdd(r.Cache.Time, key))
 }
 
 func (r cacheReader) widen(words []ptx.Value) []ptx.Value {
@@ -208,6 +237,7 @@ func (r cacheReader) attend(query ptx.Pointer, keep func(key, score ptx.Value)) 
 	keys, values, start := r.newLines(), r.newLines(), k.Block(ptx.Z).Mul(chunk)
 	read := r.locate(start.Add(r.key), entry)
 	if r.Causal {
+		r.prefetch()
 		k.AwaitPrevious()
 	}
 	read(keys, 0)
@@ -284,12 +314,11 @@ func (r cacheReader) finish(p partial, out, partials, counter ptx.Pointer) {
 		own = partials.At(k.Block(ptx.Z), 4*PartialWords)
 		own.At(lane, 8).Store(p.sums...)
 		own.Plus(4*HeadSize).StoreIf(lane.Eq(0), p.peak, p.total)
-		k.Fence()
 		k.WarpBarrier()
 		earlier := k.Var(ptx.U32, 0)
-		k.When(lane.Eq(0), func() { earlier.Set(counter.AtomicInc(r.tiling.Splits - 1)) })
+		k.When(lane.Eq(0), func() { earlier.Set(counter.FencedInc(r.tiling.Splits - 1)) })
 		k.ReturnIf(earlier.Broadcast(0).Ne(r.tiling.Splits - 1))
-		k.Fence()
+		k.WarpBarrier()
 		p = mergePartials(partials.Coherent(), r.tiling.Splits, lane)
 	}
 	inverse := p.total.Reciprocal()

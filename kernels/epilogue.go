@@ -1,16 +1,16 @@
 package kernels
 
 import (
-	"slices"
-
 	"github.com/whisper/whisper/kernels/ptx"
 )
 
 // Epilogue is what a matrix product does with its sums, in the order of the fields.
 //
 // Parameters: rows (U32), out, the input's scales, the weights' scales, bias, addend,
-// cache, the cache's scales, places.
+// cache, the cache's scales, places, out's scales, the bound of out's values.
 type Epilogue struct {
+	// Scaled multiplies by the input's scales, as a product always does if its input's type has them.
+	Scaled bool
 	// Bias adds an F32 for each column.
 	Bias       bool
 	Activation Activation
@@ -21,14 +21,15 @@ type Epilogue struct {
 	AddendRows int
 	// Accumulate adds what out holds already.
 	Accumulate bool
-	// Output is F16 or F32.
+	// Output is F16 or F32. A GEMM of the WGMMA tier also gives FP8, with only Bias and
+	// Activation, and a scale that follows from an F32 that no result's magnitude exceeds.
 	Output Type
 	// Cache, if not zero, takes the last 2*Heads*HeadSize columns as keys, then values.
 	// Out, which is F16, has only the columns before them. Each run of Time rows fills
-	// the entry that an Int32 of places names.
+	// the entry that an Int32 of places names, or if InOrder, the next one.
 	Cache CacheShape
 	// Cursors makes places a Cursor for each row instead.
-	Cursors bool
+	Cursors, InOrder bool
 }
 
 // CacheShape describes keys and values that are laid out head first, as
@@ -76,23 +77,31 @@ type sink struct {
 	k                         *ptx.Kernel
 	columns, outColumns       int
 	scaledRows, scaledColumns bool
-	// increases leaves it to the cache to add strips to an F32 output.
+	// increases leaves it to the cache to add strips to the output.
 	increases bool
+	rowScale  func(index ptx.Value) ptx.Value
 
 	rows                                       ptx.Value
 	out, rowScales, columnScales, bias, addend ptx.Pointer
 	cache, cacheScales, places                 ptx.Pointer
+	fp8                                        fp8Sink
 }
 
 func (e Epilogue) declare(k *ptx.Kernel, columns int, input, weights Type) *sink {
 	s := &sink{
 		Epilogue: e, k: k, columns: columns, outColumns: columns - 2*e.Cache.Heads*HeadSize,
-		scaledRows: input == Int8, scaledColumns: weights == Int8,
+		scaledRows: e.Scaled || input.Scaled(), scaledColumns: weights.Scaled(),
 		rows: k.Parameter(ptx.U32), out: k.Pointer(), rowScales: k.Pointer(), columnScales: k.Pointer().Constant(),
 		bias: k.Pointer().Constant(), addend: k.Pointer(), cache: k.Pointer(), cacheScales: k.Pointer(), places: k.Pointer(),
+		fp8: declareFP8(k),
+	}
+	s.rowScale = func(index ptx.Value) ptx.Value {
+		return s.rowScales.At(index, 4).LoadIf(index.Lt(s.rows), ptx.F32, 1)[0]
 	}
 	switch cached := e.Cache.Heads != 0; {
-	case e.Output != F16 && e.Output != F32:
+	case e.Output == FP8 && (e.Accumulate || e.Gated):
+		k.Failf("an fp8 result takes no accumulation or gate")
+	case e.Output != F16 && e.Output != F32 && e.Output != FP8:
 		k.Failf("a product cannot be stored as %v", e.Output)
 	case cached && (s.outColumns < 0 || e.Output != F16 || e.Accumulate):
 		k.Failf("a cache of %d heads needs a plain f16 result of at least %d columns", e.Cache.Heads, columns-s.outColumns)
@@ -114,14 +123,17 @@ type sinkRow struct {
 func (s *sink) row(index ptx.Value) sinkRow {
 	r := sinkRow{index: index, live: index.Lt(s.rows)}
 	if s.scaledRows {
-		r.scale = s.rowScales.At(index, 4).LoadIf(r.live, ptx.F32, 1)[0]
+		r.scale = s.rowScale(index)
 	}
 	switch {
 	case s.Cursors:
 		entry, time, live := loadCursor(s.places, index, r.live)
 		r.live, r.line = live, entry.MulAdd(s.Cache.entryLines(), time)
 	case s.Cache.Heads != 0:
-		entry := s.places.At(index.Div(s.Cache.Time), 4).LoadIf(r.live, ptx.U32, 1)[0]
+		entry := index.Div(s.Cache.Time)
+		if !s.InOrder {
+			entry = s.places.At(entry, 4).LoadIf(r.live, ptx.U32, 1)[0]
+		}
 		r.line = entry.MulAdd(s.Cache.entryLines(), index.Rem(s.Cache.Time))
 	}
 	return r
@@ -208,8 +220,8 @@ func (s *sink) finish(r sinkRow, t terms, sums []ptx.Value) []ptx.Value {
 // prepareRun starts the loads for n columns of a row, up to 4, and returns the
 // function that takes their sums. The columns may lie past the result's edge.
 func (s *sink) prepareRun(row, column ptx.Value, n int) func(sums []ptx.Value) {
-	if s.Cache.Type == Int8 {
-		s.k.Failf("only a tiled product of the mma or wgmma tier fills an int8 cache")
+	if s.Cache.Type == Int8 || s.Output == FP8 {
+		s.k.Failf("only a tiled product of the mma or wgmma tier gives 8-bit results")
 	}
 	r := s.row(row)
 	r.live = r.live.And(column.Lt(s.columns))
@@ -217,113 +229,4 @@ func (s *sink) prepareRun(row, column ptx.Value, n int) func(sums []ptx.Value) {
 	to := s.address(r, column)
 	t := s.rowTerms(s.columnTerms(column, 0, n), r, to, column, 0, n)
 	return func(sums []ptx.Value) { storeFloats(to, s.Output, r.live, s.finish(r, t, sums)) }
-}
-
-// A strip is 16 rows of a warp's sums, as a run of ptx.Kernel.MMA's 16x8 tiles.
-const (
-	stripRows = 16
-	// headSums is how many of a strip's sums a lane holds for each HeadSize columns.
-	headSums = stripRows * HeadSize / ptx.WarpSize
-)
-
-// storeStrip finishes a strip whose corner is at a row and at a multiple of HeadSize columns.
-func (s *sink) storeStrip(row, column ptx.Value, sums []ptx.Value) {
-	upper := row.Add(s.k.Lane().Div(4))
-	rows := [2]sinkRow{s.row(upper), s.row(upper.Add(8))}
-	// Loads cannot pass stores, so each head's loads come before the last head's stores.
-	// A wide strip that is added to the output leaves no registers for that.
-	ahead := !s.increases || len(sums) <= 2*headSums
-	var stores []func()
-	for i, head := range slices.Collect(slices.Chunk(sums, headSums)) {
-		stores = append(stores, s.prepareHead(rows, column.Add(i*HeadSize), head))
-		if !ahead || i > 0 {
-			stores[0]()
-			stores = stores[1:]
-		}
-	}
-	runAll(stores)
-}
-
-// prepareHead starts the loads for HeadSize columns of a strip, and returns the rest of the work.
-func (s *sink) prepareHead(rows [2]sinkRow, first ptx.Value, sums []ptx.Value) func() {
-	inside := first.Lt(s.columns)
-	first = first.Min(s.columns - HeadSize)
-	column := s.k.Lane().Rem(4).MulAdd(2, first)
-	var to [2]ptx.Pointer
-	for half := range rows {
-		rows[half].live = rows[half].live.And(inside)
-		to[half] = s.address(rows[half], column)
-	}
-	var loaded [HeadSize / 8][2]terms
-	for tile := range loaded {
-		shared := s.columnTerms(column, 8*tile, 2)
-		for half, r := range rows {
-			loaded[tile][half] = s.rowTerms(shared, r, to[half], column, 8*tile, 2)
-		}
-	}
-	return func() {
-		for half, r := range rows {
-			var values []ptx.Value
-			for tile := range loaded {
-				values = append(values, s.finish(r, loaded[tile][half], sums[4*tile+2*half:][:2])...)
-			}
-			switch {
-			case s.Cache.Type == Int8:
-				s.storeQuantized(r, first, values)
-			case s.Gated:
-				for tile := range loaded {
-					storeFloats(to[half].Plus(s.Output.Bytes(4*tile)), s.Output, r.live, values[tile:tile+1])
-				}
-			case s.Output == F16:
-				storeQuadHalves(s.k, s.address(r, first), r.live, values)
-			case s.increases:
-				s.increase(s.address(r, first), r.live, values)
-			default:
-				for tile := range loaded {
-					to[half].Plus(32*tile).StoreIf(r.live, values[2*tile:][:2]...)
-				}
-			}
-		}
-	}
-}
-
-// increase adds a row to what the output holds. Neighbouring lanes trade, so that each
-// has four consecutive values of every sixteen.
-func (s *sink) increase(row ptx.Pointer, live ptx.Value, values []ptx.Value) {
-	lane := s.k.Lane()
-	odd := lane.And(1).Ne(0)
-	row = row.At(lane.And(1).MulAdd(8, lane.And(2).Mul(2)), 4)
-	for four := range slices.Chunk(values, 4) {
-		for i := range 2 {
-			got := four[i].Where(odd, four[i+2]).ShuffleXor(1)
-			four[i], four[i+2] = got.Where(odd, four[i]), four[i+2].Where(odd, got)
-		}
-		s.k.When(live, func() { row.ReduceAdd(four...) })
-		row = row.Plus(64)
-	}
-}
-
-func (s *sink) storeQuantized(r sinkRow, first ptx.Value, values []ptx.Value) {
-	scale, inverse := int8Scale(acrossLanes(fold(each(values, ptx.Value.Abs), ptx.Value.Max), 1, 4, ptx.Value.Max))
-	line, quad := s.line(r, first), s.k.Lane().Rem(4)
-	s.cache.At(line, HeadSize).At(quad, 16).StoreIf(r.live, packBytes(values, inverse)...)
-	s.cacheScales.At(line, 4).StoreIf(r.live.And(quad.Eq(0)), scale)
-}
-
-// storeQuadHalves stores as f16 a row of which four lanes each hold two of every
-// eight values. The lanes transpose each 32, so that each writes 16 bytes at once.
-func storeQuadHalves(k *ptx.Kernel, row ptx.Pointer, live ptx.Value, values []ptx.Value) {
-	quad := k.Lane().Rem(4)
-	row = row.At(quad, 16)
-	for words := range slices.Chunk(packHalves(values), 4) {
-		for _, mask := range []int{1, 2} {
-			high := quad.And(mask).Ne(0)
-			for _, i := range []int{0, 3 - mask} {
-				got := words[i].Where(high, words[i+mask]).ShuffleXor(mask)
-				words[i], words[i+mask] = got.Where(high, words[i]), words[i+mask].Where(high, got)
-			}
-		}
-		row.StoreIf(live, words...)
-		row = row.Plus(64)
-	}
 }

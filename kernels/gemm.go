@@ -14,7 +14,7 @@ import (
 type GEMM struct {
 	// Columns and Depth are multiples of 64.
 	Columns, Depth int
-	// Type is that of both operands: F16, or from the MMA tier on, Int8.
+	// Type is that of both operands: F16, from the MMA tier on Int8, and in the WGMMA tier FP8.
 	Type     Type
 	Epilogue Epilogue
 	tiling   gemmTiling
@@ -38,13 +38,13 @@ const (
 )
 
 // Tiled returns g with the tiling that suits that many rows on a card with that
-// many multiprocessors.
-func (g GEMM) Tiled(tier Tier, rows, multiprocessors int) GEMM {
+// many multiprocessors, and that much shared memory for a block.
+func (g GEMM) Tiled(tier Tier, rows, multiprocessors, shared int) GEMM {
 	g.tiling = gemmTiling{Width: 128, Cluster: tier == WGMMA && rows > tileRows}
-	g.tiling.Tall = tier != WMMA && g.tiles(rows) > multiprocessors
-	// Wider tiles move less data, but leave no registers for an addend or an f16 output's old values.
-	roomy := g.Epilogue.AddendRows == 0 && (!g.Epilogue.Accumulate || g.Epilogue.Output == F32)
-	if tier == WGMMA && g.Type == F16 && roomy && g.tiles(rows) > 6*multiprocessors {
+	// Tall blocks of the MMA tier have four warps, which is too few unless two share a multiprocessor.
+	g.tiling.Tall = tier != WMMA && g.tiles(rows) > multiprocessors && shared >= 2*ampereStages*ampereStage
+	// Wider tiles move less data, but leave no registers for an addend, or to quantize.
+	if tier == WGMMA && g.Epilogue.AddendRows == 0 && g.Epilogue.Cache.Type != Int8 && g.tiles(rows) > 6*multiprocessors {
 		g.tiling.Width = 192
 	}
 	return g
@@ -112,7 +112,7 @@ func (g GEMM) Generate(tier Tier) (*ptx.Program, error) {
 	}
 	k := ptx.New(fmt.Sprintf("gemm_%dx%d_%v%s", g.Columns, g.Depth, g.Type, g.Epilogue.name()), options)
 	switch {
-	case g.Type != F16 && (g.Type != Int8 || tier == WMMA):
+	case g.Type != F16 && (g.Type != Int8 || tier == WMMA) && (g.Type != FP8 || tier != WGMMA):
 		k.Failf("the %v tier cannot multiply %v", tier, g.Type)
 	case tier != WGMMA && g.tiling.Width != 128:
 		k.Failf("the %v tier's tiles are 128 wide, not %d", tier, g.tiling.Width)

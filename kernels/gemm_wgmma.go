@@ -26,36 +26,27 @@ type hopperGEMM struct {
 	steps int
 	// turns has an mbarrier for each warpgroup, which lets it start on a tall tile.
 	turns ptx.Pointer
+	// terms has the epilogue's terms of a tile's columns, for each warp.
+	terms ptx.Pointer
 }
 
 func (g GEMM) emitWGMMA(k *ptx.Kernel) {
+	const barrierBytes = 2 << 10
 	in, weights := k.TMA(), k.TMA()
-	stage := (tileRows + g.tiling.Width) * stageBytes
+	stage, terms := (tileRows+g.tiling.Width)*stageBytes, 2*groupWarps*stagedBytes(g.tiling.Width)
 	h := hopperGEMM{
 		GEMM: g, k: k, sink: g.Epilogue.declare(k, g.Columns, g.Type, g.Type), steps: quant.CeilDiv(g.rowBytes(), stageBytes),
-		ring: newRing(k, min(6, (hopperShared-1024)/stage), stage), turns: k.Shared(16),
+		ring: newRing(k, min(6, (hopperShared-barrierBytes-terms)/stage), stage), turns: k.Shared(16), terms: k.Shared(terms),
 	}
-	h.sink.increases = g.Epilogue.Accumulate && g.Epilogue.Output == F32
+	h.sink.increases = g.Epilogue.Accumulate
 	h.tiles = h.sink.rows.Sub(1).Div(g.stack() * tileRows).Add(1).Mul(g.stack() * g.across())
-	k.If(k.Thread().Eq(0), func() {
+	specialize(k, func() {
 		in.Prefetch()
 		weights.Prefetch()
 		h.ring.init(g.stack() * h.sharers() * groupWarps)
 		h.turns.MBarrier().Init(groupWarps)
 		h.turns.Plus(8).MBarrier().Init(groupWarps)
-		k.FenceMBarriers()
-	})
-	k.ClusterBarrier()
-	k.LaunchDependents()
-	k.AwaitPrevious()
-	group := k.Warpgroup()
-	k.IfElse(group.Eq(0), func() {
-		k.YieldRegisters(24)
-		k.If(k.Thread().Eq(0), func() { h.produce(in, weights) })
-	}, func() {
-		k.ClaimRegisters(240)
-		h.consume(group.Sub(1))
-	})
+	}, func() { h.produce(in, weights) }, h.consume)
 }
 
 // sharers is how many warpgroups work on one tile.
@@ -111,6 +102,9 @@ func (h hopperGEMM) consume(group ptx.Value) {
 		ordinal, top, stride = k.Var(ptx.U32, group), k.Var(ptx.U32, 0), 2
 	}
 	k.For(ordinal.MulAdd(k.Blocks(ptx.X), k.Block(ptx.X)), h.tiles, k.Blocks(ptx.X).Mul(stride), func(tile ptx.Value) {
+		row, column := h.corner(tile)
+		row = k.Warp().Rem(groupWarps).MulAdd(stripRows, row.Add(top))
+		sink := h.sink.stage(h.terms.At(k.Warp().Sub(groupWarps), stagedBytes(h.tiling.Width)), row, column, h.tiling.Width)
 		strips := make([][]ptx.Value, 2/h.sharers())
 		for i := range strips {
 			strips[i] = k.Vars(h.sumType(), h.tiling.Width/2, 0)
@@ -125,10 +119,9 @@ func (h hopperGEMM) consume(group ptx.Value) {
 		k.AwaitWGMMA(0)
 		h.release(last)
 
-		row, column := h.corner(tile)
-		row = k.Warp().Rem(groupWarps).MulAdd(stripRows, row.Add(top))
+		sink.awaitStaged()
 		for i, sums := range strips {
-			h.sink.storeStrip(row.Add(i*groupRows), column, sums)
+			sink.storeStrip(row.Add(i*groupRows), column, sums)
 		}
 		ordinal.Set(ordinal.Add(stride))
 	})
@@ -144,7 +137,7 @@ func (h hopperGEMM) multiply(strips [][]ptx.Value, top ptx.Value, place ringPlac
 		k.WGMMABatch(func() {
 			for part := 0; part < stageBytes; part += productBytes {
 				for i, sums := range strips {
-					k.WGMMA(sums, ptx.Product{Left: left.Plus(i*groupRows*stageBytes + part), Right: right.Plus(part)})
+					k.WGMMA(sums, ptx.Product{Left: left.Plus(i*groupRows*stageBytes + part), Right: right.Plus(part), FP8: h.Type == FP8})
 				}
 			}
 		})

@@ -16,7 +16,7 @@ import (
 type GEMV struct {
 	// Columns is a multiple of 4, and Depth of 32.
 	Columns, Depth int
-	// Weights is F16, Int8 or a block format.
+	// Weights is F16, Int8, Int8Tiles or a block format.
 	Weights Type
 	// Norm, if not zero, is applied to the input, which is then F32 and not F16.
 	Norm     NormKind
@@ -61,7 +61,7 @@ func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
 	case rows <= stripRows:
 		t.Rows, t.MinBlocks = stripRows, 1
 	default:
-		t.Rows, t.MinBlocks, g.Norm, widest = 2*stripRows, 1, 0, max(32, 80/t.Groups)
+		t.Rows, t.MinBlocks, g.Norm, widest = 2*stripRows, 1, 0, max(40, 80/t.Groups)
 	}
 	for quant.CeilDiv(rows, t.Rows)*quant.CeilDiv(g.Columns, t.Groups*t.Width) > multiprocessors*(3+t.MinBlocks)/4 && t.Width < widest {
 		t.Width += 8

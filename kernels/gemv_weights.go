@@ -45,7 +45,7 @@ func (r tileReader) halves(stored [][]ptx.Value) (converted [][]ptx.Value) {
 	return converted
 }
 
-// rowReader reads F16 or Int8 weights.
+// rowReader reads F16, Int8 or Int8Tiles weights.
 type rowReader struct {
 	k      *ptx.Kernel
 	format Type
@@ -59,17 +59,25 @@ func (b gemvBlock) newWeightReader(weights ptx.Pointer) weightReader {
 		return b.newTileReader(weights)
 	}
 	r := rowReader{k: b.k, format: b.Weights, step: b.Weights.Bytes(b.tiling.Slices * chunkDepth)}
-	if b.Weights != F16 && b.Weights != Int8 {
+	if b.Weights == Int8Tiles {
+		needMultiple(b.k, "the number of columns", b.Columns, TileRows)
+		r.step *= TileRows
+	} else if b.Weights != F16 && b.Weights != Int8 {
 		b.k.Failf("weights cannot be %v", b.Weights)
 		r.format = F16
 	}
 	row, rowBytes := b.column.Add(b.left).Add(b.k.Lane().Div(4)), b.Weights.Bytes(b.Depth)
-	weights = weights.Constant().At(b.depth, b.Weights.Bytes(1))
+	start := func(row ptx.Value) ptx.Pointer {
+		if b.Weights == Int8Tiles {
+			return inTiles(weights.Constant(), b.Depth, row, b.depth)
+		}
+		return weights.Constant().At(row, rowBytes).At(b.depth, b.Weights.Bytes(1))
+	}
 	for first := 0; first < b.tiling.Width; first += 8 {
 		if b.Columns%b.blockColumns() == 0 {
-			r.rows = append(r.rows, weights.At(row, rowBytes).Plus(first*rowBytes))
+			r.rows = append(r.rows, start(row).Plus(first*rowBytes))
 		} else {
-			r.rows = append(r.rows, weights.At(row.Add(first).Min(b.Columns-1), rowBytes))
+			r.rows = append(r.rows, start(row.Add(first).Min(b.Columns-1)))
 		}
 	}
 	return r
@@ -102,7 +110,7 @@ func (r rowReader) halves(stored [][]ptx.Value) [][]ptx.Value {
 func (b gemvBlock) prefetchWeights(weights ptx.Pointer, depth int) {
 	const lineBytes = 128
 	rowBytes, skipped := b.Weights.Bytes(b.Depth), b.Weights.Bytes(depth)
-	if b.Weights.Blocked() {
+	if b.Weights.Tiled() {
 		// Rows are interleaved, and a block's rows together are still one span.
 		skipped = 0
 	}

@@ -72,19 +72,28 @@ const (
 	Q4K
 	Q5K
 	Q6K
+	// FP8 values are e4m3, with an F32 scale for each row, in the WGMMA tier. Each HeadSize
+	// of them are in the order that an Int8 cache has, which a product does not notice.
+	FP8
+	// Int8Tiles is Int8 for the weights of a GEMV, in the tiles of a block format. A warp then reads whole
+	// lines of the cache. A tile holds each row's 32 bytes in turn.
+	Int8Tiles
 )
 
 var formats = map[Type]struct {
 	name string
 	size int
 }{
-	F16: {"f16", 2}, F32: {"f32", 4}, Int8: {"int8", 1}, Int32: {"int32", 4},
+	F16: {"f16", 2}, F32: {"f32", 4}, Int8: {"int8", 1}, Int32: {"int32", 4}, FP8: {"fp8", 1}, Int8Tiles: {"int8_tiles", 1},
 	Q40: {name: "q4_0"}, Q41: {name: "q4_1"}, Q50: {name: "q5_0"}, Q51: {name: "q5_1"}, Q80: {name: "q8_0"},
 	Q4K: {name: "q4_K"}, Q5K: {name: "q5_K"}, Q6K: {name: "q6_K"},
 }
 
 // String returns the format's name, such as "f16".
 func (t Type) String() string { return formats[t].name }
+
+// Scaled reports whether each row comes with an F32 scale.
+func (t Type) Scaled() bool { return t == Int8 || t == FP8 || t == Int8Tiles }
 
 // Bytes returns the size of that many elements, which in a block format are a multiple of 32.
 func (t Type) Bytes(elements int) int {

@@ -9,7 +9,7 @@ func TestAKernelNeedsItsTiling(t *testing.T) {
 	gemm, gemv := GEMM{Columns: 128, Depth: 128, Type: F16}, GEMV{Columns: 128, Depth: 128, Weights: F16}
 	gemm.Epilogue.Output, gemv.Epilogue.Output = F16, F16
 	attention := CachedAttention{Cache: CacheShape{Type: F16, Heads: 2, Time: 100}}
-	for bare, tiled := range map[Generator]Generator{gemm: gemm.Tiled(MMA, 1, 80), gemv: gemv.Tiled(MMA, 1, 80), attention: attention.Tiled(1, 80)} {
+	for bare, tiled := range map[Generator]Generator{gemm: gemm.Tiled(MMA, 1, 80, 99<<10), gemv: gemv.Tiled(MMA, 1, 80), attention: attention.Tiled(1, 80)} {
 		if _, err := bare.Generate(MMA); !errors.Is(err, errNotTiled) {
 			t.Errorf("%T without a tiling gives %v", bare, err)
 		}

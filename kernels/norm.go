@@ -25,9 +25,9 @@ const (
 // Parameters: out, out's scales, in, addend, gain, shift, epsilon (F32), rows (U32).
 type Norm struct {
 	Kind NormKind
-	// Width is at most MaxNormWidth, and for Int8 a multiple of 4.
+	// Width is at most MaxNormWidth, and for Int8 a multiple of 4, and for the other Scaled types of HeadSize.
 	Width int
-	// Input is F16 or F32. Output may also be Int8.
+	// Input is F16 or F32. Output may also be any Scaled type.
 	Input, Output Type
 	// Addend, if not 0, is the type of a matrix that is first added to in, in place.
 	Addend Type
@@ -35,6 +35,8 @@ type Norm struct {
 	Precise bool
 	// Hadamard then multiplies each run of 64 elements by an orthogonal Hadamard matrix.
 	Hadamard bool
+	// Folded writes only scales: what a layer norm has left to do after Fold.
+	Folded bool
 }
 
 // hadamardSize is how many elements go through one Hadamard transform.
@@ -66,11 +68,15 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 	epsilon, rows := k.Parameter(ptx.F32), k.Parameter(ptx.U32)
 	r, ok := newTeam(k, n.threads()).row(n.Width)
 	if !ok || n.Output == Int8 && !needMultiple(k, "an int8 row's width", n.Width, 4) ||
+		(n.Output == FP8 || n.Output == Int8Tiles) && !needMultiple(k, "a row's width", n.Width, HeadSize) ||
 		n.Hadamard && !needMultiple(k, "the width of a Hadamard transform's row", n.Width, hadamardSize) {
 		return k.Build()
 	}
+	if n.Kind != 0 && !n.Folded {
+		k.If(k.Block(ptx.X).Eq(0), func() { n.prefetch(k, gain, shift) })
+	}
 	row := r.enter(rows)
-	in, out = in.At(row, n.Input.Bytes(n.Width)), out.At(row, n.Output.Bytes(n.Width))
+	in = in.At(row, n.Input.Bytes(n.Width))
 	values := r.load(in, n.Input)
 	if n.Addend != 0 {
 		for i, v := range r.load(addend.At(row, n.Addend.Bytes(n.Width)), n.Addend) {
@@ -78,41 +84,79 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 		}
 		r.store(in, n.Input, values)
 	}
-	if n.Kind != 0 {
-		values = normalizer{r, n.Kind, n.Precise}.apply(values, gain, shift, epsilon)
+	if norm := (normalizer{r, n.Kind, n.Precise}); n.Folded {
+		scales.At(row, 4).StoreIf(r.leads(), norm.inverseSize(norm.centred(values), epsilon))
+		return k.Build()
+	} else if n.Kind != 0 {
+		values = norm.apply(values, gain, shift, epsilon)
 	}
 	if n.Hadamard {
-		values = hadamard(k, values)
+		values = hadamard(k, values, n.Output.Scaled())
 	}
-	if n.Output == Int8 {
-		scales.At(row, 4).StoreIf(r.member.Eq(0).And(r.inside[0]), r.quantize(out, values))
+	if n.Output.Scaled() {
+		scales.At(row, 4).StoreIf(r.leads(), r.quantize(out, row, n.Output, values))
 	} else {
-		r.store(out, n.Output, values)
+		r.store(out.At(row, n.Output.Bytes(n.Width)), n.Output, values)
 	}
 	return k.Build()
+}
+
+// prefetch has the norm's weights brought to the cache while the kernel before still runs.
+func (n Norm) prefetch(k *ptx.Kernel, gain, shift ptx.Pointer) {
+	const sectorBytes = 32
+	k.For(k.Thread().Mul(sectorBytes), F32.Bytes(n.Width), k.Threads()*sectorBytes, func(offset ptx.Value) {
+		if gain.At(offset, 1).Prefetch(); n.Kind == LayerNorm {
+			shift.At(offset, 1).Prefetch()
+		}
+	})
 }
 
 const multiprocessorRegisters = 1 << 16
 
 // hadamard is the Walsh-Hadamard transform of hadamardSize elements, of which
-// neighbouring lanes have four each.
-func hadamard(k *ptx.Kernel, values []ptx.Value) (results []ptx.Value) {
-	for v := range slices.Chunk(values, 4) {
+// neighbouring lanes have four each. If it may be rough, they trade them as f16.
+func hadamard(k *ptx.Kernel, values []ptx.Value, rough bool) (results []ptx.Value) {
+	for v := range slices.Chunk(times(values, k.Var(ptx.F32, 1/math.Sqrt(hadamardSize))), 4) {
 		a, b, c, d := v[0].Add(v[1]), v[0].Sub(v[1]), v[2].Add(v[3]), v[2].Sub(v[3])
 		results = append(results, a.Add(c), b.Add(d), a.Sub(c), b.Sub(d))
 	}
+	if rough {
+		results = packHalves(results)
+	}
 	for mask := 1; mask < hadamardSize/4; mask *= 2 {
 		sign := k.Var(ptx.F32, 1).Where(k.Lane().And(mask).Eq(0), -1)
-		results = each(results, func(v ptx.Value) ptx.Value { return v.MulAdd(sign, v.ShuffleXor(mask)) })
+		butterfly := func(v ptx.Value) ptx.Value { return v.MulAdd(sign, v.ShuffleXor(mask)) }
+		if rough {
+			signs := ptx.PackHalves(sign, sign)
+			butterfly = func(v ptx.Value) ptx.Value { return v.MulAddHalves(signs, v.ShuffleXor(mask)) }
+		}
+		results = each(results, butterfly)
 	}
-	return each(results, func(v ptx.Value) ptx.Value { return v.Mul(1 / math.Sqrt(hadamardSize)) })
+	if rough {
+		return unpackHalves(results)
+	}
+	return results
 }
 
-// quantize stores the row as int8, and returns its scale.
-func (r teamRow) quantize(row ptx.Pointer, values []ptx.Value) ptx.Value {
-	scale, inverse := int8Scale(r.join(fold(each(values, ptx.Value.Abs), ptx.Value.Max), ptx.Value.Max))
-	for i, word := range packBytes(values, inverse) {
-		r.part(row, Int8, i).StoreIf(r.inside[i], word)
+// quantize stores a row of a matrix of a Scaled type, and returns its scale.
+func (r teamRow) quantize(matrix ptx.Pointer, index ptx.Value, t Type, values []ptx.Value) ptx.Value {
+	scale, inverse := t.scaleFor(r.join(magnitude(values), ptx.Value.MaxOrNaN))
+	row := matrix.At(index, r.width)
+	for i, inside := range r.inside {
+		run, column := values[r.run*i:][:r.run], r.member.MulAdd(r.run, i*r.round())
+		switch t {
+		case FP8:
+			word := ptx.PackFP8(times(run, inverse))
+			pair := row.At(column.Div(HeadSize), HeadSize).At(column.Rem(8), 8).At(column.Rem(HeadSize).Div(8), 2)
+			r.k.When(inside, func() {
+				pair.StoreBytes(2, word)
+				pair.Plus(16).StoreBytes(2, word.Shr(16))
+			})
+		case Int8Tiles:
+			inTiles(matrix, r.width, index, column).StoreIf(inside, packBytes(run, inverse)...)
+		default:
+			r.part(row, Int8, i).StoreIf(inside, packBytes(run, inverse)...)
+		}
 	}
 	return scale
 }

@@ -2,6 +2,27 @@ package kernels
 
 import "github.com/whisper/whisper/kernels/ptx"
 
+// specialize splits a block of the WGMMA tier. One thread sets up its mbarriers and then
+// produces. The warpgroups after the first get nearly all the registers, and consume.
+func specialize(k *ptx.Kernel, setUp, produce func(), consume func(group ptx.Value)) {
+	const producerRegisters, mostRegisters = 24, 240
+	k.If(k.Thread().Eq(0), func() {
+		setUp()
+		k.FenceMBarriers()
+	})
+	k.ClusterBarrier()
+	k.LaunchDependents()
+	k.AwaitPrevious()
+	group, groups := k.Warpgroup(), k.Threads()/ptx.WarpgroupSize
+	k.IfElse(group.Eq(0), func() {
+		k.YieldRegisters(producerRegisters)
+		k.If(k.Thread().Eq(0), produce)
+	}, func() {
+		k.ClaimRegisters(min((multiprocessorRegisters/ptx.WarpgroupSize-producerRegisters)/(groups-1)&^7, mostRegisters))
+		consume(group.Sub(1))
+	})
+}
+
 // ring is shared memory that TMA fills stage by stage, with the mbarriers
 // that say when a stage is full and when its readers are done.
 type ring struct {
@@ -12,7 +33,11 @@ type ring struct {
 
 // newRing sets the memory aside. Thread 0 must call init before the first barrier.
 func newRing(k *ptx.Kernel, stages, bytes int) ring {
-	return ring{k: k, stages: stages, bytes: bytes, data: k.Shared(stages * bytes), full: k.Shared(8 * stages), empty: k.Shared(8 * stages)}
+	// The mbarriers take a whole unit of a tile's alignment, so that another ring may follow.
+	const alignment = 1024
+	r := ring{k: k, stages: stages, bytes: bytes, data: k.Shared(stages * bytes), full: k.Shared(alignment)}
+	r.empty = r.full.Plus(8 * stages)
+	return r
 }
 
 func (r ring) init(readingWarps int) {
@@ -56,6 +81,28 @@ func (r ring) await(p ringPlace) ptx.Pointer {
 // release says that a warp is done with a stage. One of its lanes must be chosen.
 func (r ring) release(stage, chosen ptx.Value) {
 	r.k.When(chosen, r.empty.At(stage, 8).MBarrier().Arrive)
+}
+
+// ringReader is a warp's way through a ring.
+type ringReader struct {
+	ring
+	at ringPlace
+}
+
+// reader starts at the ring's nth use.
+func (r ring) reader(n ptx.Value) ringReader { return ringReader{r, r.place(n)} }
+
+// ringStage is a full stage that a warp holds.
+type ringStage struct {
+	data    ptx.Pointer
+	release func()
+}
+
+// next waits for the next stage.
+func (r ringReader) next() ringStage {
+	data, stage := r.await(r.at), r.k.Var(ptx.U32, r.at.stage)
+	r.advance(r.at)
+	return ringStage{data, func() { r.release(stage, r.k.Lane().Eq(0)) }}
 }
 
 // swizzled returns the offset of a 16-byte piece in rows of stageBytes. Pieces are

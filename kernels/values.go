@@ -58,9 +58,18 @@ func unpackHalves(words []ptx.Value) []ptx.Value {
 	return values
 }
 
-// int8Scale returns the scale of an int8 row with this greatest magnitude, and its inverse.
-func int8Scale(magnitude ptx.Value) (scale, inverse ptx.Value) {
-	scale = magnitude.Max(1e-30).Mul(1.0 / math.MaxInt8)
+// magnitude returns the greatest of the values'. A NaN among them must reach the scale, for 8 bits would hide it.
+func magnitude(values []ptx.Value) ptx.Value {
+	return fold(each(values, ptx.Value.Abs), ptx.Value.MaxOrNaN)
+}
+
+// scaleFor returns the scale of a Scaled row with this greatest magnitude, and its inverse.
+func (t Type) scaleFor(greatest ptx.Value) (scale, inverse ptx.Value) {
+	largest := float64(math.MaxInt8)
+	if t == FP8 {
+		largest = 448
+	}
+	scale = greatest.MaxOrNaN(1e-30).Mul(1 / largest)
 	return scale, scale.Reciprocal()
 }
 

@@ -76,6 +76,14 @@ func (v Value) Min(x Operand) Value { return v.arithmetic("min", "min", x) }
 // Max returns the greater of v and x.
 func (v Value) Max(x Operand) Value { return v.arithmetic("max", "max", x) }
 
+// MaxOrNaN is Max of F32 values, but gives NaN if either is. Before SM80 it is Max.
+func (v Value) MaxOrNaN(x Operand) Value {
+	if v.among("max.NaN", F32); v.k.Target() < SM80 {
+		return v.Max(x)
+	}
+	return v.apply("max.NaN.f32", x)
+}
+
 func (v Value) float(op string) Value {
 	v.among(op, F32)
 	return v.apply(op + ".f32")
@@ -216,6 +224,19 @@ func PackHalves(low, high Value) Value {
 	pair = []Value{low.To(F16), high.To(F16)}
 	word := k.register(U32)
 	k.emit("mov.b32", []Value{word}, pair, word.name, braces(pair))
+	return word
+}
+
+// PackFP8 rounds four F32 values to e4m3, saturating, and returns them as a U32.
+func PackFP8(values []Value) Value {
+	k := values[0].k
+	k.need(SM90a, "fp8")
+	var pairs []Value
+	for pair := range slices.Chunk(k.all(F32, 4, values), 2) {
+		pairs = append(pairs, k.compute("cvt.rn.satfinite.e4m3x2.f32", F16, pair[len(pair)-1], pair[0]))
+	}
+	word := k.register(U32)
+	k.emit("mov.b32", []Value{word}, pairs, word.name, braces(pairs))
 	return word
 }
 

@@ -83,6 +83,18 @@ func (k *Kernel) ReturnIf(condition Value) {
 // Barrier waits for every thread of the block, and orders their accesses to memory.
 func (k *Kernel) Barrier() { k.emit("bar.sync", nil, nil, "0").meet("a barrier", perBlock) }
 
+// AwaitBarrier waits until that many threads, in whole warps, have come to barrier 1 to 15.
+func (k *Kernel) AwaitBarrier(barrier Operand, threads int) { k.namedBarrier("sync", barrier, threads) }
+
+// ArriveAtBarrier is AwaitBarrier without the wait.
+func (k *Kernel) ArriveAtBarrier(barrier Operand, threads int) {
+	k.namedBarrier("arrive", barrier, threads)
+}
+
+func (k *Kernel) namedBarrier(op string, barrier Operand, threads int) {
+	k.emit("bar."+op, nil, nil, k.operand(U32, barrier).name, fmt.Sprint(threads)).meet("a barrier", perWarp)
+}
+
 // WarpBarrier is Barrier for one warp.
 func (k *Kernel) WarpBarrier() {
 	k.emit("bar.warp.sync", nil, nil, allLanes).meet("a warp's barrier", perWarp)
@@ -109,6 +121,14 @@ func (v Value) ShuffleXor(mask int) Value {
 func (v Value) Broadcast(lane Operand) Value {
 	result := v.shuffle("idx", lane)
 	v.k.last().varies = perWarp
+	return result
+}
+
+// Any returns whether a predicate holds in any lane of the warp.
+func (v Value) Any() Value {
+	v.among("vote", Pred)
+	result := v.k.register(Pred)
+	v.k.emit("vote.sync.any.pred", []Value{result}, nil, result.name, v.name, allLanes).meet("a vote", perWarp).varies = perWarp
 	return result
 }
 

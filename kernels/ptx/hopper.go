@@ -65,12 +65,17 @@ func (s MBarrier) Await(parity Operand) {
 	k.emit("@!"+done.name+" bra", nil, nil, again)
 }
 
-// ReduceAdd adds 2 or 4 consecutive F32 values to global memory, without waiting for it.
+// ReduceAdd adds 2 or 4 consecutive F32 values, or U32 pairs of f16, to global memory,
+// without waiting for it.
 func (p Pointer) ReduceAdd(values ...Value) {
 	k := p.base.k
 	k.need(SM90a, "a vector reduction")
 	p.in(false, "a vector reduction")
-	k.emit(fmt.Sprintf("red.global.add.v%d.f32", len(values)), nil, nil, p.address(), braces(k.all(F32, len(values), values)))
+	op, t := "red.global.add.v%d.f32", F32
+	if len(values) > 0 && values[0].t == U32 {
+		op, t = "red.global.add.noftz.v%d.f16x2", U32
+	}
+	k.emit(fmt.Sprintf(op, len(values)), nil, nil, p.address(), braces(k.all(t, len(values), values)))
 }
 
 // TMA is a tensor that the Tensor Memory Accelerator reads in boxes.
@@ -154,6 +159,8 @@ type Product struct {
 	RightByRows bool
 	// Fresh starts the sums from zero.
 	Fresh bool
+	// FP8 takes the operands' bytes as e4m3. The sums are F32.
+	FP8 bool
 }
 
 // WGMMA starts to add a product to a warpgroup's 64 rows of sums. Each warp has
@@ -171,7 +178,10 @@ func (k *Kernel) WGMMA(sums []Value, p Product) {
 		operands[1] = p.Left.descriptor()
 	}
 	shape := "k32.s32.s8.s8"
-	if sums[0].t != S32 {
+	if p.FP8 {
+		sums[0].among("wgmma", F32)
+		shape, operands = "k32.f32.e4m3.e4m3", append(operands, "1", "1")
+	} else if sums[0].t != S32 {
 		sums[0].among("wgmma", F32)
 		shape = "k16.f32.f16.f16"
 		operands = append(operands, "1", "1")

@@ -21,14 +21,17 @@ func (p Pointer) LoadMatrices(transposed bool) []Value {
 // MMA adds to a warp's 16x8 tile of sums the product of a, 16 rows of 32 bytes,
 // and the transpose of b, 8 such rows. The bytes are f16 if the sums are F32, and
 // int8 if they are S32. Lane i holds the columns 2*(i%4) and the next, of row i/4
-// and then of row i/4+8.
+// and then of row i/4+8. Two U32 sums are those four as f16.
 func (k *Kernel) MMA(sums, a, b []Value) {
 	k.need(SM80, "mma")
-	op, t := "m16n8k16.row.col.f32.f16.f16.f32", F32
-	if len(sums) > 0 && sums[0].t == S32 {
+	op, t, n := "m16n8k16.row.col.f32.f16.f16.f32", F32, 4
+	switch {
+	case len(sums) > 0 && sums[0].t == S32:
 		op, t = "m16n8k32.row.col.s32.s8.s8.s32", S32
+	case len(sums) == 2:
+		op, t, n = "m16n8k16.row.col.f16.f16.f16.f16", U32, 2
 	}
-	tile := braces(k.all(t, 4, sums))
+	tile := braces(k.all(t, n, sums))
 	k.emit("mma.sync.aligned."+op, sums, nil, tile, braces(k.all(U32, 4, a)), braces(k.all(U32, 2, b)), tile).
 		meet("mma", perWarp).varies = perThread
 }

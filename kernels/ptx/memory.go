@@ -167,6 +167,9 @@ func (p Pointer) AtomicMax(x Operand) Value { return p.atomic("max", x) }
 // AtomicInc adds 1 to a U32, or makes it 0 if it has reached last, and returns what it was.
 func (p Pointer) AtomicInc(last Operand) Value { return p.atomic("inc", last) }
 
+// FencedInc is AtomicInc between two Fences, at the cost of one.
+func (p Pointer) FencedInc(last Operand) Value { return p.atomic("acq_rel.gpu.inc", last) }
+
 // Fence orders the thread's accesses to memory as the whole card sees them.
 func (k *Kernel) Fence() { k.emit("fence.acq_rel.gpu", nil, nil) }
 

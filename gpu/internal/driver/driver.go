@@ -99,8 +99,8 @@ type Context interface {
 	// EncodeTensorMap returns the 128 bytes that a kernel takes as a parameter.
 	EncodeTensorMap(TensorMap) ([128]byte, error)
 
-	// NewStream returns a stream that waits for no other.
-	NewStream() (Stream, error)
+	// NewStream returns a stream that waits for no other. An urgent one's blocks start before the others'.
+	NewStream(urgent bool) (Stream, error)
 	Synchronize(Stream) error
 	NewEvent() (Event, error)
 	Record(Stream, Event) error

@@ -12,8 +12,12 @@ const (
 	freeGraph         = "cuGraphExecDestroy"
 )
 
-func (c *context) NewStream() (Stream, error) {
-	handle, err := c.create("cuStreamCreate", freeStream, streamNonBlocking)
+func (c *context) NewStream(urgent bool) (Stream, error) {
+	var priority int32 // lower numbers go first
+	if urgent {
+		priority = -1
+	}
+	handle, err := c.create("cuStreamCreateWithPriority", freeStream, streamNonBlocking, uintptr(priority))
 	return Stream(handle), err
 }
 

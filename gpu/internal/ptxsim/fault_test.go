@@ -35,7 +35,7 @@ func launchOf(c driver.Context, p *ptx.Program, out, in driver.Pointer) driver.L
 // run returns the words that a kernel writes.
 func run(d driver.Driver, p *ptx.Program, input []uint32, words int) ([]uint32, error) {
 	c := must(d.Open(0))
-	s, out, in := must(c.NewStream()), must(c.Alloc(4*words)), must(c.Alloc(4*len(input)))
+	s, out, in := must(c.NewStream(false)), must(c.Alloc(4*words)), must(c.Alloc(4*len(input)))
 	data, output := make([]byte, 4*words), make([]uint32, words)
 	err := cmp.Or(
 		c.Upload(s, in, must(binary.Append(nil, binary.LittleEndian, input))),

@@ -88,8 +88,12 @@ func (d *decoder) floatOperation(k kind) operation {
 	if f == nil {
 		failf("unknown instruction")
 	}
+	if d.name == "max" && d.has("NaN") {
+		d.needs(80)
+		f = func(a, b, _ float64) float64 { return max(a, b) }
+	}
 	if k == kinds["f32"] {
-		d.allow("rn", "approx", "ftz")
+		d.allow("rn", "approx", "ftz", "NaN")
 		exact := func(a, b, c uint64) uint64 {
 			return singleBits(float32(f(float64(single(a)), float64(single(b)), float64(single(c)))))
 		}

@@ -100,7 +100,7 @@ func pipelineInput(row, column int) float32 {
 
 func runPipeline(d driver.Driver, module string) ([]byte, error) {
 	c := must(d.Open(0))
-	s := must(c.NewStream())
+	s := must(c.NewStream(false))
 	var parameters []byte
 	tensor := func(rows, columns, boxRows int, value func(row, column int) float32) (driver.Pointer, []byte) {
 		var data []byte

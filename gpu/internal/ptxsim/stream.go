@@ -71,7 +71,7 @@ func (c *context) drain() {
 	}
 }
 
-func (c *context) NewStream() (handle driver.Stream, err error) {
+func (c *context) NewStream(bool) (handle driver.Stream, err error) {
 	err = c.do(func() {
 		s := &stream{}
 		c.streams = append(c.streams, s)

@@ -20,7 +20,7 @@ func counter() (driver.Context, *byte, driver.Launch) {
 
 func TestWorkRunsOnlyWhenWaitedFor(t *testing.T) {
 	c, count, launch := counter()
-	first, second, event := must(c.NewStream()), must(c.NewStream()), must(c.NewEvent())
+	first, second, event := must(c.NewStream(false)), must(c.NewStream(false)), must(c.NewEvent())
 	check := func(step string, err error, want byte) {
 		t.Helper()
 		if err != nil || *count != want {
@@ -38,7 +38,7 @@ func TestWorkRunsOnlyWhenWaitedFor(t *testing.T) {
 
 func TestCaptureRefusesAWait(t *testing.T) {
 	c, _, _ := counter()
-	s := must(c.NewStream())
+	s := must(c.NewStream(false))
 	if _, err := c.Capture(s, func() error { return c.Synchronize(s) }); err == nil {
 		t.Error("a wait within a capture succeeded")
 	}
