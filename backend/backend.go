@@ -45,6 +45,10 @@ type Device interface {
 	// device may round the rows up, adding retired ones, and may repeat a record of
 	// the calls: they must be the same whenever the slots and the pass are.
 	Replay(slots Slots, pass Pass, times int, ops func(Pass))
+	// Repeat calls ops, which runs so many windows through encoder ops other than LogMel, and fills
+	// no CrossCache. The device may repeat a record of the calls: they must be the same whenever
+	// the stream, a Residual buffer, and the windows are.
+	Repeat(stream Buffer, windows int, ops func())
 	// Wait returns when all ops have run, with the first error among them.
 	Wait() error
 	// Download waits, then copies the leading rows of a buffer to dst.
@@ -62,6 +66,9 @@ type Info struct {
 	Memory int64
 	// EncoderWindows is how many windows an encoder pass takes to advantage.
 	EncoderWindows int
+	// SpareWindows is how many windows to encode ahead of their turn, where the encoder
+	// runs beside the decoder and the host.
+	SpareWindows int
 	// StepsPerWait is how many decoder steps hide the cost of one Wait.
 	StepsPerWait int
 	// CacheBytes is the size of one element of a cross-attention cache.
@@ -140,9 +147,9 @@ type Role int
 
 // The roles of a buffer.
 const (
-	// Activation passes from one op to the next, and may be as narrow as f16.
+	// Activation passes from one op to the next, and may be as narrow as the arithmetic.
 	Activation Role = iota
-	// Residual is the stream that blocks add to. It is f32.
+	// Residual is the stream that blocks add to. It is f32, though the encoder's may be f16.
 	Residual
 	// Exact is f32 that is only read as it is: logits and positions.
 	Exact

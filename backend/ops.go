@@ -65,7 +65,7 @@ type Linear struct {
 	// Cache, if not nil, takes the last two parts of the result as keys and
 	// values. Out takes the part before them, and is nil if there is none.
 	Cache Cache
-	// Entries gives each window's entry in an EncoderCache or CrossCache.
+	// Entries gives each window's entry in a CrossCache. In an EncoderCache, window i has entry i.
 	Entries []int
 	// Slots gives each row's entry and time in a SelfCache. For the logits, if not nil,
 	// it says how large a batch to expect.

@@ -18,12 +18,15 @@ type Slots interface {
 	Set(slot int, sequence Sequence)
 	// SetRows names the rows of the passes that follow.
 	SetRows(rows []Row)
-	// State reports on a slot as of the last Device.Wait. It is valid until the
-	// next call of an op, of Set or of Wait.
+	// Fetch is Device.Wait for the passes so far. It need not wait for other windows' encoding.
+	Fetch() error
+	// State reports on a slot as of the last Fetch or Device.Wait. It is valid until the
+	// next call of those, of an op or of Set.
 	State(slot int) State
-	// Scores waits for the device, then fills dst, [row][kept head][frames], with the
-	// leading cross-attention scores that were kept when those rows were run.
-	Scores(dst []float32, rows []Row, frames int) error
+	// Scores fills dst, [row][kept head][frames], with the
+	// leading cross-attention scores that were kept when those rows were run. They are there
+	// once the next Fetch has returned.
+	Scores(dst []float32, rows []Row, frames int)
 }
 
 // SlotsSpec describes Slots.

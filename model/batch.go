@@ -35,10 +35,9 @@ type Batch struct {
 	encoderWindows int
 	rows           int
 
-	mel, conv    backend.Buffer
-	audio        buffers
-	audioCache   backend.Cache
-	audioEntries []int
+	mel, conv  backend.Buffer
+	audio      buffers
+	audioCache backend.Cache
 
 	text    buffers
 	logits  backend.Buffer
@@ -94,9 +93,6 @@ func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
 	b.conv = buffer(backend.Activation, 2*audioRows, s.Width, false)
 	b.audio = blockBuffers(audioRows, s.EncoderHidden, false)
 	b.audioCache = cache(backend.EncoderCache, b.encoderWindows, s.AudioPositions)
-	for i := range b.encoderWindows {
-		b.audioEntries = append(b.audioEntries, i)
-	}
 
 	b.text = blockBuffers(b.rows, s.DecoderHidden, true)
 	b.logits = buffer(backend.Exact, b.rows, s.Vocabulary, true)

@@ -13,17 +13,26 @@ func (b *Batch) Encode(clips []backend.Clip, windows []int) {
 }
 
 func (b *Batch) encode(clips []backend.Clip, windows []int) {
-	d, x, n := b.device, b.audio, len(clips)
+	d, n := b.device, len(clips)
+	d.LogMel(b.mel, 2*b.shape.AudioPositions, clips)
+	b.show("mel", 0, b.mel)
+	d.Repeat(b.audio.stream, n, func() { b.encodeMel(n) })
+	for i, layer := range b.decoder {
+		d.Linear(backend.Linear{In: b.audio.mixed, Weights: layer.keyValue, Rows: n * b.shape.AudioPositions, Cache: b.layers[i].cross, Entries: windows})
+	}
+}
+
+// encodeMel takes n windows from their spectrograms to the encoder's output.
+func (b *Batch) encodeMel(n int) {
+	d, x := b.device, b.audio
 	frames, rows := 2*b.shape.AudioPositions, n*b.shape.AudioPositions
 
-	d.LogMel(b.mel, frames, clips)
-	b.show("mel", 0, b.mel)
 	d.Conv(backend.Conv{Out: b.conv, In: b.mel, Weights: b.conv1, Windows: n, Frames: frames, Stride: 1})
 	d.Conv(backend.Conv{Out: x.stream, In: b.conv, Weights: b.conv2, Windows: n, Frames: frames, Stride: 2, Add: b.audioPositions})
 	b.show("encoder.in", 0, x.stream)
 
 	for i, layer := range b.encoder {
-		d.Linear(backend.Linear{Out: x.query, In: x.stream, Weights: layer.qkv, Rows: rows, Cache: b.audioCache, Entries: b.audioEntries[:n]})
+		d.Linear(backend.Linear{Out: x.query, In: x.stream, Weights: layer.qkv, Rows: rows, Cache: b.audioCache})
 		d.Attention(x.mixed, x.query, b.audioCache, n)
 		d.Linear(backend.Linear{Out: x.stream, In: x.mixed, Weights: layer.out, Rows: rows, Accumulate: true})
 		layer.mlp(d, x, rows)
@@ -31,10 +40,6 @@ func (b *Batch) encode(clips []backend.Clip, windows []int) {
 	}
 	d.Norm(x.mixed, x.stream, b.encoderNorm, rows)
 	b.show("encoder.out", 0, x.mixed)
-
-	for i, layer := range b.decoder {
-		d.Linear(backend.Linear{In: x.mixed, Weights: layer.keyValue, Rows: rows, Cache: b.layers[i].cross, Entries: windows})
-	}
 }
 
 func (w block) mlp(d backend.Ops, x buffers, rows int) {

@@ -19,7 +19,7 @@ func attentionCases() []testCase {
 }
 
 // attentionTolerance allows for the softmax, which magnifies an error in a key.
-func (f *fixture) attentionTolerance() float64 { return 4 * f.Precision.tolerance() }
+func (f *fixture) attentionTolerance() float64 { return 4 * f.tolerance() }
 
 // queries are large enough that a few positions get most of the attention.
 func (f *fixture) queries(rows int) matrix { return matrix{f.values(rows*f.Width, 0, 2), f.Width} }
@@ -50,7 +50,6 @@ func (f *fixture) encoderQuery() {
 	in, out := f.encoderBuffer(backend.Residual, 1, f.Width), f.encoderBuffer(backend.Activation, 1, f.Width)
 	p := f.queryProduct(backend.ForEncoder, in, out, f.cache(backend.EncoderCache, f.Windows, f.Frames))
 	f.windows(out, 2*p.weights*f.Frames, func(first, windows int) func() {
-		p.op.Entries = count(windows)
 		return p.prepare(first*f.Frames, windows*f.Frames)
 	}, p.verify)
 }
@@ -69,7 +68,7 @@ func (f *fixture) attention() {
 	fill, _, p := f.selfProjection(backend.ForEncoder, in, query, f.cache(backend.EncoderCache, f.Windows, f.Frames))
 	x, queries := f.residuals(in.spec.Rows), f.queries(in.spec.Rows)
 	f.windows(out, 4*f.Frames*f.Frames*f.Width, func(first, windows int) func() {
-		fill.Rows, fill.Entries = windows*f.Frames, count(windows)
+		fill.Rows = windows * f.Frames
 		f.upload(in, x.span(first*f.Frames, fill.Rows))
 		f.device.Linear(fill)
 		f.upload(query, queries.span(first*f.Frames, fill.Rows))
@@ -180,8 +179,9 @@ func (f *fixture) keptScores() {
 	f.where = "scores"
 	got := matrix{cols: f.Frames - 3}
 	got.values = make([]float32, len(rows)*len(heads)*got.cols)
-	f.must(c.op.Slots.Scores(got.values, rows, got.cols))
-	f.compare(got, 2*f.Precision.tolerance(), func(i int) []float64 {
+	c.op.Slots.Scores(got.values, rows, got.cols)
+	f.must(c.op.Slots.Fetch())
+	f.compare(got, 2*f.tolerance(), func(i int) []float64 {
 		row := i / len(heads)
 		return scores(widen(queries[row%2].row(row)), c.memories[row], heads[i%len(heads)])
 	})

@@ -32,11 +32,17 @@ const (
 	F32 Precision = iota
 	F16
 	Int8
+	FP8
 )
 
 // tolerance is how far an element may be off, as a share of its own size plus that
 // of a typical element of its row.
-func (p Precision) tolerance() float64 { return [...]float64{F32: 2e-5, F16: 3e-3, Int8: 6e-2}[p] }
+func (p Precision) tolerance() float64 {
+	return [...]float64{F32: 2e-5, F16: 3e-3, Int8: 6e-2, FP8: 0.2}[p]
+}
+
+// tolerance is that of all ops but the encoder's products, which alone may be as coarse as FP8.
+func (f *fixture) tolerance() float64 { return min(f.Precision, Int8).tolerance() }
 
 // Size is the shape of a network and of its batches.
 type Size struct {

@@ -113,7 +113,7 @@ func (f *fixture) conv(channels, stride int, role backend.Role, add matrix) {
 		op.Windows = count
 		return func() { f.device.Conv(op) }
 	}, func(got matrix) {
-		f.compare(got, f.Precision.tolerance(), func(row int) []float64 {
+		f.compare(got, f.tolerance(), func(row int) []float64 {
 			if add.values != nil {
 				return sum(want[row], add.row(row%add.rows()))
 			}

@@ -92,13 +92,13 @@ func (m matrix) tiled(rows int) matrix { return matrix{repeat(m.values, rows*m.c
 func (f *fixture) activations(rows, cols int) matrix { return matrix{f.values(rows*cols, 0, 1), cols} }
 
 // residuals returns rows for a norm. They are off centre, and some are so small
-// that the epsilon counts, and some too large for f16.
+// that the epsilon counts, and some have squares too large for f16, which holds them all exactly.
 func (f *fixture) residuals(rows int) matrix {
 	m := matrix{f.values(rows*f.Width, 2, 1), f.Width}
 	for i := range rows {
-		scale, row := [...]float32{1, 1e5, -3e-3, -40, 0.3}[i%5], m.row(i)
+		scale, row := [...]float32{1, 0x1p13, -0x1p-8, -32, 0.25}[i%5], m.row(i)
 		for j := range row {
-			row[j] *= scale
+			row[j] = quant.FromHalf(quant.ToHalf(row[j] * scale))
 		}
 	}
 	return m

@@ -29,6 +29,8 @@ type product struct {
 	op      backend.Linear
 	in, out buffer
 	weights int
+	// coarse is how much more than the usual tolerance it may be off.
+	coarse float64
 	// x is the input, and base what an accumulating product adds to.
 	x, base matrix
 	results [][]float64
@@ -85,7 +87,7 @@ func (p *product) prepare(first, rows int) func() {
 }
 
 func (p *product) verify(got matrix) {
-	p.compare(got, p.Precision.tolerance(), func(row int) []float64 {
+	p.compare(got, p.tolerance()+p.coarse, func(row int) []float64 {
 		result := p.results[row%len(p.results)]
 		if p.op.Accumulate {
 			return sum(result, p.base.row(row))
@@ -96,6 +98,7 @@ func (p *product) verify(got matrix) {
 
 func (l layer) encoder(f *fixture) {
 	p := l.product(f, backend.ForEncoder, func(role backend.Role, cols int) buffer { return f.encoderBuffer(role, 1, cols) })
+	p.coarse = f.Precision.tolerance() - f.tolerance()
 	f.windows(p.out, 2*p.weights*f.Frames, func(first, count int) func() { return p.prepare(first*f.Frames, count*f.Frames) }, p.verify)
 }
 
@@ -157,7 +160,7 @@ func (f *fixture) embed() {
 		slots.SetRows(rows[first:][:count])
 		return work{slots: slots, op: func() { f.device.Embed(out.Buffer, weights, table.Buffer, slots, count) }}
 	}, func(got matrix) {
-		f.compare(got, f.Precision.tolerance(), func(i int) []float64 {
+		f.compare(got, f.tolerance(), func(i int) []float64 {
 			row, token := rows[i], make([]float32, f.Width)
 			embedding.ReadFloat32(token, int(all[row.Slot].Tokens[row.Position])*f.Width)
 			return sum(widen(token), positions.row(row.Position))

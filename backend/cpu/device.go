@@ -129,6 +129,9 @@ func (d *Device) Replay(handle backend.Slots, pass backend.Pass, times int, ops 
 	}
 }
 
+// Repeat runs the ops.
+func (d *Device) Repeat(_ backend.Buffer, _ int, ops func()) { ops() }
+
 // Wait reports the first error.
 func (d *Device) Wait() error {
 	if d.uncommitted && d.err == nil {

@@ -103,7 +103,11 @@ func (j *productJob) do(w *worker, task int) {
 		heads, part := product.Out[:product.Rows*headSize], (column-j.direct)/headSize
 		switch cache := j.cache.(type) {
 		case *windowCache:
-			cache.store(w, j.entries[window], part, position, heads)
+			entry := window
+			if j.entries != nil {
+				entry = j.entries[window]
+			}
+			cache.store(w, entry, part, position, heads)
 		case *selfCache:
 			cache.store(j.slots.rows[first:][:product.Rows], part, heads)
 		}

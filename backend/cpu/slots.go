@@ -74,16 +74,14 @@ func (s *slots) State(index int) backend.State {
 	}
 }
 
-func (s *slots) Scores(dst []float32, rows []backend.Row, frames int) error {
-	if err := s.device.Wait(); err != nil {
-		return err
-	}
+func (s *slots) Fetch() error { return s.device.Wait() }
+
+func (s *slots) Scores(dst []float32, rows []backend.Row, frames int) {
 	for _, row := range rows {
 		for kept := range s.spec.KeptHeads {
 			dst = dst[copy(dst[:frames], s.keptScores(row, kept)):]
 		}
 	}
-	return nil
 }
 
 func (s *slots) keptScores(row backend.Row, kept int) []float32 {

@@ -13,14 +13,22 @@ type buffer struct {
 	holding
 	*gpu.Tensor
 	columns int
+	decoder bool
+	// narrow says that its memory holds FP8 at present.
+	narrow bool
+	// graphs has an encoder's pass for each number of windows, from the second time that it runs.
+	graphs map[int]*gpu.Graph
 }
 
-// Free gives the memory back.
-func (b *buffer) Free() { b.holding.Free() }
+// Free gives the memory back, and that of the graphs.
+func (b *buffer) Free() {
+	b.holding.Free()
+	b.device.freeGraphs(b.graphs)
+}
 
 // NewBuffer allocates rows of zeros.
 func (d *Device) NewBuffer(spec backend.BufferSpec) (backend.Buffer, error) {
-	b := &buffer{holding: holding{device: d}, columns: spec.Cols}
+	b := &buffer{holding: holding{device: d}, columns: spec.Cols, decoder: spec.Decoder, graphs: map[int]*gpu.Graph{}}
 	t, columns := bufferLayout(spec)
 	if b.Tensor = b.zeros(t, spec.Rows, columns); needsScratch(spec) {
 		b.count(&d.encoderBytes, b.Tensor)
@@ -29,13 +37,13 @@ func (d *Device) NewBuffer(spec backend.BufferSpec) (backend.Buffer, error) {
 }
 
 func bufferLayout(spec backend.BufferSpec) (t kernels.Type, columns int) {
-	switch spec.Role {
-	case backend.Activation:
-		return kernels.F16, spec.Cols
-	case backend.Residual:
+	switch {
+	case spec.Role == backend.Exact:
+		return kernels.F32, quant.RoundUp(spec.Cols, backend.HeadSize)
+	case spec.Role == backend.Residual && spec.Decoder:
 		return kernels.F32, spec.Cols
 	}
-	return kernels.F32, quant.RoundUp(spec.Cols, backend.HeadSize)
+	return kernels.F16, spec.Cols
 }
 
 // The ops' scratch memory is at most scratchFactor times the buffers for which needsScratch holds.
@@ -50,7 +58,17 @@ func leading(handle backend.Buffer, rows int) *gpu.Tensor {
 	if handle == nil {
 		return nil
 	}
-	return handle.(*buffer).Slice(0, rows)
+	b := handle.(*buffer)
+	if b.narrow {
+		return b.View(0, kernels.FP8, rows, b.columns)
+	}
+	return b.Slice(0, rows)
+}
+
+// written returns the first rows for an op to write: as FP8 if it has a bound for its results.
+func (b *buffer) written(rows int, bound *gpu.Tensor) *gpu.Tensor {
+	b.narrow = bound != nil
+	return leading(b, rows)
 }
 
 // Upload sets the leading rows of a buffer.
@@ -64,7 +82,7 @@ func (d *Device) Upload(dst backend.Buffer, src []float32) {
 		}
 		src = padded
 	}
-	d.stream.Upload(leading(b, rows), src)
+	d.loader().Upload(b.written(rows, nil), src)
 }
 
 // Download waits, then copies the leading rows of a buffer to dst.
@@ -72,6 +90,7 @@ func (d *Device) Download(dst []float32, src backend.Buffer) error {
 	b := src.(*buffer)
 	rows := len(dst) / b.columns
 	padded := make([]float32, rows*b.Columns())
+	d.follow(d.stream, d.encoder)
 	d.stream.Download(padded, leading(b, rows))
 	if err := d.Wait(); err != nil {
 		return err
@@ -87,6 +106,8 @@ type cache struct {
 	holding
 	spec   backend.CacheSpec
 	tensor *gpu.Tensor
+	// bound, if not nil, is that of the values that it holds.
+	bound *gpu.Tensor
 }
 
 // NewCache allocates keys and values.

@@ -22,7 +22,7 @@ func (v variant) String() string { return fmt.Sprintf("%v-%s", v.Tier, v.Precisi
 func (v variant) open() (backend.Device, error) { return cuda.New(cuda.Options(v)) }
 
 func (v variant) suite(sizes []conformance.Size) conformance.Options {
-	precisions := map[cuda.Precision]conformance.Precision{cuda.F16: conformance.F16, cuda.Int8: conformance.Int8}
+	precisions := map[cuda.Precision]conformance.Precision{cuda.F16: conformance.F16, cuda.Int8: conformance.Int8, cuda.FP8: conformance.FP8}
 	return conformance.Options{Open: v.open, Precision: precisions[v.Precision], Sizes: sizes}
 }
 
@@ -33,20 +33,27 @@ func variants(newest kernels.Tier) (all []variant) {
 		if tier != kernels.WMMA {
 			all = append(all, variant{Tier: tier, Precision: cuda.Int8})
 		}
+		if tier == kernels.WGMMA {
+			all = append(all, variant{Tier: tier, Precision: cuda.FP8})
+		}
 	}
 	return all
 }
 
 // The simulated card has so few multiprocessors that small shapes fill it, and so
-// take the tilings of large ones.
+// take the tilings of large ones. As a GeForce, it sums in f16 where it may.
 func TestSimulator(t *testing.T) {
 	for _, v := range variants(kernels.WGMMA) {
-		v.Driver = gputest.New(gputest.Card{Capability: int(v.Tier.Target()), Multiprocessors: 8})
+		v.Driver = gputest.New(gputest.Card{Capability: int(v.Tier.Target()), Multiprocessors: 8, Name: "GeForce"})
 		t.Run(v.String(), func(t *testing.T) {
 			t.Parallel()
 			conformance.Run(t, v.suite(conformance.Small()))
 			t.Run("whisper", func(t *testing.T) { matchCPU(t, v, smallShape) })
 			if v.Tier == kernels.MMA && v.Precision == cuda.F16 {
+				t.Run("whisper-q5_0", func(t *testing.T) { matchCPU(t, v, smallShape.quantized(quant.Q50)) })
+			}
+			if v.Precision == cuda.FP8 { // which converts the one format, and keeps the other
+				t.Run("whisper-q8_0", func(t *testing.T) { matchCPU(t, v, smallShape.quantized(quant.Q80)) })
 				t.Run("whisper-q5_0", func(t *testing.T) { matchCPU(t, v, smallShape.quantized(quant.Q50)) })
 			}
 		})

@@ -12,14 +12,20 @@ import (
 	"github.com/whisper/whisper/kernels"
 )
 
-// Precision is the format of the weights and of the cross-attention cache.
+// Precision is the format of the weights, of the encoder's products and of the cross-attention cache.
 type Precision string
 
-// The precisions. The default is F16.
+// The precisions. The default is the last that the tier has.
 const (
 	F16  Precision = "f16"
 	Int8 Precision = "int8"
+	// FP8 is Int8 but for the encoder's products whose input comes from no norm. The op before
+	// each writes that as FP8, where Int8 needs a pass to find each row's scale.
+	FP8 Precision = "fp8"
 )
+
+// leastTiers gives the first tier that has a precision.
+var leastTiers = map[Precision]kernels.Tier{F16: kernels.WMMA, Int8: kernels.MMA, FP8: kernels.WGMMA}
 
 // Options configure a Device.
 type Options struct {
@@ -31,16 +37,19 @@ type Options struct {
 	Driver *gpu.Driver
 }
 
-// Device is a backend.Device on one stream of a card.
+// Device is a backend.Device on a card.
 type Device struct {
-	card   *gpu.Device
-	stream *gpu.Stream
-	// compact is the type of what the precision applies to.
+	card *gpu.Device
+	streams
+	precision Precision
+	// compact is the type of the cross-attention cache, and of most weights.
 	compact kernels.Type
-	err     error
+	// keepsBlocks says that some of the encoder's weights are in a block format, and take no FP8.
+	keepsBlocks bool
+	err         error
 
 	weights   arena
-	halves    *gpu.Tensor
+	loading   *gpu.Tensor
 	mel       melState
 	entries   *gpu.Tensor
 	uploaded  []int32
@@ -54,18 +63,22 @@ var _ backend.Device = (*Device)(nil)
 
 // New opens a card. Its error may wrap gpu.ErrPTXRefused.
 func New(options Options) (*Device, error) {
-	compact, known := map[Precision]kernels.Type{"": kernels.F16, F16: kernels.F16, Int8: kernels.Int8}[options.Precision]
-	if !known {
-		return nil, fmt.Errorf("a GPU runs f16 or int8, not %s", options.Precision)
+	if options.Precision != "" && leastTiers[options.Precision] == 0 {
+		return nil, fmt.Errorf("a GPU runs f16, int8 or fp8, not %s", options.Precision)
 	}
 	card, err := gpu.Open(gpu.Options{Ordinal: options.Ordinal, Tier: options.Tier, Driver: options.Driver})
 	if err != nil {
 		return nil, err
 	}
-	d := &Device{card: card, compact: compact, slots: map[*slots]bool{}}
-	if compact == kernels.Int8 && card.Info().Tier == kernels.WMMA {
-		err = fmt.Errorf("int8 needs the mma tier, of compute capability 8.0 and up, and %s runs wmma", card.Info().Name)
-	} else if d.stream, err = card.NewStream(); err == nil {
+	info := card.Info()
+	fastest := map[kernels.Tier]Precision{kernels.WMMA: F16, kernels.MMA: Int8, kernels.WGMMA: FP8}[info.Tier]
+	d := &Device{card: card, precision: cmp.Or(options.Precision, fastest), compact: kernels.Int8, slots: map[*slots]bool{}}
+	if d.precision == F16 {
+		d.compact = kernels.F16
+	}
+	if least := leastTiers[d.precision]; info.Tier < least {
+		err = fmt.Errorf("%s needs the %v tier, of compute capability %d.0, and %s runs %v", d.precision, least, least.Target()/10, info.Name, info.Tier)
+	} else if d.streams, err = newStreams(card); err == nil {
 		d.mel, err = newMelState(card)
 	}
 	if err != nil {
@@ -74,17 +87,19 @@ func New(options Options) (*Device, error) {
 	return d, nil
 }
 
-// driverBytes is about what the driver keeps for a context, its kernels and its graphs.
-const driverBytes = 512 << 20
+// driverBytes is about what the driver keeps for a context, and programBytes for its kernels and graphs.
+const driverBytes, programBytes = 512 << 20, 128 << 20
 
 // Info describes the device. Its Memory follows from the card's size, not from what is
 // free, so that other programs do not change the batch size, and with it the results.
 func (d *Device) Info() backend.Info {
 	info := d.card.Info()
+	windows := min(max(info.Multiprocessors/12, 2), 11) // a window has 12 tiles of rows
 	return backend.Info{
-		Name:           fmt.Sprintf("%s (%v, %v)", info.Name, info.Tier, d.compact),
+		Name:           fmt.Sprintf("%s (%v, %v)", info.Name, info.Tier, d.precision),
 		Memory:         max(info.Memory*3/4-driverBytes-d.weightBytes, 0),
-		EncoderWindows: min(max(info.Multiprocessors/12, 2), 11), // a window has 12 tiles of rows,
+		EncoderWindows: windows,
+		SpareWindows:   3 * windows,
 		StepsPerWait:   10,
 		CacheBytes:     d.compact.Bytes(1),
 	}
@@ -96,14 +111,22 @@ func (d *Device) Card() gpu.Info { return d.card.Info() }
 func (d *Device) fail(err error) { d.err = cmp.Or(d.err, err) }
 
 // failed reports whether work is to be skipped.
-func (d *Device) failed() bool { return d.err != nil || d.stream.Err() != nil }
+func (d *Device) failed() bool {
+	return d.err != nil || d.stream.Err() != nil || d.encoder.Err() != nil
+}
 
 // Wait returns when all ops have run, with the first error among them.
 func (d *Device) Wait() error {
+	d.fail(d.encoder.Wait())
+	return d.fetch()
+}
+
+// fetch waits for the decoder, and brings the slots' records to the host.
+func (d *Device) fetch() error {
 	for s := range d.slots {
-		s.fetch()
+		s.download()
 	}
-	d.fail(d.stream.Wait())
+	d.fail(cmp.Or(d.encoder.Err(), d.waitForDecoder()))
 	for s := range d.slots {
 		d.fail(s.check())
 	}
@@ -111,13 +134,20 @@ func (d *Device) Wait() error {
 }
 
 // StartProfile times each kernel from here on.
-func (d *Device) StartProfile() { d.stream.StartProfile() }
+func (d *Device) StartProfile() {
+	d.encoder.StartProfile()
+	d.stream.StartProfile()
+}
 
-// StopProfile returns the kernels' times since StartProfile, the longest first.
-func (d *Device) StopProfile() ([]gpu.KernelTime, error) { return d.stream.StopProfile() }
+// StopProfile returns the kernels' times since StartProfile: the encoder's and then the decoder's, the longest first.
+func (d *Device) StopProfile() ([]gpu.KernelTime, error) {
+	encoder, first := d.encoder.StopProfile()
+	decoder, second := d.stream.StopProfile()
+	return append(encoder, decoder...), cmp.Or(first, second)
+}
 
 // Close frees all that the device holds.
 func (d *Device) Close() error {
-	_ = d.stream.Wait() // its error has been reported, or no longer matters
+	_ = d.drain() // its error has been reported, or no longer matters
 	return d.card.Close()
 }

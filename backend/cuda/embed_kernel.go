@@ -9,7 +9,7 @@ import (
 // embedKernel has a block for each row, and gives a retired one zeros. It never
 // starts early, so all that a pass reads ahead of time has been written by then.
 //
-// Parameters: out (F32), the tokens' table, the positions' table (F32), cursors, records.
+// Parameters: out (F32), the tokens' table, its scales, the positions' table (F32), cursors, records.
 type embedKernel struct {
 	layout layout
 	width  int
@@ -19,7 +19,7 @@ type embedKernel struct {
 // Generate implements kernels.Generator.
 func (e embedKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
 	k := ptx.New("embed", ptx.Options{Target: tier.Target(), Threads: quant.RoundUp(e.width/8, ptx.WarpSize)})
-	out, tokens, positions, cursors, records := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
+	out, tokens, scales, positions, cursors, records := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
 	k.LaunchDependents()
 	piece := k.Thread()
 	k.ReturnIf(piece.Ge(e.width / 8))
@@ -27,8 +27,12 @@ func (e embedKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
 	token := records.At(slot.MulAdd(e.layout.words(), position), 4).Plus(4*e.layout.tokens()).LoadIf(live, ptx.U32, 1)[0]
 	positions, out = positions.At(position, 4*e.width).At(piece, 32), out.At(k.Block(ptx.X), 4*e.width).At(piece, 32)
 	sums := append(positions.LoadIf(live, ptx.F32, 4), positions.Plus(16).LoadIf(live, ptx.F32, 4)...)
+	scale := k.Var(ptx.F32, 1)
+	if e.table.Scaled() {
+		scale = scales.At(token, 4).Load(ptx.F32)
+	}
 	for i, v := range e.table.LoadEight(k, tokens, e.width, token, piece) {
-		sums[i] = sums[i].Add(v).Where(live, 0)
+		sums[i] = v.MulAdd(scale, sums[i]).Where(live, 0)
 	}
 	out.Store(sums[:4]...)
 	out.Plus(16).Store(sums[4:]...)

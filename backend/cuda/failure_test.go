@@ -19,6 +19,7 @@ func TestUnfitCardsAreRefused(t *testing.T) {
 	}{
 		"compute capability 6.1, and 7.0 is the least": {card: gputest.Card{Capability: 61}},
 		"int8 needs the mma tier":                      {gputest.Card{Capability: 75}, cuda.Options{Precision: cuda.Int8}},
+		"fp8 needs the wgmma tier":                     {options: cuda.Options{Precision: cuda.FP8}},
 		"cannot run the wgmma tier":                    {gputest.Card{Capability: 90, DriverVersion: 11080}, cuda.Options{Tier: kernels.WGMMA}},
 		"driver is too old: it supports CUDA 10.2":     {card: gputest.Card{DriverVersion: 10020}},
 		"there is no GPU 1":                            {options: cuda.Options{Ordinal: 1}},
@@ -100,6 +101,27 @@ func TestAGrantedBatchHasItsScratchMemory(t *testing.T) {
 		}
 		if refused++; !errors.Is(err, backend.ErrOutOfMemory) {
 			t.Fatalf("with %d bytes, got %v and not a refusal", memory, err)
+		}
+	}
+}
+
+// Eight bits have no NaN of their own, and must not make a number of one.
+func TestDamagedWeightsAreReported(t *testing.T) {
+	t.Parallel()
+	n := smallShape
+	n.EncoderLayers, n.DecoderLayers, n.AudioPositions = 1, 1, 20
+	for _, n.damaged = range []string{
+		"encoder.conv1.weight", "encoder.blocks.0.attn.key.weight", "encoder.blocks.0.attn.out.weight", "encoder.blocks.0.mlp.0.weight",
+		"decoder.blocks.0.cross_attn.key.weight", "decoder.blocks.0.mlp.2.weight", "decoder.token_embedding.weight",
+	} {
+		for _, capability := range []int{80, 90} {
+			device := must(variant{Driver: gputest.New(gputest.Card{Capability: capability})}.open())
+			if _, err := n.decode(device, prompts[:1]); !errors.Is(err, backend.ErrNotFinite) {
+				t.Errorf("a NaN in %s gives %v on %s", n.damaged, err, device.Info().Name)
+			}
+			if err := device.Close(); err != nil {
+				t.Error(err)
+			}
 		}
 	}
 }

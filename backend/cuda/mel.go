@@ -52,9 +52,10 @@ type melBank struct {
 
 // LogMel writes each clip's spectrogram to out.
 func (d *Device) LogMel(out backend.Buffer, frames int, clips []backend.Clip) {
-	if !d.begin(false, nil) {
+	if d.failed() {
 		return
 	}
+	d.closeFill()
 	target := out.(*buffer)
 	shape := melShape{frames: frames, bands: target.Columns()}
 	// Room for as many clips as the buffer takes spares growing later.
@@ -66,18 +67,19 @@ func (d *Device) LogMel(out backend.Buffer, frames int, clips []backend.Clip) {
 	if d.failed() {
 		return
 	}
-	// A lone clip has nothing to gain from the second stream, and is spared its memory.
+	stream := d.encoding()
+	// A lone clip has nothing to gain from another stream, and is spared its memory.
 	if len(clips) == 1 {
-		uploadClips(d.stream, stored, shape, clips)
+		uploadClips(stream, stored, shape, clips)
 	} else {
 		d.mel.uploads.After(d.mel.read)
 		uploadClips(d.mel.uploads, stored, shape, clips)
 		d.mel.uploads.Mark(d.mel.arrived)
-		d.stream.After(d.mel.arrived)
+		stream.After(d.mel.arrived)
 	}
-	d.stream.Launch(spectrumKernel{shape, bank.taps}, kernels.Grid{quant.CeilDiv(frames, blockFrames), len(clips), 1}, powers, stored, bank.table)
-	d.stream.Launch(floorKernel{shape}, kernels.Grid{quant.CeilDiv(frames*shape.bands/2, floorThreads), len(clips), 1}, target.Tensor, powers, stored)
-	d.stream.Mark(d.mel.read)
+	stream.Launch(spectrumKernel{shape, bank.taps}, kernels.Grid{quant.CeilDiv(frames, blockFrames), len(clips), 1}, powers, stored, bank.table)
+	stream.Launch(floorKernel{shape}, kernels.Grid{quant.CeilDiv(frames*shape.bands/2, floorThreads), len(clips), 1}, target.written(target.Rows(), nil), powers, stored)
+	stream.Mark(d.mel.read)
 }
 
 func uploadClips(stream *gpu.Stream, to *gpu.Tensor, shape melShape, clips []backend.Clip) {

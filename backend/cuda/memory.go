@@ -32,7 +32,7 @@ func (h *holding) tensor(t kernels.Type, shape ...int) *gpu.Tensor {
 func (h *holding) zeros(t kernels.Type, shape ...int) *gpu.Tensor {
 	tensor := h.tensor(t, shape...)
 	if tensor != nil {
-		h.device.stream.Zero(tensor)
+		h.device.loader().Zero(tensor)
 	}
 	return tensor
 }
@@ -41,7 +41,7 @@ func (h *holding) zeros(t kernels.Type, shape ...int) *gpu.Tensor {
 func (h *holding) floats(values []float32) *gpu.Tensor {
 	tensor := h.tensor(kernels.F32, len(values))
 	if tensor != nil {
-		h.device.stream.Upload(tensor, values)
+		h.device.loader().Upload(tensor, values)
 	}
 	return tensor
 }
@@ -85,7 +85,7 @@ func (h *holding) finish() error {
 // Free waits for the work that may use the memory, and gives it back.
 func (h *holding) Free() {
 	d := h.device
-	d.fail(d.stream.Wait())
+	d.fail(d.drain())
 	for _, release := range h.releases {
 		d.fail(release())
 	}
@@ -142,7 +142,7 @@ func (d *Device) grow(place **gpu.Tensor, words int) (*gpu.Tensor, error) {
 		if old.Columns() >= words {
 			return old, nil
 		}
-		d.fail(d.stream.Wait())
+		d.fail(d.drain())
 		d.fail(old.Free())
 	}
 	var err error

@@ -10,72 +10,90 @@ import (
 )
 
 const (
-	// fewRows is the most for which the skinny method has its quickest kernels.
-	fewRows = 8
+	// fewRows is the most for which the skinny method has its quickest kernels, and someRows its next best.
+	fewRows, someRows = 8, 64
 	// skinnyLogitSlots is the largest batch whose logits come sooner from that method.
 	skinnyLogitSlots = 32
 )
 
-// begin reports whether an op is to run, and says whether it may start early. The
-// encoder's ops read nothing before they wait. The decoder's read cursors, tables
-// and the cross cache, which in a pass only Pick writes, and Embed waits for that.
-func (d *Device) begin(decoder bool, handle backend.Slots) bool {
-	if handle != nil && !d.replaying {
-		handle.(*slots).flush()
+// begin returns the stream for an op, or nil if it is not to run. A decoder's op may start early only in
+// a pass. It reads cursors, tables and the cross cache before it waits; there only Pick writes those, and
+// Embed waits for that.
+func (d *Device) begin(decoder bool, handle backend.Slots) *gpu.Stream {
+	switch {
+	case d.failed():
+		return nil
+	case !decoder:
+		return d.encoding()
+	case handle != nil && !d.replaying:
+		handle.(*slots).prepare()
 	}
-	d.stream.SetOverlap(d.replaying || !decoder)
-	return !d.failed()
+	d.stream.SetOverlap(d.replaying)
+	return d.stream
 }
 
 // Conv runs a convolution and GELU.
 func (d *Device) Conv(op backend.Conv) {
-	if !d.begin(false, nil) {
-		return
+	if stream := d.begin(false, nil); stream != nil {
+		w, out, rows := op.Weights.(*dense), op.Out.(*buffer), op.Frames/op.Stride
+		stream.Conv(gpu.Conv{Taps: convTaps, Frames: op.Frames, Stride: op.Stride, Linear: gpu.Linear{
+			In: leading(op.In, op.Windows*op.Frames), Weights: w.weights, Bias: w.bias, Activation: kernels.GELU,
+			Addend: leading(op.Add, rows), Out: out.written(op.Windows*rows, nil), Method: w.method, TypicalRows: out.Rows(),
+		}})
 	}
-	w, rows := op.Weights.(*dense), op.Frames/op.Stride
-	d.stream.Conv(gpu.Conv{Taps: convTaps, Frames: op.Frames, Stride: op.Stride, Linear: gpu.Linear{
-		In: leading(op.In, op.Windows*op.Frames), Weights: w.weights, Bias: w.bias, Activation: kernels.GELU,
-		Addend: leading(op.Add, rows), Out: leading(op.Out, op.Windows*rows), Method: w.method, TypicalRows: op.Out.(*buffer).Rows(),
-	}})
 }
 
 // Norm writes the layer norm of the leading rows.
 func (d *Device) Norm(out, in backend.Buffer, handle backend.Norm, rows int) {
-	if d.begin(false, nil) {
-		d.stream.Normalize(leading(out, rows), leading(in, rows), handle.(*norm).Norm)
+	if stream := d.begin(in.(*buffer).decoder, nil); stream != nil {
+		stream.Normalize(out.(*buffer).written(rows, nil), leading(in, rows), handle.(*norm).Norm)
 	}
 }
 
 // Linear multiplies the leading rows by a matrix.
 func (d *Device) Linear(op backend.Linear) {
 	w := op.Weights.(*dense)
-	if !d.begin(w.method == gpu.Skinny, op.Slots) {
+	stream := d.begin(w.method == gpu.Skinny, op.Slots)
+	if stream == nil {
 		return
 	}
-	linear := gpu.Linear{
-		In: leading(op.In, op.Rows), Norm: w.norm, Weights: w.weights, Bias: w.bias,
-		Out: leading(op.Out, op.Rows), Accumulate: op.Accumulate, Method: w.method,
-	}
-	if op.Slots != nil && op.Cache == nil && op.Slots.(*slots).spec.Slots > skinnyLogitSlots {
+	linear := gpu.Linear{In: leading(op.In, op.Rows), Norm: w.norm, Folded: w.folded, Weights: w.weights, Bias: w.bias, Accumulate: op.Accumulate, Method: w.method}
+	if op.Slots != nil && op.Cache == nil && op.Slots.(*slots).spec.Slots > skinnyLogitSlots && w.weights.Type() == kernels.F16 {
 		linear.Method = gpu.Tiled
 	}
-	// A buffer has one kernel for when it is full, and the decoder's one more for a few rows.
-	if linear.Method == gpu.Tiled || op.Rows > fewRows {
-		linear.TypicalRows = op.In.(*buffer).Rows()
+	// A buffer has one kernel for when it is full, and the decoder's two more for fewer rows.
+	switch full := op.In.(*buffer).Rows(); {
+	case linear.Method == gpu.Tiled || op.Rows > someRows:
+		linear.TypicalRows = full
+	case op.Rows > fewRows:
+		linear.TypicalRows = min(full, someRows)
 	}
 	if op.GELU {
-		linear.Activation = kernels.GELU
+		linear.Activation, linear.Bound = kernels.GELU, d.boundOf(w)
 	}
-	if op.Cache != nil {
-		c := op.Cache.(*cache)
-		linear.Cache = c.tensor
-		if c.spec.Kind == backend.SelfCache {
+	if op.Out != nil {
+		linear.Out = op.Out.(*buffer).written(op.Rows, linear.Bound)
+	}
+	if c, cached := op.Cache.(*cache); cached {
+		switch linear.Cache = c.tensor; c.spec.Kind {
+		case backend.SelfCache:
 			linear.Cursors = op.Slots.(*slots).cursors
-		} else {
+		case backend.CrossCache:
+			d.willFill(op.Entries)
 			linear.Entries = d.entriesOf(op.Entries)
+		case backend.EncoderCache:
+			c.bound = d.boundOf(w)
 		}
 	}
-	d.stream.Linear(linear)
+	stream.Linear(linear)
+}
+
+// boundOf returns the bound of a matrix's results, if what follows from them is to be FP8.
+func (d *Device) boundOf(w *dense) *gpu.Tensor {
+	if d.keepsBlocks {
+		return nil
+	}
+	return w.bound
 }
 
 // entriesOf returns a list of cache entries on the card. Layer after layer asks for the same.
@@ -90,7 +108,7 @@ func (d *Device) entriesOf(entries []int) *gpu.Tensor {
 	}
 	list := memory.View(0, kernels.Int32, len(entries))
 	if !slices.Equal(wanted, d.uploaded) {
-		d.stream.UploadInts(list, wanted)
+		d.encoder.UploadInts(list, wanted)
 		d.uploaded = wanted
 	}
 	return list
@@ -98,15 +116,17 @@ func (d *Device) entriesOf(entries []int) *gpu.Tensor {
 
 // Attention lets each window attend to itself.
 func (d *Device) Attention(out, query backend.Buffer, handle backend.Cache, windows int) {
-	if c := handle.(*cache); d.begin(false, nil) {
+	if c, stream := handle.(*cache), d.begin(false, nil); stream != nil {
 		rows := windows * c.spec.Time
-		d.stream.Attention(gpu.Attention{Out: leading(out, rows), Queries: leading(query, rows), Cache: c.tensor})
+		stream.Attention(gpu.Attention{
+			Out: out.(*buffer).written(rows, c.bound), Bound: c.bound, Queries: leading(query, rows), Cache: c.tensor, Rough: d.precision != F16,
+		})
 	}
 }
 
 // CachedAttention lets each row of a pass attend to a cache.
 func (d *Device) CachedAttention(op backend.CachedAttention) {
-	if !d.begin(true, op.Slots) {
+	if d.begin(true, op.Slots) == nil {
 		return
 	}
 	c, s := op.Cache.(*cache), op.Slots.(*slots)
@@ -127,44 +147,16 @@ func (d *Device) CachedAttention(op backend.CachedAttention) {
 
 // Embed writes each row's token embedding plus that of its position.
 func (d *Device) Embed(out backend.Buffer, tokens backend.Dense, positions backend.Buffer, handle backend.Slots, rows int) {
-	if s, table := handle.(*slots), tokens.(*dense).weights; d.begin(true, handle) {
+	if s, table := handle.(*slots), tokens.(*dense).weights; d.begin(true, handle) != nil {
 		d.stream.Launch(embedKernel{layout: s.layout, width: table.Columns(), table: table.Type()}, kernels.Grid{rows, 1, 1},
-			leading(out, rows), table, positions.(*buffer).Tensor, s.cursors, s.records)
+			leading(out, rows), table, table.Scales(), positions.(*buffer).Tensor, s.cursors, s.records)
 	}
 }
 
 // Pick acts on the logits of the leading rows.
 func (d *Device) Pick(logits backend.Buffer, handle backend.Slots, rows int) {
-	if s, values := handle.(*slots), leading(logits, rows); d.begin(true, handle) {
+	if s, values := handle.(*slots), leading(logits, rows); d.begin(true, handle) != nil {
 		d.stream.Launch(pickKernel{layout: s.layout, stride: values.Columns()}, kernels.Grid{rows, 1, 1}, values, s.cursors, s.records, s.suppressed)
 		s.markStale()
 	}
-}
-
-// Replay runs a pass. Steps, in which every row picks, replay as a graph for each
-// of a few numbers of rows. Other passes are too varied to be worth recording.
-func (d *Device) Replay(handle backend.Slots, pass backend.Pass, times int, ops func(backend.Pass)) {
-	s := handle.(*slots)
-	if !d.begin(true, handle) {
-		return
-	}
-	d.replaying = true
-	defer func() { d.replaying = false }()
-	if pass.Picks != pass.Rows {
-		for range times {
-			ops(pass)
-		}
-		return
-	}
-	rows := pass.Rows
-	if rows > 2 {
-		rows = min(quant.RoundUp(rows, fewRows), s.spec.Rows)
-	}
-	if s.graphs[rows] == nil {
-		s.graphs[rows] = d.stream.Capture(func() { ops(backend.Pass{Rows: rows, Picks: rows}) })
-	}
-	for range times {
-		d.stream.Replay(s.graphs[rows])
-	}
-	s.markStale()
 }

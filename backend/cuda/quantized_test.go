@@ -19,7 +19,7 @@ func BenchmarkLargeV3(b *testing.B) {
 	}
 }
 
-// BenchmarkTurbo is BenchmarkLargeV3 for turbo in f16.
+// BenchmarkTurbo is BenchmarkLargeV3 for turbo from f16.
 func BenchmarkTurbo(b *testing.B) {
 	cardVariants(b)
 	turbo := networkOf(conformance.Full()[1], 128, 32)

@@ -6,15 +6,18 @@ import (
 )
 
 // Holds reports whether the memory that is free now is enough for the needs, with the
-// weights in f16, the ops' scratch memory and the driver's share. Wait reports a failure.
+// weights at the precision, the ops' scratch memory and what the driver has yet to take. Wait reports a failure.
 func (d *Device) Holds(needs backend.Needs) bool {
 	free, err := d.card.FreeMemory()
 	d.fail(err)
-	return d.bytesOf(needs)+driverBytes <= free
+	return d.bytesOf(needs)+programBytes <= free
 }
 
 func (d *Device) bytesOf(needs backend.Needs) int64 {
-	total := needs.Weights*int64(kernels.F16.Bytes(1)) + slabBytes // the last slab is part empty
+	total := needs.Weights*int64(d.compact.Bytes(1)) + slabBytes // the last slab is part empty
+	if d.precision != F16 {
+		total += needs.Weights/32 + 2*int64(kernels.F16.Bytes(pieceElements)) // scales and convolutions, and room to load
+	}
 	for _, spec := range needs.Buffers {
 		t, columns := bufferLayout(spec)
 		bytes := int64(spec.Rows) * int64(t.Bytes(columns))

@@ -12,7 +12,7 @@ import (
 const retired = -1
 
 // slots is a backend.Slots. The host has a copy of the records, which goes up before
-// the next op and comes back at the next Wait.
+// the next op and comes back at the next Fetch.
 type slots struct {
 	holding
 	spec   backend.SlotsSpec
@@ -53,9 +53,7 @@ func (d *Device) NewSlots(spec backend.SlotsSpec) (backend.Slots, error) {
 // Free gives the memory back, and that of the graphs.
 func (s *slots) Free() {
 	s.holding.Free()
-	for _, graph := range s.graphs {
-		s.device.fail(graph.Free())
-	}
+	s.device.freeGraphs(s.graphs)
 	delete(s.device.slots, s)
 }
 
@@ -88,6 +86,14 @@ func (s *slots) SetRows(rows []backend.Row) {
 	s.device.stream.UploadInts(s.cursors, cursors)
 }
 
+// prepare readies the card for a pass of the rows.
+func (s *slots) prepare() {
+	s.flush()
+	for _, row := range s.rows {
+		s.device.willRead(int(s.record(row.Slot, row.Slot+1)[fieldWindow]))
+	}
+}
+
 // flush uploads the dirty records, neighbours together.
 func (s *slots) flush() {
 	for first := slices.Index(s.dirty, true); first >= 0; first = slices.Index(s.dirty, true) {
@@ -105,8 +111,11 @@ func (s *slots) markStale() {
 	}
 }
 
-// fetch starts one download of all the stale records.
-func (s *slots) fetch() {
+// Fetch waits for the passes so far.
+func (s *slots) Fetch() error { return s.device.fetch() }
+
+// download starts one download of all the stale records.
+func (s *slots) download() {
 	first := slices.Index(s.stale, true)
 	if first < 0 {
 		return
@@ -130,11 +139,11 @@ func (s *slots) check() error {
 	return nil
 }
 
-// State reports on a slot as of the last Wait.
+// State reports on a slot as of the last Fetch.
 func (s *slots) State(slot int) backend.State { return s.layout.read(s.record(slot, slot+1)) }
 
-// Scores fills dst with the scores that were kept when those rows were run.
-func (s *slots) Scores(dst []float32, rows []backend.Row, frames int) error {
+// Scores starts to fill dst with the scores that were kept when those rows were run.
+func (s *slots) Scores(dst []float32, rows []backend.Row, frames int) {
 	heads := s.spec.KeptHeads
 	for len(rows) > 0 && heads > 0 {
 		n := 1
@@ -145,5 +154,4 @@ func (s *slots) Scores(dst []float32, rows []backend.Row, frames int) error {
 		s.device.stream.DownloadColumns(dst[:n*heads*frames], s.scores.Slice(first, first+n*heads), frames)
 		dst, rows = dst[n*heads*frames:], rows[n:]
 	}
-	return s.device.Wait()
 }

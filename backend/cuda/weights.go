@@ -35,6 +35,10 @@ type dense struct {
 	weights, bias *gpu.Tensor
 	norm          gpu.Norm
 	method        gpu.Method
+	// bound, if not nil, is a magnitude that none of its results exceeds.
+	bound *gpu.Tensor
+	// folded says that the norm is in the weights.
+	folded bool
 }
 
 // NewDense uploads a matrix with its bias and norm.
@@ -54,32 +58,31 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 		bias = append(bias, values...)
 	}
 	rows := quant.RoundUp(len(bias), backend.HeadSize)
-	if slices.ContainsFunc(spec.Parts, func(part backend.Part) bool { return part.Bias.Data != nil }) {
+	if spec.Norm != nil || slices.ContainsFunc(spec.Parts, func(part backend.Part) bool { return part.Bias.Data != nil }) {
 		w.bias = w.floats(append(bias, make([]float32, rows-len(bias))...))
 	}
 	if spec.Norm != nil {
 		w.norm = w.layerNorm(*spec.Norm)
 	}
-	w.weights = w.matrix(d.weightType(spec), rows, depth)
+	if spec.Norm != nil && spec.Use == backend.ForEncoder && d.precision == FP8 {
+		w.bound = w.zeros(kernels.F32, 1)
+	}
+	stored := d.weightType(spec)
+	w.weights = w.matrix(stored, rows, depth)
 	w.count(&d.weightBytes, w.weights)
-	if w.err == nil && w.weights.Type().Blocked() {
-		d.uploadBlocks(w.weights, spec)
-		return w, nil
+	w.norm.Hadamard = stored == kernels.Int8 // whose input is quantized too
+	d.keepsBlocks = d.keepsBlocks || stored.Blocked() && spec.Use == backend.ForEncoder
+	row := 0
+	for _, part := range spec.Parts {
+		for _, piece := range pieces(part.Weight) {
+			w.load(row, piece, spec.Use)
+			row += piece.Shape[0]
+		}
 	}
-	halves := w.weights
-	if w.err == nil && halves.Type() != kernels.F16 {
-		halves = w.unquantized(rows, depth)
+	if w.folded = stored == kernels.F16 && spec.Norm != nil && spec.Use == backend.ForEncoder && w.err == nil; w.folded {
+		d.loader().Fold(gpu.Linear{Weights: w.weights, Bias: w.bias, Norm: w.norm})
 	}
-	if w.err != nil {
-		return w, w.finish()
-	}
-	d.uploadHalves(halves, spec)
-	if halves != w.weights {
-		d.stream.SetOverlap(false)
-		w.norm.Hadamard = w.method == gpu.Tiled // which quantizes its input too
-		d.stream.Normalize(w.weights, halves, gpu.Norm{Hadamard: w.norm.Hadamard})
-	}
-	return w, nil
+	return w, w.finish()
 }
 
 // blockTypes are the card's forms of a checkpoint's block formats.
@@ -88,58 +91,86 @@ var blockTypes = map[quant.Type]kernels.Type{
 	quant.Q4K: kernels.Q4K, quant.Q5K: kernels.Q5K, quant.Q6K: kernels.Q6K,
 }
 
-// weightType says how a matrix is stored. One in a block format stays in it. Under
-// int8 the convolutions and the embedding stay f16, and so does the encoder's projection
-// after attention, where quantizing the rows would take longer than it saves.
+// weightType says how a matrix is stored. One in a block format stays in it, unless that
+// is no smaller than the precision's own. The convolutions are f16.
 func (d *Device) weightType(spec backend.DenseSpec) kernels.Type {
 	stored := spec.Parts[0].Weight.Type
 	mixed := slices.ContainsFunc(spec.Parts, func(part backend.Part) bool { return part.Weight.Type != stored })
-	if blockTypes[stored] != 0 && !mixed && spec.Use != backend.ForConv {
+	switch {
+	case spec.Use == backend.ForConv:
+		return kernels.F16
+	case blockTypes[stored] != 0 && !mixed && (d.precision == F16 || stored != quant.Q80):
 		return blockTypes[stored]
+	case d.precision != F16 && spec.Use != backend.ForEncoder:
+		return kernels.Int8Tiles
+	case d.precision == FP8 && spec.Use == backend.ForEncoder && spec.Norm == nil && len(spec.Parts) == 1:
+		return kernels.FP8
 	}
-	shape := spec.Parts[0].Weight.Shape
-	projection := len(spec.Parts) == 1 && shape[0] == shape[1]
-	if spec.Use == backend.ForDecoder || spec.Use == backend.ForEncoder && !projection {
-		return d.compact
-	}
-	return kernels.F16
+	return d.compact
 }
 
-// unquantized returns memory in which a matrix waits to be quantized. All share it.
-func (h *holding) unquantized(rows, columns int) *gpu.Tensor {
-	memory, err := h.device.grow(&h.device.halves, rows*columns/2)
-	if h.err = err; err != nil {
-		return nil
+// pieceElements bounds the memory in which weights wait to be converted.
+const pieceElements = 8 << 20
+
+// pieces cuts a matrix into runs of rows. All but the last have a multiple of HeadSize.
+func pieces(matrix quant.Tensor) (all []quant.Tensor) {
+	depth := matrix.Len() / matrix.Shape[0]
+	most := quant.RoundUp(pieceElements/depth, backend.HeadSize)
+	for first := 0; first < matrix.Shape[0]; first += most {
+		rows := min(most, matrix.Shape[0]-first)
+		data := matrix.Data[matrix.Type.Bytes(first*depth):][:matrix.Type.Bytes(rows*depth)]
+		all = append(all, quant.Tensor{Type: matrix.Type, Shape: append([]int{rows}, matrix.Shape[1:]...), Data: data})
 	}
-	return memory.View(0, kernels.F16, rows, columns)
+	return all
 }
 
-func (d *Device) uploadBlocks(to *gpu.Tensor, spec backend.DenseSpec) {
-	row := 0
-	for _, part := range spec.Parts {
-		source := part.Weight
-		limit := row + quant.RoundUp(source.Shape[0], backend.HeadSize)
-		d.stream.UploadBlocks(to.Slice(row, limit), source.Data[:source.Type.Bytes(source.Len())])
-		row = limit
+// load puts a piece in the weights, from a row on.
+func (w *dense) load(first int, piece quant.Tensor, use backend.Use) {
+	if w.err != nil {
+		return
+	}
+	rows, depth := quant.RoundUp(piece.Shape[0], backend.HeadSize), w.weights.Columns()
+	stream, to := w.device.loader(), w.weights.Slice(first, first+rows)
+	if to.Type().Blocked() {
+		stream.UploadBlocks(to, piece.Data)
+		return
+	}
+	if to.Type() == kernels.F16 {
+		uploadHalves(stream, to, piece, use)
+		return
+	}
+	// There is room for the piece as f16, and behind that in any block format.
+	var room *gpu.Tensor
+	if room, w.err = w.device.grow(&w.device.loading, rows*depth); w.err != nil {
+		return
+	}
+	halves := room.View(0, kernels.F16, rows, depth)
+	if format := blockTypes[piece.Type]; format != 0 {
+		blocks := room.View(halves.Bytes(), format, rows, depth)
+		stream.UploadBlocks(blocks, piece.Data)
+		stream.Dequantize(halves, blocks)
+	} else {
+		uploadHalves(stream, halves, piece, use)
+	}
+	stream.Normalize(to, halves, gpu.Norm{Hadamard: w.norm.Hadamard})
+	if w.bound != nil {
+		stream.Bound(w.bound, gpu.Linear{Weights: halves, Bias: w.bias.View(kernels.F32.Bytes(first), kernels.F32, rows), Norm: w.norm})
 	}
 }
 
-func (d *Device) uploadHalves(to *gpu.Tensor, spec backend.DenseSpec) {
-	row := 0
-	for _, part := range spec.Parts {
-		source := part.Weight
-		d.stream.UploadFunc(to.Slice(row, row+source.Shape[0]), func(bytes []byte, offset int) {
-			halves := unsafe.Slice((*uint16)(unsafe.Pointer(&bytes[0])), len(bytes)/2)
-			if spec.Use == backend.ForConv {
-				readByTap(halves, offset/2, source, to.Columns())
-			} else {
-				source.ReadHalf(halves, offset/2)
-			}
-		})
-		row += source.Shape[0]
-	}
-	if row < to.Rows() {
-		d.stream.Zero(to.Slice(row, to.Rows()))
+// uploadHalves sets the leading rows of an F16 matrix, and makes the others zero.
+func uploadHalves(stream *gpu.Stream, to *gpu.Tensor, source quant.Tensor, use backend.Use) {
+	rows := source.Shape[0]
+	stream.UploadFunc(to.Slice(0, rows), func(bytes []byte, offset int) {
+		halves := unsafe.Slice((*uint16)(unsafe.Pointer(&bytes[0])), len(bytes)/2)
+		if use == backend.ForConv {
+			readByTap(halves, offset/2, source, to.Columns())
+		} else {
+			source.ReadHalf(halves, offset/2)
+		}
+	})
+	if rows < to.Rows() {
+		stream.Zero(to.Slice(rows, to.Rows()))
 	}
 }
 

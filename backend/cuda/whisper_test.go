@@ -22,6 +22,8 @@ type network struct {
 	vocabulary backend.Vocabulary
 	// format is that of the matrices.
 	format quant.Type
+	// damaged names a tensor that has a NaN.
+	damaged string
 }
 
 // tensors returns random weights. In a large network, quantized matrices of one shape are
@@ -39,6 +41,11 @@ func (n network) tensors() model.Tensors {
 		}
 		tensors[name] = converted[shape]
 	}
+	if tensor, ok := tensors[n.damaged]; ok {
+		values := tensor.Float32s()
+		values[5] = float32(math.NaN())
+		tensors[n.damaged] = quant.FromFloat32(values, tensor.Shape...)
+	}
 	return tensors
 }
 
@@ -51,7 +58,7 @@ func networkOf(size conformance.Size, bands, layers int) network {
 	return network{model.Shape{
 		Bands: bands, Width: size.Width, Vocabulary: size.Vocabulary.Size, EncoderLayers: layers, DecoderLayers: layers,
 		EncoderHidden: 4 * size.Width, DecoderHidden: 4 * size.Width, AudioPositions: size.Frames, TextPositions: size.Positions,
-	}, size.Vocabulary, quant.F16}
+	}, size.Vocabulary, quant.F16, ""}
 }
 
 var smallShape, tinyShape = networkOf(conformance.Small()[0], 128, 2), networkOf(conformance.Full()[0], 80, 4)
@@ -108,7 +115,8 @@ func (n network) decode(device backend.Device, given [][]int32) (outcome, error)
 		state := batch.Slots.State(slot)
 		result.states = append(result.states, backend.State{Tokens: slices.Clone(state.Tokens), LogProbs: slices.Clone(state.LogProbs)})
 	}
-	return result, batch.Slots.Scores(result.scores, all, n.AudioPositions)
+	batch.Slots.Scores(result.scores, all, n.AudioPositions)
+	return result, batch.Slots.Fetch()
 }
 
 // noise returns a clip whose loudness changes from frame to frame.
@@ -149,7 +157,7 @@ func matchCPU(t *testing.T, v variant, n network) {
 	}
 	want := decodeOn(t, func() (backend.Device, error) { return cpu.New(cpu.Options{Precision: cpu.F32}) }, n, picked)
 
-	tolerance := map[cuda.Precision]float64{cuda.F16: 5e-3, cuda.Int8: 6e-2}[v.Precision]
+	tolerance := map[cuda.Precision]float64{cuda.F16: 5e-3, cuda.Int8: 6e-2, cuda.FP8: 8e-2}[v.Precision]
 	check := func(what string, got, want []float32, tolerance float64) {
 		var off, size float64
 		for i, w := range want {

@@ -48,24 +48,26 @@ func (s *beamSearch) Next(rows []backend.Row) ([]backend.Row, int) {
 	return rows, 1
 }
 
-func (s *beamSearch) Advance(device backend.Slots) (bool, error) {
+func (s *beamSearch) Advance(device backend.Slots) bool {
 	if len(s.live[0].tokens) == len(s.Tokens) {
 		s.result.setProbe(device.State(s.slots[0]))
 	}
 	s.extend(device)
 	if len(s.live) > 0 && s.catchLoops && endsInLoop(s.live[0].tokens[s.Begin:]) {
 		s.result.looped = true
-		return true, s.choose(device, s.live[0])
+		s.choose(device, s.live[0])
+		return true
 	}
 	if len(s.finished) >= s.wanted || len(s.live) == 0 || len(s.live[0].tokens) >= s.Limit {
-		return true, s.choose(device, s.best())
+		s.choose(device, s.best())
+		return true
 	}
 	for i, b := range s.live {
 		sequence := s.Sequence
 		sequence.Tokens, sequence.Origins = b.tokens, b.origins
 		device.Set(s.slots[i], sequence)
 	}
-	return false, nil
+	return false
 }
 
 // extend replaces the live beams by their likeliest continuations.
@@ -116,10 +118,9 @@ func (s *beamSearch) best() beam {
 	return slices.MaxFunc(append(s.finished, s.live[:missing]...), func(a, b beam) int { return cmp.Compare(score(a), score(b)) })
 }
 
-func (s *beamSearch) choose(device backend.Slots, b beam) (err error) {
+func (s *beamSearch) choose(device backend.Slots, b beam) {
 	s.result.setTokens(&s.Plan, b.tokens, b.logProbs)
-	s.result.Attention, err = s.fetchAttention(device, len(b.origins), func(position int) int { return int(b.origins[position]) })
-	return err
+	s.result.Attention = s.fetchAttention(device, len(b.origins), func(position int) int { return int(b.origins[position]) })
 }
 
 // rank scores a finished sequence: by its length, or by Google NMT's penalty on that.

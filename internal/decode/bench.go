@@ -69,4 +69,4 @@ func (encodeOnly) Width() int                                    { return 0 }
 func (encodeOnly) Steered() bool                                 { return false }
 func (encodeOnly) Start(backend.Slots, int, []int) []model.Input { return nil }
 func (encodeOnly) Next(rows []backend.Row) ([]backend.Row, int)  { return rows, 0 }
-func (encodeOnly) Advance(backend.Slots) (bool, error)           { return true, nil }
+func (encodeOnly) Advance(backend.Slots) bool                    { return true }

@@ -99,15 +99,16 @@ func (p *Plan) given(slot int) []model.Input {
 	return inputs
 }
 
-// fetchAttention downloads the scores of the positions from scoresFrom up to end, if the plan keeps any.
-func (p *Plan) fetchAttention(device backend.Slots, end int, slotOf func(position int) int) (*align.Attention, error) {
+// fetchAttention starts to download the scores of the positions from scoresFrom up to end, if the plan keeps any.
+func (p *Plan) fetchAttention(device backend.Slots, end int, slotOf func(position int) int) *align.Attention {
 	if !p.KeepScores {
-		return nil, nil
+		return nil
 	}
 	rows := make([]backend.Row, 0, end-p.scoresFrom)
 	for position := p.scoresFrom; position < end; position++ {
 		rows = append(rows, backend.Row{Slot: slotOf(position), Position: position})
 	}
 	a := align.NewAttention(len(rows), p.heads, p.steps)
-	return a, device.Scores(a.Scores, rows, a.Steps)
+	device.Scores(a.Scores, rows, a.Steps)
+	return a
 }

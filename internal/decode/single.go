@@ -29,7 +29,7 @@ func (s *single) Next(rows []backend.Row) ([]backend.Row, int) {
 	return append(rows, backend.Row{Slot: s.slot, Position: s.length - 1}), max(s.Limit-s.length, 1)
 }
 
-func (s *single) Advance(device backend.Slots) (done bool, err error) {
+func (s *single) Advance(device backend.Slots) bool {
 	state := device.State(s.slot)
 	// The text is cut where the loop first shows, however many steps ran past that.
 	for s.length < len(state.Tokens) && !s.result.looped {
@@ -37,12 +37,12 @@ func (s *single) Advance(device backend.Slots) (done bool, err error) {
 		s.result.looped = s.catchLoops && endsInLoop(state.Tokens[s.Begin:s.length])
 	}
 	if !state.Done && !s.result.looped && s.Limit > len(s.Tokens) {
-		return false, nil
+		return false
 	}
 	s.result.setTokens(&s.Plan, state.Tokens[:s.length], state.LogProbs[:s.length])
 	s.result.setProbe(state)
-	s.result.Attention, err = s.fetchAttention(device, max(s.length-1, len(s.Tokens)), func(int) int { return s.slot })
-	return true, err
+	s.result.Attention = s.fetchAttention(device, max(s.length-1, len(s.Tokens)), func(int) int { return s.slot })
+	return true
 }
 
 // A loop is a run of tokens that comes loopRepeats times on end and fills loopTokens.

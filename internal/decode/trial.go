@@ -58,11 +58,11 @@ func (s *hearing) Next(rows []backend.Row) ([]backend.Row, int) {
 	return append(rows, backend.Row{Slot: s.slot, Position: s.position}), 1
 }
 
-func (s *hearing) Advance(device backend.Slots) (bool, error) {
+func (s *hearing) Advance(device backend.Slots) bool {
 	state := device.State(s.slot)
 	if s.turn < 0 {
 		s.own = append(slices.Clone(state.LogProbs), s.ending(state))
-		return s.begin(device), nil
+		return s.begin(device)
 	}
 	t, last := s.trials[s.turn], len(s.sequence.Tokens)-1
 	if s.position++; s.position <= last {
@@ -71,9 +71,9 @@ func (s *hearing) Advance(device backend.Slots) (bool, error) {
 		t.gain += s.ending(state)
 	}
 	if t.gain > 0 && (s.position < last || s.position == last && s.reachesEnd(t)) {
-		return false, nil
+		return false
 	}
-	return s.begin(device), nil
+	return s.begin(device)
 }
 
 // begin sets the next trial that can gain, or reports that none is left.

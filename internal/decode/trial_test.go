@@ -51,7 +51,7 @@ func TestTrialsGainTheSameAfterARestart(t *testing.T) {
 		for done := false; !done && device.steps < steps; device.steps++ {
 			rows, _ := s.Next(nil)
 			device.run(rows[0].Position)
-			done, _ = s.Advance(device)
+			done = s.Advance(device)
 		}
 		if want := min(steps, 1+2+5+1); device.steps != want {
 			t.Errorf("it took %d steps, want %d", device.steps, want)

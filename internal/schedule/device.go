@@ -47,10 +47,17 @@ func sizeFor(shape model.Shape, alignmentHeads int, info backend.Info) int {
 	const f32, most = 4, 64
 	width, audioRows, textRows := int64(shape.Width), int64(shape.AudioPositions), int64(shape.TextPositions)
 	encoder := int64(info.EncoderWindows) * audioRows * (int64(shape.EncoderHidden) + 7*width) * f32
-	caches := 2 * int64(shape.DecoderLayers) * width * (audioRows*int64(info.CacheBytes) + textRows*f32)
-	scores := int64(alignmentHeads) * textRows * audioRows * f32
-	return int(min(max((info.Memory-encoder)/(caches+scores), 1), most))
+	cached := 2 * int64(shape.DecoderLayers) * width
+	entry, slot := cached*audioRows*int64(info.CacheBytes), (cached+int64(alignmentHeads)*audioRows)*textRows*f32
+	size := most
+	for size > 1 && encoder+int64(size+spare(info, size))*entry+int64(size)*slot > info.Memory {
+		size--
+	}
+	return size
 }
+
+// spare returns how many windows a batch of that size holds besides those that run.
+func spare(info backend.Info, size int) int { return min(info.SpareWindows, size/2) }
 
 // networkBatch joins a model.Batch to its slots.
 type networkBatch struct {

@@ -30,11 +30,11 @@ func (r *runner) refit() error {
 	}
 	r.freeBatch()
 	for ; ; size /= 2 {
-		slots := max(size, t.Window.Beam)
-		made, err := r.Device().Allocate(size, slots)
+		windows, slots := size+spare(r.Device().Info, size), max(size, t.Window.Beam)
+		made, err := r.Device().Allocate(windows, slots)
 		switch full := errors.Is(err, backend.ErrOutOfMemory); {
 		case err == nil:
-			r.batch, r.entries, r.slots = made, make([]*Window, size), make([]*Task, slots)
+			r.batch, r.entries, r.slots = made, make([]*Window, windows), make([]*Task, slots)
 			r.resize(size)
 			return nil
 		case full && size > 1:
@@ -66,7 +66,7 @@ func (r *runner) freeBatch() {
 	}
 	for _, w := range r.entries {
 		if w != nil {
-			w.encoded = false
+			w.encoded, w.begun = false, false
 		}
 	}
 	r.batch, r.entries, r.slots = nil, nil, nil

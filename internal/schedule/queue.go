@@ -26,8 +26,8 @@ type Window struct {
 	Urgent bool
 	// Beam is the widest search that the window's request may run.
 	Beam int
-	// encoded says that it has an entry. It belongs to the queue's goroutine.
-	encoded bool
+	// encoded says that it has an entry, and begun that a task has used that. They belong to the queue's goroutine.
+	encoded, begun bool
 }
 
 // Task is one search on a window.
@@ -51,8 +51,9 @@ type Search interface {
 	Next(rows []backend.Row) ([]backend.Row, int)
 	// Steered reports whether the search must see the result of every step.
 	Steered() bool
-	// Advance reads what the steps gave, and reports whether the search has ended.
-	Advance(device backend.Slots) (bool, error)
+	// Advance reads what the steps gave, and reports whether the search has ended. The scores
+	// that it asks for as it ends are there before its task is done.
+	Advance(device backend.Slots) (ended bool)
 }
 
 // Options say how a Queue meets trouble. Both run on its goroutine, and may be nil.
@@ -67,7 +68,7 @@ type Options struct {
 // Queue is safe for concurrent use.
 type Queue struct {
 	// InFlight holds a token for each window of any source that is being worked on. It has room for
-	// half as many again as the batch, which are being read or timed, so that the batch never waits.
+	// the batch's, and half as many again, which are being read or timed, so that the batch never waits.
 	InFlight chan struct{}
 
 	device  atomic.Pointer[Device]
@@ -82,7 +83,7 @@ type Queue struct {
 
 // New starts a queue, which is the device's only user until it is closed.
 func New(device Device, options Options) *Queue {
-	q := &Queue{InFlight: make(chan struct{}, device.Size*3/2+2), wake: make(chan struct{}, 1), stopped: make(chan struct{})}
+	q := &Queue{InFlight: make(chan struct{}, (device.Size+spare(device.Info, device.Size))*3/2+2), wake: make(chan struct{}, 1), stopped: make(chan struct{})}
 	q.device.Store(&device)
 	go (&runner{Queue: q, Options: options, size: device.Size}).serve()
 	return q

@@ -72,6 +72,50 @@ func TestUrgentWindowGoesFirst(t *testing.T) {
 	})
 }
 
+func TestWindowsAreEncodedAheadInFullPasses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		turn := make(chan struct{})
+		s := &scripted.Model{Size: 4, Info: backend.Info{EncoderWindows: 2, SpareWindows: 3, StepsPerWait: 1}}
+		s.OnWait = func() error { <-turn; return nil }
+		queue := s.Queue(t, schedule.Options{})
+		var group sync.WaitGroup
+		var lock sync.Mutex
+		var ended []int
+		start := func(token int, urgent bool) {
+			group.Go(func() {
+				d := decode.New(queue, scripted.Check(t, request.Request{}))
+				recording := new(scripted.Recording).Say(token, 20)
+				w := d.Window(decode.Clip(recording.Samples, speech.Analyze(recording.Samples)))
+				w.Urgent = urgent
+				if _, err := d.Decode(t.Context(), w, d.Plan(nil, "en", false), 0); err != nil {
+					t.Error(err)
+				}
+				lock.Lock()
+				defer lock.Unlock()
+				ended = append(ended, token)
+				queue.Release(w)
+			})
+			synctest.Wait()
+			turn <- struct{}{}
+			synctest.Wait()
+		}
+		// Four windows run. The fifth waits for one more to fill a pass, and the last finds no entry.
+		for i, want := range []int{1, 2, 3, 4, 4, 6, 6} {
+			if start(1000+100*i, i == 6); len(s.Encoded) != want {
+				t.Errorf("of %d windows, %d are encoded, not %d", i+1, len(s.Encoded), want)
+			}
+		}
+		for len(ended) < 7 {
+			turn <- struct{}{}
+			synctest.Wait()
+		}
+		group.Wait()
+		if slices.Index(ended, 1600) > slices.Index(ended, 1500) || s.MostRows != 4 || !slices.Equal(s.Batches, [][2]int{{6, 4}}) {
+			t.Errorf("the windows ended as %v, at most %d at once, in the batches %v", ended, s.MostRows, s.Batches)
+		}
+	})
+}
+
 func TestAHalvedBatchGrowsBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		room, sizes := 5, []int{}

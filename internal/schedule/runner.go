@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/whisper/whisper/backend"
-	"github.com/whisper/whisper/model"
 )
 
 // runner is the state of the queue's goroutine.
@@ -86,52 +85,6 @@ func (r *runner) round() error {
 	return r.step()
 }
 
-// first returns the index of the task that is next in turn: one whose window is
-// encoded, for it holds an entry; then an urgent one; then the oldest.
-func (r *runner) first() int {
-	if i := slices.IndexFunc(r.waiting, func(t *Task) bool { return t.Window.encoded }); i >= 0 {
-		return i
-	}
-	return max(0, slices.IndexFunc(r.waiting, func(t *Task) bool { return t.Window.Urgent }))
-}
-
-// admit starts waiting tasks in turn, with at most one encoder pass. It reports
-// whether that limit held one back.
-func (r *runner) admit() (more bool) {
-	var clips []backend.Clip
-	var entries []int
-	var inputs []model.Input
-	for len(r.waiting) > 0 {
-		turn := r.first()
-		t := r.waiting[turn]
-		slots := freePlaces(r.slots, t.Search.Width())
-		if !r.suits(t.Window) || len(slots) < t.Search.Width() {
-			break
-		}
-		entry := slices.Index(r.entries, t.Window)
-		if entry < 0 {
-			entry = slices.Index(r.entries, nil)
-			if more = entry >= 0 && len(clips) >= r.Device().EncoderWindows; more || entry < 0 {
-				break
-			}
-			r.entries[entry], t.Window.encoded = t.Window, true
-			clips, entries = append(clips, t.Window.Clip), append(entries, entry)
-		}
-		for _, slot := range slots {
-			r.slots[slot] = t
-		}
-		inputs = append(inputs, t.Search.Start(r.batch, entry, slots)...)
-		r.waiting, r.running = slices.Delete(r.waiting, turn, turn+1), append(r.running, t)
-	}
-	if len(clips) > 0 {
-		r.batch.Encode(clips, entries)
-	}
-	if len(inputs) > 0 {
-		r.batch.Feed(inputs)
-	}
-	return more
-}
-
 // step runs every search on for as many steps as hide one wait, and ends those that are done.
 func (r *runner) step() error {
 	r.rows = r.rows[:0]
@@ -144,21 +97,31 @@ func (r *runner) step() error {
 			limit = 1
 		}
 	}
+	wait := r.batch.Wait
 	if len(r.rows) > 0 {
 		r.batch.Step(r.rows, min(useful, limit))
+		wait = r.batch.Fetch
 	}
-	err := r.batch.Wait()
-	r.running = slices.DeleteFunc(r.running, func(t *Task) (done bool) {
-		if err == nil {
-			done, err = t.Search.Advance(r.batch)
-		}
-		if done = done && err == nil; done {
-			r.faults = 0
-			r.finish(t, nil)
-		}
-		return done
-	})
-	return err
+	if err := wait(); err != nil {
+		return err
+	}
+	return r.advance()
+}
+
+// advance shows each search its results, and ends those that are done. One wait brings all their scores.
+func (r *runner) advance() error {
+	ended := slices.DeleteFunc(slices.Clone(r.running), func(t *Task) bool { return !t.Search.Advance(r.batch) })
+	if len(ended) == 0 {
+		return nil
+	}
+	if err := r.batch.Fetch(); err != nil {
+		return err
+	}
+	r.running, r.faults = slices.DeleteFunc(r.running, func(t *Task) bool { return slices.Contains(ended, t) }), 0
+	for _, t := range ended {
+		r.finish(t, nil)
+	}
+	return nil
 }
 
 func (r *runner) finish(t *Task, err error) {
@@ -171,7 +134,7 @@ func (r *runner) finish(t *Task, err error) {
 
 func (r *runner) evict(w *Window) {
 	vacate(r.entries, w)
-	w.encoded = false
+	w.encoded, w.begun = false, false
 }
 
 // freePlaces returns the indexes of up to n nil elements, lowest first, so that a

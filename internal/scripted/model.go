@@ -102,6 +102,8 @@ func (b *scriptedBatch) SetRows([]backend.Row) {}
 
 func (b *scriptedBatch) State(slot int) backend.State { return b.slots[slot].state }
 
+func (b *scriptedBatch) Fetch() error { return b.Wait() }
+
 func (b *scriptedBatch) Wait() error {
 	if b.OnWait != nil {
 		return b.OnWait()
@@ -192,7 +194,7 @@ func languageLogits(held []Pick) []float32 {
 	return logits
 }
 
-func (b *scriptedBatch) Scores(dst []float32, rows []backend.Row, frames int) error {
+func (b *scriptedBatch) Scores(dst []float32, rows []backend.Row, frames int) {
 	clear(dst)
 	for i, row := range rows {
 		if step := b.slots[row.Slot].looks[row.Position]; step >= 0 {
@@ -201,5 +203,4 @@ func (b *scriptedBatch) Scores(dst []float32, rows []backend.Row, frames int) er
 			}
 		}
 	}
-	return nil
 }

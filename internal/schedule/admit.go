@@ -1,0 +1,96 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/model"
+)
+
+// first returns the index of the task that is next in turn: one whose window has begun, for it holds
+// an entry; then an urgent one, if it can have an entry; then one that was encoded ahead; then the oldest.
+func (r *runner) first() int {
+	room := slices.Contains(r.entries, nil)
+	for _, next := range []func(w *Window) bool{
+		func(w *Window) bool { return w.begun },
+		func(w *Window) bool { return w.Urgent && (w.encoded || room) },
+		func(w *Window) bool { return w.encoded },
+		func(w *Window) bool { return w.Urgent },
+	} {
+		if i := slices.IndexFunc(r.waiting, func(t *Task) bool { return next(t.Window) }); i >= 0 {
+			return i
+		}
+	}
+	return 0
+}
+
+// admit starts waiting tasks in turn, with at most one encoder pass. It reports
+// whether that limit held one back.
+func (r *runner) admit() (more bool) {
+	var pass []*Window
+	var inputs []model.Input
+	for len(r.waiting) > 0 {
+		turn := r.first()
+		t := r.waiting[turn]
+		slots := freePlaces(r.slots, t.Search.Width())
+		if !r.suits(t.Window) || len(slots) < t.Search.Width() {
+			break
+		}
+		if !t.Window.encoded {
+			room := slices.Contains(r.entries, nil)
+			if more = room && len(pass) >= r.Device().EncoderWindows; more || !room {
+				break
+			}
+			pass = append(pass, r.enter(t.Window))
+		}
+		for _, slot := range slots {
+			r.slots[slot] = t
+		}
+		t.Window.begun = true
+		inputs = append(inputs, t.Search.Start(r.batch, slices.Index(r.entries, t.Window), slots)...)
+		r.waiting, r.running = slices.Delete(r.waiting, turn, turn+1), append(r.running, t)
+	}
+	r.encode(r.fillAhead(pass))
+	if len(inputs) > 0 {
+		r.batch.Feed(inputs)
+	}
+	return more
+}
+
+// enter gives a window a free entry.
+func (r *runner) enter(w *Window) *Window {
+	r.entries[slices.Index(r.entries, nil)], w.encoded = w, true
+	return w
+}
+
+// fillAhead fills a pass with windows that cannot start yet, so that the encoder has work while
+// the decoder and the host have theirs. An empty pass stays so unless there are enough to fill it.
+func (r *runner) fillAhead(pass []*Window) []*Window {
+	if len(r.entries) <= r.size {
+		return pass
+	}
+	var ahead []*Window
+	room := len(freePlaces(r.entries, r.Device().EncoderWindows-len(pass)))
+	for _, t := range r.waiting {
+		if w := t.Window; len(ahead) < room && !w.encoded && r.suits(w) && !slices.Contains(ahead, w) {
+			ahead = append(ahead, w)
+		}
+	}
+	if len(pass) > 0 || len(ahead) == r.Device().EncoderWindows {
+		for _, w := range ahead {
+			pass = append(pass, r.enter(w))
+		}
+	}
+	return pass
+}
+
+func (r *runner) encode(pass []*Window) {
+	var clips []backend.Clip
+	var entries []int
+	for _, w := range pass {
+		clips, entries = append(clips, w.Clip), append(entries, slices.Index(r.entries, w))
+	}
+	if len(pass) > 0 {
+		r.batch.Encode(clips, entries)
+	}
+}
