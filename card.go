@@ -57,7 +57,7 @@ func cardOpener(driver *gpu.Driver) func(ordinal int, options Options) (backend.
 // passOver refuses a card without tensor cores, unless the options ask for a GPU. Its
 // products are no faster than those of a few of the CPU's cores.
 func passOver(driver *gpu.Driver, ordinal int, options Options) error {
-	if cmp.Or(options.Device, auto) != auto || options.GPUTier != "" || options.Precision == string(cuda.F16) {
+	if cmp.Or(options.Device, auto) != auto || options.GPUTier != "" || options.needCard() {
 		return nil
 	}
 	cards, err := driver.Devices()

@@ -18,10 +18,11 @@ func TestTheDefaultModelFitsTheCard(t *testing.T) {
 	}{
 		{gputest.Card{Memory: 4096 * mib}, "turbo"},
 		{gputest.Card{Name: "Tesla T4", Capability: 75, Memory: 16384 * mib}, "turbo"},
-		{gputest.Card{Memory: 2048 * mib}, "small"},
-		{gputest.Card{Memory: 24576 * mib, Used: 23000 * mib}, "small"},
-		{gputest.Card{Memory: 1024 * mib}, "base"},
-		{gputest.Card{Memory: 4096 * mib, Used: 3400 * mib}, "tiny"},
+		{gputest.Card{Memory: 2048 * mib, Used: 600 * mib}, "turbo"}, // a context takes that much
+		{gputest.Card{Capability: 75, Memory: 2048 * mib, Used: 600 * mib}, "small"},
+		{gputest.Card{Memory: 24576 * mib, Used: 23500 * mib}, "small"},
+		{gputest.Card{Memory: 1024 * mib, Used: 500 * mib}, "base"},
+		{gputest.Card{Memory: 4096 * mib, Used: 3800 * mib}, "tiny"},
 		{gtx1660, "small"},
 	} {
 		device, err := cardOpener(gputest.New(c.card))(0, Options{Device: "cuda"})

@@ -103,8 +103,8 @@ func (o Options) Check() error {
 	switch {
 	case err != nil:
 		return err
-	case !slices.Contains([]string{"", auto, "f32", "f16", "int8"}, o.Precision):
-		return request.Invalidf("unknown precision %q: choose from auto, f32, f16, int8", o.Precision)
+	case !slices.Contains([]string{"", auto, "f32", "f16", "int8", "fp8"}, o.Precision):
+		return request.Invalidf("unknown precision %q: choose from auto, f32, f16, int8, fp8", o.Precision)
 	case o.Precision == "f32" && cardNamed:
 		return request.Invalidf("%w", errF32OnGPU)
 	case o.Threads < 0 || o.Threads > maxThreads:
@@ -118,6 +118,9 @@ func (o Options) Check() error {
 	}
 	return nil
 }
+
+// needCard reports whether only a card has the precision.
+func (o Options) needCard() bool { return o.Precision == "f16" || o.Precision == "fp8" }
 
 var errF32OnGPU = errors.New("f32 runs only on the CPU")
 

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/internal/schedule"
@@ -23,6 +25,7 @@ type placement struct {
 	batches       schedule.Device
 
 	checkpoint *models.Checkpoint
+	releasing  errgroup.Group
 	device     backend.Device
 }
 
@@ -52,7 +55,7 @@ func place(ctx context.Context, name string, options Options) (*placement, error
 
 // leaveCard places a model on the CPU after a card has failed, unless the options insist on a card.
 func leaveCard(ctx context.Context, name string, options Options, cause error) (*placement, error) {
-	if cmp.Or(options.Device, auto) != auto || options.Precision == "f16" {
+	if cmp.Or(options.Device, auto) != auto || options.needCard() {
 		return nil, cause
 	}
 	options.Device = "cpu"
@@ -68,6 +71,7 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 		return err
 	}
 	c := p.checkpoint
+	c.Preload(choice.settled)
 	p.onCard = choice.wait() == nil && choice.gpu != nil
 	if p.device, err = choice.take(c); err != nil {
 		return err
@@ -83,7 +87,8 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 	p.batches = schedule.NewDevice(network, c.Tokenizer.Special(), c.AlignmentHeads, options.BatchSize)
 	p.Info = Info{Name: c.Name, Device: p.batches.Name, PassedOver: choice.passedOver, BatchSize: p.batches.Size}
 	p.weights = c.Fingerprint
-	return cmp.Or(p.spec.Validate(), c.ReleaseTensors())
+	p.releasing.Go(c.ReleaseTensors) // which takes as long as a GPU does over the first window
+	return p.spec.Validate()
 }
 
 // openCheckpoint opens the model while the GPU starts, and gives up as soon as that has failed.
@@ -111,7 +116,7 @@ func (p *placement) close() (err error) {
 		err = p.device.Close()
 	}
 	if p.checkpoint != nil {
-		err = errors.Join(err, p.checkpoint.Close())
+		err = errors.Join(err, p.releasing.Wait(), p.checkpoint.Close())
 	}
 	p.device, p.checkpoint = nil, nil
 	return err

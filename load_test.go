@@ -98,7 +98,7 @@ func TestTheDefaultModelFitsTheDevice(t *testing.T) {
 	}{
 		{gputest.Card{Memory: 8 << 30}, Options{}, "turbo"},
 		{gputest.Card{Memory: 8 << 30}, Options{Device: "cpu"}, "small"},
-		{gputest.Card{Memory: 8 << 30, Used: 13 << 29}, Options{}, "small"},
+		{gputest.Card{Memory: 8 << 30, Used: 7 << 30}, Options{}, "small"},
 	} {
 		useCard(t, c.card)
 		if got, err := DefaultModel(c.options); got != c.want || err != nil {
@@ -133,6 +133,15 @@ func TestAFineTunesOwnLanguageIsUsed(t *testing.T) {
 	for language, r := range map[string]Request{"de": {}, "en": {Languages: []string{"auto"}}} {
 		if got, err := hello(t, m, r); err != nil || got.Language != language {
 			t.Errorf("%+v gives %q and %v", r, got.Language, err)
+		}
+	}
+}
+
+func TestAJobThatTheFirstReleaseBeganOnACardIsFound(t *testing.T) {
+	at := &placement{weights: "w", Info: Info{Device: "Card (mma, int8)", BatchSize: 12}}
+	for precision, want := range map[string]string{"auto": "w|Card (mma, f16)|auto|9", "int8": "w|Card (mma, int8)|int8|16"} {
+		if !slices.Contains(slices.Collect(at.formerFingerprints(precision)), want) {
+			t.Errorf("%s is not looked for", want)
 		}
 	}
 }

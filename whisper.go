@@ -28,7 +28,8 @@ var (
 type Options struct {
 	// Device is "auto" (the default), "cpu", "cuda" or "cuda:N". Only "auto" falls back to the CPU.
 	Device string
-	// Precision is "auto" (the default), "f32", "f16" or "int8". Only the CPU has f32.
+	// Precision is "auto" (the default), "f32", "f16", "int8" or "fp8". Only the CPU has f32, only a card f16,
+	// and only the GPU tier wgmma fp8.
 	Precision string
 	// Threads is how many threads compute on the CPU. The default is one for each core.
 	Threads int

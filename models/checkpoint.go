@@ -13,8 +13,10 @@ import (
 	"fmt"
 	"hash"
 	"os"
+	"slices"
 
 	"github.com/edsrzf/mmap-go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/tokenizer"
@@ -146,6 +148,35 @@ func mapFile(path string) (mmap.MMap, os.FileInfo, error) {
 		return nil, nil, fmt.Errorf("map %s: %w", path, err)
 	}
 	return data, info, nil
+}
+
+// Preload brings the weights into memory, until they all are or stop is closed. It is for the time
+// that a GPU takes to start, and spares their upload a fault at each page.
+func (c *Checkpoint) Preload(stop <-chan struct{}) {
+	const pieceBytes, readers = 2 << 20, 4
+	var group errgroup.Group
+	group.SetLimit(readers)
+	defer group.Wait() //nolint:errcheck // no reader fails
+	for _, mapping := range c.mappings {
+		for piece := range slices.Chunk(mapping, pieceBytes) {
+			select {
+			case <-stop:
+				return
+			default:
+				group.Go(func() error { touch(piece); return nil })
+			}
+		}
+	}
+}
+
+// touch reads a byte of each page. The result keeps the reads from being left out.
+//
+//go:noinline
+func touch(memory []byte) (sum byte) {
+	for at := 0; at < len(memory); at += os.Getpagesize() {
+		sum += memory[at]
+	}
+	return sum
 }
 
 // ReleaseTensors unmaps the weights, for use once they are on a device. The rest

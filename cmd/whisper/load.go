@@ -30,7 +30,7 @@ func deviceFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Category: modelCategory, Name: "device", Value: "auto", EnvVars: []string{deviceVariable},
 			Usage: "run on `DEVICE` auto, cpu, cuda or cuda:N"},
-		&cli.StringFlag{Category: modelCategory, Name: "precision", Value: "auto", Usage: "compute in `TYPE` auto, f32, f16 or int8"},
+		&cli.StringFlag{Category: modelCategory, Name: "precision", Value: "auto", Usage: "compute in `TYPE` auto, f32, f16, int8 or fp8"},
 		&cli.IntFlag{Category: modelCategory, Name: "threads", Usage: "compute on `N` CPU threads", DefaultText: "all cores"},
 		&cli.StringFlag{Category: modelCategory, Name: "gpu-tier", EnvVars: []string{"WHISPER_GPU_TIER"},
 			Usage: "force the GPU `KERNELS` (see whisper devices)"},
