@@ -1,7 +1,7 @@
 // Package gputest simulates an NVIDIA card, so that code written for package gpu can be
-// tested without one. The simulator interprets the PTX of every tier, and fails where a
-// card would give undefined results: on an access out of bounds, a read of memory that
-// nothing has written, a race in shared memory, or a deadlock.
+// tested without one. The simulator interprets the PTX that package kernels/ptx emits for
+// every tier, and fails where a card would give undefined results: on an access out of bounds,
+// a read of memory that nothing has written, a race in shared memory, or a deadlock.
 package gputest
 
 import (

@@ -89,8 +89,8 @@ func (d *decoder) data(i int) []int {
 }
 
 func (d *decoder) load() action {
-	k, destinations := d.kind(0), d.data(0)
-	size, width := k.bits/8, d.width(d.operand(0).names[0])
+	d.allow("param", "global", "shared", "nc", "cg", "v2", "v4")
+	size, destinations := d.kind(0).bits/8, d.data(0)
 	total := size * len(destinations)
 	var fetch func(w *warp, lane int) []byte
 	if d.has("param") {
@@ -106,7 +106,7 @@ func (d *decoder) load() action {
 		for lane := range each(mask) {
 			data := fetch(w, lane)
 			for i, destination := range destinations {
-				w.registers[destination][lane] = k.extend(element(data, i, size)) & width
+				w.registers[destination][lane] = element(data, i, size)
 			}
 		}
 	}
@@ -116,10 +116,10 @@ func (d *decoder) load() action {
 func (d *decoder) parameter(size int) int {
 	o := d.operand(1)
 	start, end := d.program.parameter(o.names[0])
-	if o.offset < 0 || start+int(o.offset)+size > end {
+	if o.offset != 0 || start+size > end {
 		failf("unknown parameter")
 	}
-	return start + int(o.offset)
+	return start
 }
 
 // parameter returns the bounds of p0, p1 and so on.
@@ -152,47 +152,6 @@ func (d *decoder) writer(put func(w *warp, at uint64, data []byte, lane int)) ac
 }
 
 func (d *decoder) store() action {
+	d.allow("global", "shared", "v2", "v4")
 	return d.writer(d.storeSpace(d.kind(0).bits / 8 * len(d.data(1))).write)
-}
-
-// reduce is red.global.add of floats.
-func (d *decoder) reduce() action {
-	d.allow("global", "add", "noftz", "v2", "v4", "relaxed", "gpu")
-	size := map[kind]int{kinds["f32"]: 4, kinds["f16"]: 2, kinds["f16x2"]: 2}[d.kind(0)]
-	if size == 0 || d.space() != globalSpace {
-		failf("unknown reduction")
-	}
-	return d.writer(func(w *warp, at uint64, data []byte, _ int) { w.global.add(at, data, size) })
-}
-
-func (d *decoder) atomicOperation(k kind) operation {
-	switch {
-	case d.space() != globalSpace:
-		failf("atomics in shared memory are not known")
-	case d.has("inc"):
-		return func(old, limit, _ uint64) uint64 {
-			if k.less(old, limit) {
-				return old + 1
-			}
-			return 0
-		}
-	case !d.has("max"):
-		failf("unknown atomic")
-	}
-	return integerOperation("max", k)
-}
-
-func (d *decoder) atomic() action {
-	update, size := d.atomicOperation(d.kind(0)), d.kind(0).bits/8
-	result, target, source := d.scalar(0), d.address(1), d.scalar(2)
-	return func(w *warp, mask uint32) {
-		var data [8]byte
-		for lane := range each(mask) {
-			at := target.aligned(w, lane, size)
-			old := element(w.global.read(at, size), 0, size)
-			binary.LittleEndian.PutUint64(data[:], update(old, w.registers[source][lane], 0))
-			w.global.write(at, data[:size])
-			w.registers[result][lane] = old
-		}
-	}
 }

@@ -39,10 +39,6 @@ func (d *decoder) operation() operation {
 		}
 	case k.class == 'f' || k.class == 'h':
 		return d.floatOperation(k)
-	case d.name == "dp4a":
-		return dotBytes(kind{k.class, 8}, kind{d.kind(1).class, 8})
-	case d.name == "lop3":
-		return lookUpBits(d.literal(4))
 	case d.name == "mul" || d.name == "mad":
 		return d.product(k)
 	default:
@@ -124,16 +120,16 @@ func division(k kind, remainder bool) operation {
 }
 
 func (d *decoder) product(k kind) operation {
-	d.allow("lo", "hi", "wide")
-	var addend uint64
 	if d.name == "mad" {
-		addend = ^addend
+		d.allow("lo", "wide")
+		return func(a, b, c uint64) uint64 { return k.extend(a)*k.extend(b) + c }
 	}
+	d.allow("lo", "hi")
 	shift := 0
 	if d.has("hi") {
 		shift = k.bits
 	}
-	return func(a, b, c uint64) uint64 { return k.extend(a)*k.extend(b)>>shift + c&addend }
+	return func(a, b, _ uint64) uint64 { return k.extend(a) * k.extend(b) >> shift }
 }
 
 func permuteBytes(a, b, selectors uint64) (result uint64) {
@@ -147,26 +143,6 @@ func permuteBytes(a, b, selectors uint64) (result uint64) {
 		result |= uint64(value) << (8 * i)
 	}
 	return result
-}
-
-func dotBytes(left, right kind) operation {
-	return func(a, b, sum uint64) uint64 {
-		for shift := 0; shift < 32; shift += 8 {
-			sum += left.extend(a>>shift) * right.extend(b>>shift)
-		}
-		return sum
-	}
-}
-
-// lookUpBits gives for each three bits of a, b and c the bit of the table that they number.
-func lookUpBits(table uint64) operation {
-	return func(a, b, c uint64) (result uint64) {
-		for i := range each(uint32(uint8(table))) {
-			entry := uint64(i)
-			result |= (a ^ (entry>>2 - 1)) & (b ^ (entry>>1&1 - 1)) & (c ^ (entry&1 - 1))
-		}
-		return result
-	}
 }
 
 // The outcomes of comparing two values.

@@ -22,10 +22,7 @@ func (n *namedBarrier) String() string {
 
 // barrier is bar.warp.sync, and bar.sync and bar.arrive with or without a count of threads.
 func (d *decoder) barrier() action {
-	if d.has("cluster") {
-		return d.clusterBarrier()
-	}
-	d.allow("sync", "warp", "arrive", "cta", "aligned")
+	d.allow("sync", "warp", "arrive")
 	if d.has("warp") {
 		d.wholeWarp(0)
 		return func(w *warp, mask uint32) {
@@ -35,7 +32,7 @@ func (d *decoder) barrier() action {
 	}
 	id, count, waits := d.scalar(0), -1, d.has("sync")
 	if len(d.operands) > 1 || !waits {
-		count = d.scalar(1)
+		count = int(d.literal(1))
 	}
 	return func(w *warp, mask uint32) {
 		w.together(mask)
@@ -44,7 +41,7 @@ func (d *decoder) barrier() action {
 		}
 		n, threads := &w.barriers[w.uniform(id)], len(w.members)*warpSize
 		if count >= 0 {
-			threads = int(w.uniform(count))
+			threads = count
 		} else if len(n.waiters) > 0 && n.waiters[0].current != w.current {
 			failf("not all threads reach the barrier: %s %s", n.waiters[0].name(), n.waiters[0].state())
 		}
@@ -86,7 +83,7 @@ func (n *namedBarrier) arrive(w *warp, threads int, waits bool) {
 // clusterBarrier is barrier.cluster, which does not wait for threads that have exited.
 func (d *decoder) clusterBarrier() action {
 	d.needs(90)
-	d.allow("cluster", "arrive", "wait", "aligned", "release", "acquire")
+	d.allow("cluster", "arrive", "wait")
 	arrives := d.has("arrive")
 	return func(w *warp, mask uint32) {
 		if mask != w.mask || len(w.waiting) > 0 {

@@ -15,7 +15,7 @@ type block struct {
 	barriers  [namedBarriers]namedBarrier
 	mbarriers map[int]*mbarrier // by offset
 	// visitors has the last visit of each agent that does not end with the block: its
-	// TMA copies, and the threads of other blocks.
+	// TMA loads, and the threads of other blocks.
 	visitors map[agent]uint32
 	// spareRegisters is what setmaxnreg has yielded, for each lane of a warp.
 	spareRegisters int
@@ -28,9 +28,8 @@ func coordinates(i int, size [3]int) [3]int {
 }
 
 var specialRegisters = func() map[string]func(b *block, thread int) int {
-	all := map[string]func(*block, int) int{"%cluster_ctarank": func(b *block, _ int) int { return b.rank }}
+	all := map[string]func(*block, int) int{"%tid.x": func(b *block, thread int) int { return thread % b.launch.Block[0] }}
 	for axis, suffix := range []string{".x", ".y", ".z"} {
-		all["%tid"+suffix] = func(b *block, thread int) int { return coordinates(thread, b.launch.Block)[axis] }
 		all["%ctaid"+suffix] = func(b *block, _ int) int { return b.index[axis] }
 		all["%nctaid"+suffix] = func(b *block, _ int) int { return b.launch.Grid[axis] }
 	}

@@ -32,24 +32,16 @@ func (w *warp) uniform(place int) uint64 {
 	return w.registers[place][0]
 }
 
-// fold is vote.any and redux, which give every lane one value made of all of theirs.
-func (d *decoder) fold() action {
+// vote is vote.any.
+func (d *decoder) vote() action {
+	d.allow("sync", "any")
 	d.wholeWarp(2)
-	d.allow("sync", "any", "max", "min", "add")
-	name := "or"
-	if d.name == "redux" {
-		d.needs(80)
-		name = d.modifiers[1]
-	}
-	combine, destination, source := integerOperation(name, d.kind(0)), d.scalar(0), d.scalar(1)
+	destination, source := d.scalar(0), d.scalar(1)
 	return func(w *warp, mask uint32) {
 		w.together(mask)
-		result := w.registers[source][0]
-		for lane := range each(mask &^ 1) {
-			result = combine(result, w.registers[source][lane], 0)
-		}
+		result := uint64(min(mask&w.holds(source, false), 1))
 		for lane := range each(mask) {
-			w.registers[destination][lane] = uint64(uint32(result))
+			w.registers[destination][lane] = result
 		}
 	}
 }

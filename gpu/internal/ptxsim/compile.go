@@ -44,15 +44,14 @@ type instruction struct {
 // decoders are the known instructions, apart from those that operation gives.
 var decoders = map[string]func(*decoder) action{
 	"bra": (*decoder).branch, "ret": (*decoder).exit,
-	"bar": (*decoder).barrier, "barrier": (*decoder).barrier, "mbarrier": (*decoder).mbarrier, "fence": (*decoder).fence,
-	"shfl": (*decoder).shuffle, "vote": (*decoder).fold, "redux": (*decoder).fold,
+	"bar": (*decoder).barrier, "barrier": (*decoder).clusterBarrier, "mbarrier": (*decoder).mbarrier, "fence": (*decoder).fence,
+	"shfl": (*decoder).shuffle, "vote": (*decoder).vote,
 	"mov": (*decoder).move, "cvta": (*decoder).genericAddress, "mapa": (*decoder).mapAddress,
 	"ld": (*decoder).load, "st": (*decoder).store, "atom": (*decoder).atomic, "red": (*decoder).reduce, "cp": (*decoder).copyAsync,
-	"ldmatrix": (*decoder).loadMatrix, "stmatrix": (*decoder).storeMatrix,
-	"mma": (*decoder).multiplyMatrix, "wmma": (*decoder).warpMatrix,
+	"ldmatrix": (*decoder).loadMatrix, "mma": (*decoder).multiplyMatrix, "wmma": (*decoder).warpMatrix,
 	"wgmma": (*decoder).warpgroupMatrix, "setmaxnreg": (*decoder).setRegisters,
 	// There is no cache, and kernels run one after another, so these have nothing to do.
-	"prefetch": ignore, "createpolicy": ignore, "griddepcontrol": ignore,
+	"prefetch": ignore, "griddepcontrol": ignore,
 }
 
 func ignore(*decoder) action { return func(*warp, uint32) {} }

@@ -4,14 +4,14 @@
 //
 //   - an access that is out of bounds or misaligned;
 //   - a read of global or shared memory that nothing has written;
-//   - a race in shared memory among threads, cp.async, TMA and wgmma, or a missing proxy fence;
+//   - a race in shared memory among threads, cp.async, TMA loads and wgmma, or a missing proxy fence;
 //   - a use of a wgmma's registers before its wait;
 //   - a deadlock, or a barrier or a warp-wide instruction that not all of its threads reach;
-//   - a block that exits while TMA or another block may still use its shared memory.
+//   - a block that exits while a TMA load or another block may still use its shared memory.
 //
 // As on a card, a fault is reported by the next wait and spoils the context. Work
 // runs as late as it may, so a host that does not wait for it sees stale memory.
-// It knows little more than the instructions that package ptx emits.
+// It knows only the instructions that package ptx emits, and Compile refuses others.
 package ptxsim
 
 import (

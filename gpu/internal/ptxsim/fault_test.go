@@ -94,7 +94,7 @@ func TestPlantedFaults(t *testing.T) {
 		{"endless loop", "ret;", "L0: bra L0;", "does not end"},
 		{"store past the end", "ret;", "st.global.b32 [%rd1+256], %r0;", "out of bounds: write of 4 bytes at offset 256"},
 		{"store before the start", "ret;", "st.global.b32 [%rd1+-4], %r0;", "out of bounds: write of 4 bytes at offset -4"},
-		{"store through an unset register", "ret;", "st.global.b8 [%rd0], %h0;", "not allocated"},
+		{"store through an unset register", "ret;", "st.global.u8 [%rd0], %h0;", "not allocated"},
 		{"store past shared memory", "ret;", "mov.u32 %r0, shared; st.shared.b32 [%r0+1024], %r0;", "out of bounds"},
 		{"misaligned load", "ret;", "ld.global.b64 %rd0, [%rd2+4];", "misaligned"},
 		{"load of unwritten memory", wait, wait + "ld.global.b32 %r0, [%rd1];", "unwritten global memory"},
@@ -109,7 +109,10 @@ func TestPlantedFaults(t *testing.T) {
 
 func TestCompileRefusesWhatItDoesNotKnow(t *testing.T) {
 	text := build(mirrorThreads, mirror).Text
-	for _, unknown := range []string{"brev.b32 %r0, %r0;", "add.rz.f32 %f0, %f0, %f0;", "mov.u32 %r0, %clock;", "bra L9;", ".local .b8 x[4];"} {
+	for _, unknown := range []string{
+		"brev.b32 %r0, %r0;", "add.rz.f32 %f0, %f0, %f0;", "mov.u32 %r0, %clock;", "bra L9;", ".local .b8 x[4];",
+		"add.f16x2 %r0, %r0, %r0;", "cvt.u32.u16 %r0, %h0;", "ld.global.L1::no_allocate.b32 %r0, [%rd1];", "cp.async.bulk.commit_group;",
+	} {
 		_, err := must(New(Options{}).Open(0)).Compile(strings.Replace(text, "ret;", unknown, 1), "test", 0)
 		if err == nil || !strings.Contains(err.Error(), strings.TrimSuffix(unknown, ";")) {
 			t.Errorf("%s: got %v", unknown, err)

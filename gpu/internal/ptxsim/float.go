@@ -63,7 +63,6 @@ var floatFunctions = map[string]func(a, b, c float64) float64{
 	"rcp":   func(a, _, _ float64) float64 { return 1 / a },
 	"rsqrt": func(a, _, _ float64) float64 { return 1 / math.Sqrt(a) },
 	"ex2":   func(a, _, _ float64) float64 { return math.Exp(a * math.Ln2) },
-	"tanh":  func(a, _, _ float64) float64 { return math.Tanh(a) },
 	"lg2":   func(a, _, _ float64) float64 { return math.Log2(a) },
 }
 
@@ -85,88 +84,35 @@ func flushSubnormal(bits uint64) uint64 {
 
 func (d *decoder) floatOperation(k kind) operation {
 	f := floatFunctions[d.name]
-	if f == nil {
+	switch {
+	case k == kinds["f16x2"] && (d.name == "sub" || d.name == "fma"):
+		d.allow("rn")
+		return onPairs(f)
+	case k != kinds["f32"] || f == nil:
 		failf("unknown instruction")
-	}
-	if d.name == "max" && d.has("NaN") {
+	case d.name == "max" && d.has("NaN"):
 		d.needs(80)
+		d.allow("NaN")
 		f = func(a, b, _ float64) float64 { return max(a, b) }
+	default:
+		d.allow("rn", "approx", "ftz")
 	}
-	if k == kinds["f32"] {
-		d.allow("rn", "approx", "ftz", "NaN")
-		exact := func(a, b, c uint64) uint64 {
-			return singleBits(float32(f(float64(single(a)), float64(single(b)), float64(single(c)))))
-		}
-		if !d.has("ftz") {
-			return exact
-		}
-		return func(a, b, c uint64) uint64 {
-			return flushSubnormal(exact(flushSubnormal(a), flushSubnormal(b), flushSubnormal(c)))
-		}
+	exact := func(a, b, c uint64) uint64 {
+		return singleBits(float32(f(float64(single(a)), float64(single(b)), float64(single(c)))))
 	}
-	d.allow("rn", "approx")
+	if !d.has("ftz") {
+		return exact
+	}
+	return func(a, b, c uint64) uint64 {
+		return flushSubnormal(exact(flushSubnormal(a), flushSubnormal(b), flushSubnormal(c)))
+	}
+}
+
+// onPairs applies a function to both halves of an f16x2.
+func onPairs(f func(a, b, c float64) float64) operation {
 	values := halves()
 	half := func(a, b, c uint64) uint64 {
 		return halfBits(float32(f(float64(values[uint16(a)]), float64(values[uint16(b)]), float64(values[uint16(c)]))))
 	}
 	return func(a, b, c uint64) uint64 { return half(a, b, c) | half(a>>16, b>>16, c>>16)<<16 }
-}
-
-func (d *decoder) conversion() operation {
-	to, from := d.kind(0), d.kind(1)
-	if to == kinds["e4m3x2"] && from == kinds["f32"] {
-		d.needs(89)
-		d.allow("rn", "satfinite")
-		return func(a, b, _ uint64) uint64 { return quarterBits(a)<<8 | quarterBits(b) }
-	}
-	d.allow("rn", "rni")
-	switch {
-	case to.class == 'h' && from.class == 'e':
-		d.needs(89)
-		return func(a, _, _ uint64) uint64 { return halfBits(quarters[uint8(a>>8)])<<16 | halfBits(quarters[uint8(a)]) }
-	case to.class == 'e' || from.class == 'e':
-		failf("unknown conversion")
-	case to.class == 'h':
-		d.needs(80)
-		return func(a, b, _ uint64) uint64 { return halfBits(single(a))<<16 | halfBits(single(b)) }
-	case to.class != 'f' && from.class != 'f':
-		return func(a, _, _ uint64) uint64 { return to.extend(from.extend(a)) }
-	}
-	value, encode := from.value(), to.encoding()
-	if d.has("rni") {
-		return func(a, _, _ uint64) uint64 { return encode(math.RoundToEven(value(a))) }
-	}
-	return func(a, _, _ uint64) uint64 { return encode(value(a)) }
-}
-
-// value returns a function from the kind's bits to their value.
-func (k kind) value() func(uint64) float64 {
-	switch {
-	case k == kinds["f32"]:
-		return func(a uint64) float64 { return float64(single(a)) }
-	case k == kinds["f16"]:
-		values := halves()
-		return func(a uint64) float64 { return float64(values[uint16(a)]) }
-	case k.class == 's':
-		return func(a uint64) float64 { return float64(int64(k.extend(a))) }
-	}
-	return func(a uint64) float64 { return float64(k.extend(a)) }
-}
-
-// encoding is the inverse of value. Integers saturate, and NaN gives them 0.
-func (k kind) encoding() func(float64) uint64 {
-	switch k {
-	case kinds["f32"]:
-		return func(v float64) uint64 { return singleBits(float32(v)) }
-	case kinds["f16"]:
-		return func(v float64) uint64 { return halfBits(float32(v)) }
-	}
-	if k.bits == 64 {
-		failf("saturation to 64 bits is not known")
-	}
-	least, span := 0.0, math.Ldexp(1, k.bits)
-	if k.class == 's' {
-		least = -span / 2
-	}
-	return func(v float64) uint64 { return uint64(int64(min(max(number(v, 0), least), least+span-1))) }
 }

@@ -40,6 +40,8 @@ func TestArithmetic(t *testing.T) {
 		"signed shift":      {ptx.S32, 1 << 31, 0, 0xf8000000, func(a, _ ptx.Value) ptx.Value { return a.Shr(4) }},
 		"permutation":       {ptx.U32, 0x03820100, 0x07060504, 0xff070482, func(a, b ptx.Value) ptx.Value { return a.Permute(b, 0xa742) }},
 		"maximum with NaN":  {ptx.F32, 0x7fc00000, bits(-2), bits(-2), func(a, b ptx.Value) ptx.Value { return a.Max(b) }},
+		"maximum or NaN":    {ptx.F32, bits(-3), bits(-2), bits(-2), func(a, b ptx.Value) ptx.Value { return a.MaxOrNaN(b) }},
+		"NaN as maximum":    {ptx.F32, bits(1), 0x7fc00000, 0, func(a, b ptx.Value) ptx.Value { return a.MaxOrNaN(b).To(ptx.S32) }},
 		"comparison to NaN": {ptx.F32, 0x7fc00000, bits(1), bits(1), func(a, b ptx.Value) ptx.Value { return a.Where(a.Ne(b), b) }},
 		"tie to even":       {ptx.F32, bits(-2.5), 0, 1<<32 - 2, func(a, _ ptx.Value) ptx.Value { return a.To(ptx.S32) }},
 		"saturation":        {ptx.F32, bits(1e20), 0, 1<<31 - 1, func(a, _ ptx.Value) ptx.Value { return a.To(ptx.S32) }},
@@ -54,6 +56,18 @@ func TestArithmetic(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A warp's 32 increments take a counter from 3 three times past its last value, 9.
+func TestFencedIncrementWraps(t *testing.T) {
+	agree(t, []uint32{3}, []uint32{5, 9}, func(k *ptx.Kernel, out, in ptx.Pointer) {
+		greatest := in.FencedInc(9)
+		for mask := 1; mask < ptx.WarpSize; mask *= 2 {
+			greatest = greatest.Max(greatest.ShuffleXor(mask))
+		}
+		k.Barrier()
+		out.Store(in.Coherent().Load(ptx.U32), greatest)
+	})
 }
 
 func TestLanesPartAndMeetAgain(t *testing.T) {

@@ -3,7 +3,6 @@ package ptxsim
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 )
 
 // In mma and ldmatrix, a register is a tile of 8 rows of 16 bytes. Each four lanes hold a row.
@@ -36,21 +35,6 @@ func (d *decoder) loadMatrix() action {
 	}
 }
 
-func (d *decoder) storeMatrix() action {
-	d.needs(90)
-	d.allow("sync", "aligned", "m8n8", "x4", "shared")
-	rows, tiles := d.address(0), d.vector(1, 4)
-	return func(w *warp, mask uint32) {
-		w.together(mask)
-		for row := range warpSize {
-			for pair, bits := range w.registers[tiles[row/tileRows]][row%tileRows*lanesPerRow:][:lanesPerRow] {
-				binary.LittleEndian.PutUint32(w.bytes[4*pair:], uint32(bits))
-			}
-			w.writeShared(rows.aligned(w, row, 16), w.bytes[:16], wholeWarp)
-		}
-	}
-}
-
 // operandRow is a row of a product's left operand, or a column of its right one. Even
 // 32 products of bytes sum exactly in f32.
 type operandRow [32]float32
@@ -61,17 +45,18 @@ type format struct {
 	values []float32
 }
 
-// format returns that of the statement's i-th type.
-func (d *decoder) format(i int) format {
-	switch k := d.kind(i); k {
-	case kinds["f16"]:
+// format returns that of both operands of a product.
+func (d *decoder) format() format {
+	switch k := d.kind(1); {
+	case k != d.kind(2):
+	case k == kinds["f16"]:
 		return format{2, halves()[:]}
-	case kinds["e4m3"]:
+	case k == kinds["e4m3"] && d.name == "wgmma":
 		return format{1, quarters[:]}
-	case kinds["s8"], kinds["u8"]:
+	case k == kinds["s8"]:
 		values := make([]float32, 256)
 		for bits := range values {
-			values[bits] = float32(int64(k.extend(uint64(bits))))
+			values[bits] = float32(int8(bits))
 		}
 		return format{1, values}
 	}
@@ -114,18 +99,18 @@ func (f format) unpackLeft(w *warp, tiles []int) {
 // multiplyMatrix is mma: m16n8k16 of f16 into f32 or f16, or m16n8k32 of bytes into s32.
 func (d *decoder) multiplyMatrix() action {
 	d.needs(80)
-	left, right, integer, sums := d.format(1), d.format(2), d.kind(0) == kinds["s32"], d.kind(0).bits/8
-	depth := productBytes / left.size
+	f, integer, sums := d.format(), d.kind(0) == kinds["s32"], d.kind(0).bits/8
+	depth := productBytes / f.size
 	d.allow("sync", "aligned", "row", "col", fmt.Sprint("m16n8k", depth))
-	if left.size != right.size || d.kind(0) != d.kind(3) {
+	if d.kind(0) != d.kind(3) {
 		failf("unknown shape or types")
 	}
 	out, a, b, c := d.vector(0, sums), d.vector(1, 4), d.vector(2, 2), d.vector(3, sums)
 	return func(w *warp, mask uint32) {
 		w.together(mask)
-		left.unpackLeft(w, a)
+		f.unpackLeft(w, a)
 		for i, tile := range b {
-			right.unpack(w.right[:], i, &w.registers[tile])
+			f.unpack(w.right[:], i, &w.registers[tile])
 		}
 		w.accumulate(out, c, w.right[:], depth, integer)
 	}
@@ -162,81 +147,4 @@ func dot2x2(row0, row1, column0, column1 []float32) [4]float32 {
 		s3 += row1[k] * column1[k]
 	}
 	return [4]float32{s0, s1, s2, s3}
-}
-
-// wmmaSize is the side of a WMMA fragment. Its layout in registers is each card's
-// secret. Here lane 2r+h holds half h of row r of A or the sums, or of column r of B.
-const wmmaSize = 16
-
-func (d *decoder) warpMatrix() action {
-	d.allow("load", "store", "mma", "a", "b", "c", "d", "sync", "aligned", "row", "col", "m16n16k16", "shared", "global")
-	if slices.Contains([]string{"a", "b"}, d.modifiers[1]) != (d.kind(0) == kinds["f16"]) {
-		failf("sums must be f32")
-	}
-	if d.has("mma") {
-		return multiplyFragments(d.vector(0, 8), d.vector(1, 8), d.vector(2, 8), d.vector(3, 8))
-	}
-	return d.moveFragment()
-}
-
-func multiplyFragments(out, a, b, c []int) action {
-	values := halves()
-	return func(w *warp, mask uint32) {
-		w.together(mask)
-		for lane := range warpSize {
-			for i := range 8 {
-				w.left[lane/2][lane%2*8+i] = values[uint16(w.registers[a[i]][lane])]
-				w.right[lane/2][lane%2*8+i] = values[uint16(w.registers[b[i]][lane])]
-			}
-		}
-		for row := 0; row < wmmaSize; row += 2 {
-			for column := 0; column < wmmaSize; column += 2 {
-				for j, sum := range dot2x2(w.left[row][:wmmaSize], w.left[row+1][:], w.right[column][:], w.right[column+1][:]) {
-					lane, i := 2*(row+j/2)+column/8, column%8+j%2
-					w.registers[out[i]][lane] = singleBits(sum + single(w.registers[c[i]][lane]))
-				}
-			}
-		}
-	}
-}
-
-// moveFragment is wmma.load and wmma.store. They move a line of memory at a time.
-func (d *decoder) moveFragment() action {
-	size, store, transposed := d.kind(0).bits/8, d.has("store"), d.has("col") != d.has("b")
-	memory, registers, origin := d.space(), 0, 1
-	if store {
-		memory, registers, origin = d.storeSpace(16), 1, 0
-	}
-	fragment, start, stride := d.vector(registers, 8), d.address(origin), d.scalar(2)
-	return func(w *warp, mask uint32) {
-		w.together(mask)
-		first, step := start.aligned(w, 0, 32), w.registers[stride][0]*uint64(size)
-		checkAlignment(step, 16)
-		for lane := range warpSize {
-			if start.aligned(w, lane, 1) != first || w.registers[stride][lane] != w.registers[stride][0] {
-				failf("lanes give different addresses or strides")
-			}
-		}
-		for line := range wmmaSize {
-			at := first + uint64(line)*step
-			held := func(i int) *uint64 {
-				if transposed {
-					return &w.registers[fragment[line%8]][2*i+line/8]
-				}
-				return &w.registers[fragment[i%8]][2*line+i/8]
-			}
-			if store {
-				var data [4 * wmmaSize]byte
-				for i := range wmmaSize {
-					binary.LittleEndian.PutUint32(data[4*i:], uint32(*held(i)))
-				}
-				memory.write(w, at, data[:], wholeWarp)
-				continue
-			}
-			data := memory.read(w, at, wmmaSize*size, wholeWarp)
-			for i := range wmmaSize {
-				*held(i) = element(data, i, size)
-			}
-		}
-	}
 }

@@ -31,19 +31,19 @@ func (m *mbarrier) String() string {
 
 func (d *decoder) mbarrier() action {
 	d.needs(90)
-	d.allow("init", "arrive", "expect_tx", "try_wait", "parity", "shared", "shared::cluster", "release", "acquire", "cta", "cluster")
+	d.allow("init", "arrive", "expect_tx", "try_wait", "parity", "shared", "shared::cluster")
 	switch {
 	case d.has("init"):
-		at, count := d.address(0), d.scalar(1)
-		return eachLane(func(w *warp, lane int) { w.initBarrier(at.aligned(w, lane, 8), int(w.registers[count][lane]), lane) })
+		at, count := d.address(0), int(d.literal(1))
+		return eachLane(func(w *warp, lane int) { w.initBarrier(at.aligned(w, lane, 8), count, lane) })
 	case d.has("try_wait") && d.has("parity"):
 		return d.awaitPhase()
 	case !d.has("arrive") || d.operand(0).names[0] != "_" || !d.has("expect_tx") && len(d.operands) > 2:
 		failf("unknown use of an mbarrier")
 	}
-	at, bytes, remote := d.address(1), d.place("0"), d.has("shared::cluster")
+	at, bytes, remote := d.address(1), 0, d.has("shared::cluster")
 	if d.has("expect_tx") {
-		bytes = d.scalar(2)
+		bytes = int(d.literal(2))
 	}
 	return func(w *warp, mask uint32) {
 		for lane := range each(mask) {
@@ -61,7 +61,7 @@ func (d *decoder) mbarrier() action {
 			} else {
 				w.release(1<<lane, &m.arrived)
 			}
-			m.update(v, 1, int(uint32(w.registers[bytes][lane])))
+			m.update(v, 1, bytes)
 		}
 	}
 }
@@ -72,7 +72,7 @@ func (w *warp) initBarrier(address uint64, count, lane int) {
 	}
 	offset := sharedOffset(address)
 	m := &mbarrier{owner: w.block, offset: offset, init: w.visit(lane), count: count, pending: count}
-	m.agent = w.newAgent("a TMA load on the mbarrier at offset %d%s", offset, w.suffix())
+	m.agent = w.newAgent(fmt.Sprintf("a TMA load on the mbarrier at offset %d%s", offset, w.suffix()))
 	_, cells, _ := w.shared.locate(address, 8)
 	for i := range cells {
 		cells[i].write = visit{inFlight, m.agent}

@@ -92,18 +92,6 @@ func (m *memory) peek(to []byte, address uint64) {
 	}
 }
 
-// add adds floats of 2 or 4 bytes to those at an address.
-func (m *memory) add(address uint64, data []byte, size int) {
-	sums, values := m.read(address, len(data)), halves()
-	for i := range len(data) / size {
-		if a, b := element(sums, i, size), element(data, i, size); size == 2 {
-			binary.LittleEndian.PutUint16(sums[2*i:], uint16(halfBits(values[a]+values[b])))
-		} else {
-			binary.LittleEndian.PutUint32(sums[4*i:], uint32(singleBits(single(a)+single(b))))
-		}
-	}
-}
-
 func (c *context) FreeMemory() (free int64, err error) {
 	err = c.do(func() { free = c.memory.free })
 	return free, err

@@ -6,8 +6,7 @@ import (
 )
 
 // agent is whatever uses shared memory in an order of its own. Each warp of a cluster has
-// a run of them. Those of mbarriers, which stand for the copies that they track, and
-// those of threads' TMA stores come after.
+// a run of them. Those of mbarriers, which stand for the copies that they track, come after.
 type agent uint32
 
 // A warp's agents are its lanes and then these.
@@ -19,7 +18,7 @@ const (
 )
 
 // visit is an access. Times start at 1. Lanes and warps read theirs from the cluster,
-// mbarriers count phases, and wgmma and TMA stores count groups.
+// mbarriers count phases, and wgmma counts groups.
 type visit struct {
 	time  uint32
 	agent agent
@@ -79,24 +78,17 @@ type knowledge struct {
 // visit returns an access by a lane or by the wholeWarp, now.
 func (w *warp) visit(lane int) visit { return visit{w.now, w.agent + agent(lane)} }
 
-// stamp returns what a lane, or the wholeWarp, knows of an agent.
-func (w *warp) stamp(lane int, a agent) stamp {
-	s := w.known.at(a)
-	if lane == wholeWarp {
-		return s
-	}
-	if a == w.agent+agent(lane) {
-		return s.join(stamp{inFlight, w.fences[lane]})
-	}
-	if w.privateLanes>>lane&1 != 0 {
-		return s.join(w.private.at(a))
-	}
-	return s
-}
-
 // ordered reports whether an access is sure to be over before a lane's next one.
 func (w *warp) ordered(earlier visit, lane int) bool {
-	return w.known.covers(earlier) || earlier.time == 0 || earlier.time < w.stamp(lane, earlier.agent).seen
+	switch {
+	case w.known.covers(earlier) || earlier.time == 0:
+		return true
+	case lane == wholeWarp:
+		return false
+	case earlier.agent == w.agent+agent(lane):
+		return earlier.time != inFlight
+	}
+	return w.privateLanes>>lane&1 != 0 && w.private.covers(earlier)
 }
 
 // learner returns the clock that takes what some lanes learn.
@@ -130,13 +122,14 @@ func (w *warp) meet() {
 	w.private, w.privateLanes = w.private[:0], 0
 }
 
-// fence is a proxy fence, which shows TMA and wgmma the stores that are ordered before it.
+// fence is a proxy fence, which shows wgmma the stores that are ordered before it.
 // Other fences have nothing to do, for there is no cache.
 func (d *decoder) fence() action {
-	if !d.has("proxy") || d.has("global") {
+	if !d.has("proxy") {
 		return ignore(d)
 	}
 	d.needs(90)
+	d.allow("proxy", "async", "shared::cta")
 	return func(w *warp, mask uint32) {
 		w.now++
 		for lane := range each(mask) {
@@ -153,8 +146,8 @@ func (d *decoder) fence() action {
 	}
 }
 
-func (c *cluster) newAgent(format string, arguments ...any) agent {
-	c.names = append(c.names, fmt.Sprintf(format, arguments...))
+func (c *cluster) newAgent(name string) agent {
+	c.names = append(c.names, name)
 	return agent(len(c.warps)*agentsPerWarp + len(c.names) - 1)
 }
 

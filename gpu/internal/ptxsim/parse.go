@@ -40,7 +40,6 @@ type body struct {
 }
 
 var (
-	commentPattern  = regexp.MustCompile(`//.*`)
 	registerPattern = regexp.MustCompile(`^\.reg\s+\.(\w+)\s+(%[a-z]+)<\d+>$`)
 	labelPattern    = regexp.MustCompile(`^([\w$]+):\s`)
 	operandPattern  = regexp.MustCompile(`\[[^\]]*\]|\{[^}]*\}|[^,\s][^,]*`)
@@ -48,7 +47,7 @@ var (
 
 func parseBody(text string) body {
 	b := body{labels: map[string]int{}, widths: map[string]int{}}
-	for text := range strings.SplitSeq(commentPattern.ReplaceAllString(text, ""), ";") {
+	for text := range strings.SplitSeq(text, ";") {
 		text = strings.TrimSpace(text)
 		for strings.Contains(text, ":") {
 			label := labelPattern.FindStringSubmatch(text + " ")
@@ -80,16 +79,12 @@ func parseStatement(text string) statement {
 		s.guard, s.negated = strings.CutPrefix(guard, "!")
 		words = words[1:]
 	}
-	opcode := strings.Split(strings.ReplaceAll(words[0], "shared::cta", "shared"), ".")
-	s.name, s.modifiers = opcode[0], slices.DeleteFunc(opcode[1:], isCacheHint)
+	opcode := strings.Split(words[0], ".")
+	s.name, s.modifiers = opcode[0], opcode[1:]
 	for _, text := range operandPattern.FindAllString(strings.Join(words[1:], ""), -1) {
 		s.operands = append(s.operands, parseOperand(text))
 	}
 	return s
-}
-
-func isCacheHint(modifier string) bool {
-	return strings.HasPrefix(modifier, "L1::") || strings.HasPrefix(modifier, "L2::")
 }
 
 func parseOperand(text string) operand {
@@ -122,23 +117,17 @@ func parseLiteral(text string) uint64 {
 }
 
 // kind is a PTX type. Its class is 'b', 'u', 's', 'f', 'h' for a pair of f16,
-// 'e' for one or two e4m3, or 'p'.
+// 'e' for e4m3, or 'p'.
 type kind struct {
 	class byte
 	bits  int
 }
 
-var kinds = func() map[string]kind {
-	all := map[string]kind{
-		"pred": {'p', 1}, "f16": {'f', 16}, "f32": {'f', 32}, "f16x2": {'h', 32}, "e4m3": {'e', 8}, "e4m3x2": {'e', 16},
-	}
-	for _, class := range "bus" {
-		for bits := 8; bits <= 64; bits *= 2 {
-			all[string(class)+strconv.Itoa(bits)] = kind{byte(class), bits}
-		}
-	}
-	return all
-}()
+var kinds = map[string]kind{
+	"pred": {'p', 1}, "b16": {'b', 16}, "b32": {'b', 32}, "b64": {'b', 64},
+	"u8": {'u', 8}, "u16": {'u', 16}, "u32": {'u', 32}, "u64": {'u', 64}, "s8": {'s', 8}, "s32": {'s', 32},
+	"f16": {'f', 16}, "f32": {'f', 32}, "f16x2": {'h', 32}, "e4m3": {'e', 8},
+}
 
 // extend widens the low bits of v to 64, as the kind's sign asks.
 func (k kind) extend(v uint64) uint64 {

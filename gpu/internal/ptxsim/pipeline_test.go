@@ -46,19 +46,18 @@ const (
 	releaseStage = "@%p3 mbarrier.arrive.shared::cluster.b64 _, [%r8];"
 	fenceProxy   = "fence.proxy.async.shared::cta;"
 	meetGroup    = "bar.sync %r9, 128;"
-	storeTile    = "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group"
-	commitStore  = "cp.async.bulk.commit_group;"
-	awaitStore   = "cp.async.bulk.wait_group.read 0;"
+	storeSums    = "st.global.v4.b32 [%rd0], {%f0, %f1, %f2, %f3};"
 )
 
 // pipeline runs as a cluster of two. In each of three rounds, each block's thread 128 brings
 // both blocks half of a tile: 64 rows of p1, from column 16*round on. Warpgroup 0 multiplies its
-// first 16 columns by those of its first 16 rows, and at last stores the sums in p0.
-// Shared memory has the tile, the result at 8192, and the mbarriers full and empty at 16384.
-var pipeline = hopperModule(".param .align 64 .b8 p0[128], .param .align 64 .b8 p1[128]",
+// first 16 columns by those of its first 16 rows. It then stores the sums as a second tile,
+// multiplies that likewise, and leaves each thread's 8 results in p0.
+// Shared memory has the tiles at 0 and 8192, and the mbarriers full and empty at 16384.
+var pipeline = hopperModule(tensorParameters,
 	".explicitcluster\n.reqnctapercluster 2, 1, 1\n.maxntid 160, 1, 1", `
-	mov.b64 %rd0, p0; cvta.param.u64 %rd0, %rd0; mov.b64 %rd1, p1; cvta.param.u64 %rd1, %rd1;
-	mov.u32 %r2, %cluster_ctarank; mov.u32 %r3, 0; and.b32 %r4, %r0, 31; setp.eq.u32 %p0, %r0, 0;
+	ld.param.u64 %rd0, [p0]; mov.b64 %rd1, p1; cvta.param.u64 %rd1, %rd1;
+	mov.u32 %r2, %ctaid.x; mov.u32 %r3, 0; and.b32 %r4, %r0, 31; setp.eq.u32 %p0, %r0, 0;
 	@%p0 mbarrier.init.shared.b64 [%r1+16384], 1;`+initEmpty+`
 	fence.mbarrier_init.release.cluster;`+meetCluster+`
 	setp.lt.u32 %p1, %r0, 128; @%p1 bra Consumer;
@@ -73,23 +72,28 @@ Produce: and.b32 %r5, %r3, 1; xor.b32 %r5, %r5, 1; mul.lo.u32 %r8, %r3, 16;
 	ret;
 Consumer: shr.u32 %r6, %r1, 4; mov.u32 %r7, 0x40000040; mov.b64 %rd2, {%r6, %r7};
 	setp.lt.u32 %p3, %r4, 2; add.u32 %r8, %r1, 16392; @%p3 mapa.shared::cluster.u32 %r8, %r8, %r4;
-Consume: and.b32 %r5, %r3, 1; setp.ne.u32 %p4, %r3, 0;
+	mov.b32 %f0, 0; mov.b32 %f1, 0; mov.b32 %f2, 0; mov.b32 %f3, 0; mov.b32 %f4, 0; mov.b32 %f5, 0; mov.b32 %f6, 0; mov.b32 %f7, 0;
+Consume: and.b32 %r5, %r3, 1;
 	`+awaitFull+fenceSums+`
-	wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16 {%f0, %f1, %f2, %f3, %f4, %f5, %f6, %f7}, %rd2, %rd2, %p4, 1, 1, 0, 0;
+	wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16 {%f0, %f1, %f2, %f3, %f4, %f5, %f6, %f7}, %rd2, %rd2, 1, 1, 1, 0, 0;
 	`+commitSums+awaitSums+releaseStage+`
 	add.u32 %r3, %r3, 1; setp.lt.u32 %p1, %r3, 3; @%p1 bra Consume;
 	cvt.rn.f16x2.f32 %r10, %f1, %f0; cvt.rn.f16x2.f32 %r11, %f3, %f2; cvt.rn.f16x2.f32 %r12, %f5, %f4; cvt.rn.f16x2.f32 %r13, %f7, %f6;
-	shr.u32 %r14, %r0, 5; and.b32 %r15, %r0, 15; mad.lo.u32 %r14, %r14, 16, %r15; mad.lo.u32 %r14, %r14, 128, %r1;
-	shr.u32 %r15, %r4, 4; lop3.b32 %r15, %r0, 7, %r15, 0x6a; mad.lo.u32 %r14, %r15, 16, %r14; mov.u32 %r9, 1;
-	stmatrix.sync.aligned.m8n8.x4.shared.b16 [%r14+8192], {%r10, %r11, %r12, %r13};
+	shr.u32 %r14, %r0, 5; mad.lo.u32 %r14, %r14, 2048, %r1; shr.u32 %r15, %r4, 2; mad.lo.u32 %r14, %r15, 128, %r14;
+	mad.lo.u32 %r14, %r4, 4, %r14; xor.b32 %r15, %r14, 16; mov.u32 %r9, 1;
+	st.shared.b32 [%r14+8192], %r10; st.shared.b32 [%r14+9216], %r11; st.shared.b32 [%r15+8192], %r12; st.shared.b32 [%r15+9216], %r13;
 	`+fenceProxy+meetGroup+`
-	@!%p0 ret;
-	mov.u32 %r6, 0; mul.lo.u32 %r7, %r2, 64;
-	`+storeTile+` [%rd0, {%r6, %r7}], [%r1+8192];
-	`+commitStore+awaitStore)
+	add.u64 %rd2, %rd2, 512;`+fenceSums+`
+	wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16 {%f0, %f1, %f2, %f3, %f4, %f5, %f6, %f7}, %rd2, %rd2, 0, 1, 1, 0, 0;
+	`+commitSums+awaitSums+`
+	mad.lo.u32 %r6, %r2, 128, %r0; mad.wide.u32 %rd0, %r6, 32, %rd0;
+	`+storeSums+`st.global.v4.b32 [%rd0+16], {%f4, %f5, %f6, %f7};`)
 
-// The tensors of pipeline end within its boxes. The result starts as ones, and has a row to spare.
-const inRows, inColumns, outRows, outColumns = 61, 40, 100, 16
+// tensorParameters are an output and a map of the input.
+const tensorParameters = ".param .u64 p0, .param .align 64 .b8 p1[128]"
+
+// The input ends within its boxes, which have 32 rows.
+const inRows, inColumns = 61, 40
 
 func pipelineInput(row, column int) float32 {
 	if row >= inRows || column >= inColumns {
@@ -98,29 +102,35 @@ func pipelineInput(row, column int) float32 {
 	return float32((row*row+3*column)%7 - 3)
 }
 
-func runPipeline(d driver.Driver, module string) ([]byte, error) {
-	c := must(d.Open(0))
-	s := must(c.NewStream(false))
-	var parameters []byte
-	tensor := func(rows, columns, boxRows int, value func(row, column int) float32) (driver.Pointer, []byte) {
-		var data []byte
-		for i := range (rows + 1) * columns {
-			data = binary.LittleEndian.AppendUint16(data, quant.ToHalf(value(i/columns, i%columns)))
-		}
-		p := must(c.Alloc(len(data)))
-		encoded := must(c.EncodeTensorMap(driver.TensorMap{
-			Base: p, ElementSize: 2, Sizes: []int{columns, rows}, Strides: []int{2 * columns}, Box: []int{64, boxRows},
-		}))
-		parameters = append(parameters, encoded[:]...)
-		return p, must(data, c.Upload(s, p, data))
-	}
-	out, result := tensor(outRows, outColumns, 64, func(int, int) float32 { return 1 })
-	tensor(inRows, inColumns, 32, func(row, column int) float32 { return pipelineInput(row%inRows, column) })
+// runOnTensor returns what a kernel of tensorParameters writes.
+func runOnTensor(d driver.Driver, module string, blocks, threads int) ([]byte, error) {
 	const shared = 16400
-	l := driver.Launch{
-		Function: must(c.Compile(module, "test", shared)), Grid: [3]int{2, 1, 1}, Block: [3]int{160, 1, 1}, Shared: shared, Parameters: parameters,
+	c := must(d.Open(0))
+	// The row past the tensor's end shows a box that reads it.
+	var data []byte
+	for i := range (inRows + 1) * inColumns {
+		data = binary.LittleEndian.AppendUint16(data, quant.ToHalf(pipelineInput(i/inColumns%inRows, i%inColumns)))
 	}
-	return result, cmp.Or(c.Launch(s, l), c.Download(s, result, out), c.Close())
+	result := make([]byte, blocks*groupSize*32)
+	s, out, in := must(c.NewStream(false)), must(c.Alloc(len(result))), must(c.Alloc(len(data)))
+	encoded := must(c.EncodeTensorMap(driver.TensorMap{
+		Base: in, ElementSize: 2, Sizes: []int{inColumns, inRows}, Strides: []int{2 * inColumns}, Box: []int{64, 32},
+	}))
+	parameters := append(make([]byte, 64), encoded[:]...)
+	binary.LittleEndian.PutUint64(parameters, uint64(out))
+	l := driver.Launch{
+		Function: must(c.Compile(module, "test", shared)), Grid: [3]int{blocks, 1, 1}, Block: [3]int{threads, 1, 1}, Shared: shared, Parameters: parameters,
+	}
+	return result, cmp.Or(c.Upload(s, in, data), c.Launch(s, l), c.Download(s, result, out), c.Close())
+}
+
+// plant simulates pipeline with the first of a text replaced.
+func plant(old, planted string) error {
+	if !strings.Contains(pipeline, old) {
+		return fmt.Errorf("the pipeline has no %q", old)
+	}
+	_, err := runOnTensor(New(Options{Capability: 90}), strings.Replace(pipeline, old, planted, 1), 2, 160)
+	return err
 }
 
 // hoppers returns the simulator, and a card of capability 90 if there is one.
@@ -132,23 +142,26 @@ func hoppers() map[string]driver.Driver {
 	return drivers
 }
 
+// gram returns the products of a matrix's rows with each other.
+func gram(matrix func(row, column int) float32, columns int) func(row, column int) float32 {
+	return func(row, column int) (sum float32) {
+		for k := range columns {
+			sum += matrix(row, k) * matrix(column, k)
+		}
+		return sum
+	}
+}
+
 func TestPipeline(t *testing.T) {
-	for kept, store := range []string{storeTile, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group"} {
-		module := strings.Replace(pipeline, storeTile, store, 1)
-		assemble(t, module)
-		for name, d := range hoppers() {
-			result := must(runPipeline(d, module))
-			for i := range len(result) / 2 {
-				row, column, want := i/outColumns, i%outColumns, float32(kept)
-				for k := range inColumns {
-					want += pipelineInput(row%64, k) * pipelineInput(column, k)
-				}
-				if row == outRows {
-					want = 1
-				}
-				if got := halves()[element(result, i, 2)]; got != want {
-					t.Fatalf("%s, %s: [%d][%d] is %g, not %g", name, store, row, column, got, want)
-				}
+	assemble(t, pipeline)
+	want := gram(gram(pipelineInput, inColumns), 16)
+	for name, d := range hoppers() {
+		result := must(runOnTensor(d, pipeline, 2, 160))
+		for i := range len(result) / 4 {
+			thread, sum := i/8%groupSize, i%8
+			row, column := thread/32*16+thread%32/4+sum/2%2*8, sum/4*8+thread%4*2+sum%2
+			if got := single(element(result, i, 4)); got != want(row, column) {
+				t.Fatalf("%s: [%d][%d] is %g, not %g", name, row, column, got, want(row, column))
 			}
 		}
 	}
@@ -177,7 +190,7 @@ func TestFaultsPlantedInAPipeline(t *testing.T) {
 		{"sums not committed", commitSums, "", "read by a wgmma"},
 		{"sums of another shape", commitSums, "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %rd2, %rd2, 1, 1, 1, 0, 0;",
 			"%f0 belongs to a wgmma"},
-		{"write of A before the wait", ", %rd2, %rd2, %p4, 1, 1, 0, 0;", ", {%r20, %r21, %r22, %r23}, %rd2, %p4, 1, 1, 0;" + nothing,
+		{"write of A before the wait", ", %rd2, %rd2, 1, 1, 1, 0, 0;", ", {%r20, %r21, %r22, %r23}, %rd2, 1, 1, 1, 0;" + nothing,
 			"%r20 belongs to a wgmma"},
 		{"no fence before a product", fenceSums, "", "no wgmma.fence"},
 		{"write of sums after the fence", fenceSums, fenceSums + "mov.b32 %f3, 0;", "last use of %f3"},
@@ -185,18 +198,14 @@ func TestFaultsPlantedInAPipeline(t *testing.T) {
 		{"no proxy fence", fenceProxy, "", "with no fence.proxy.async between"},
 		{"proxy fence of one thread", fenceProxy, "@%p0 " + fenceProxy, "with no fence.proxy.async between"},
 		{"product of an ordinary store", fenceSums, "@%p0 st.shared.b32 [%r1], %r0; bar.sync 2, 128;" + fenceSums, "with no fence.proxy.async between"},
-		{"no barrier before a store", meetGroup, "", "shared-memory race"},
-		{"arrival for a wait", meetGroup, "bar.arrive %r9, 128;", "unwritten shared memory"},
+		{"no barrier before a product", meetGroup, "", "shared-memory race"},
+		{"arrival for a wait", meetGroup, "bar.arrive %r9, 128;", "shared-memory race"},
 		{"barrier of too many", meetGroup, "bar.sync %r9, 160;", "barrier 1, which has 128 of 160 threads"},
 		{"two arrivals", meetGroup, "bar.arrive %r9, 128;" + meetGroup, "arrives twice"},
-		{"overwrite under a store", commitStore, commitStore + "st.shared.b32 [%r1+8192], %r0;", "writes what was read by a TMA store"},
-		{"exit under a store", awaitStore, "", "the block exits while a TMA store"},
-		{"too short a wait for a store", awaitStore, "cp.async.bulk.wait_group.read 1;", "the block exits while a TMA store"},
-		{"store not committed", commitStore, "", "the block exits while a TMA store"},
 		{"misaligned box", "%r2, 4096", "%r2, 4112", "not a multiple of 128"},
 		{"misaligned coordinate", "%r3, 16;", "%r3, 4;", "not a multiple of 16"},
 	} {
-		_, err := runPipeline(New(Options{Capability: 90}), strings.Replace(pipeline, c.old, c.planted, 1))
+		err := plant(c.old, c.planted)
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.want)
 		}
@@ -205,38 +214,14 @@ func TestFaultsPlantedInAPipeline(t *testing.T) {
 
 func TestSoundVariantsOfAPipeline(t *testing.T) {
 	for _, c := range []struct{ name, old, planted string }{
-		{"proxy fence after the barrier", fenceProxy + meetGroup, meetGroup + "@%p0 " + fenceProxy},
-		{"only the storing warp waits", meetGroup, "setp.lt.u32 %p5, %r0, 32; @%p5 " + meetGroup + "@!%p5 bar.arrive 1, 128;"},
+		{"proxy fence after the barrier", fenceProxy + meetGroup, meetGroup + fenceProxy},
+		{"one proxy fence between barriers", fenceProxy, "bar.sync 2, 128; @%p0 " + fenceProxy},
+		{"the warp that stores B only arrives", meetGroup, "setp.lt.u32 %p5, %r0, 32; @!%p5 " + meetGroup + "@%p5 bar.arrive 1, 128;"},
 		{"warp barrier before the release", releaseStage, "ld.shared.b32 %r20, [%r1]; bar.warp.sync -1;" + releaseStage},
-		{"overwrite after the store", awaitStore, awaitStore + "st.shared.b32 [%r1+8192], %r0;"},
+		{"overwrite after the product", storeSums, storeSums + "st.shared.b32 [%r14+8192], %r0;"},
 	} {
-		if _, err := runPipeline(New(Options{Capability: 90}), strings.Replace(pipeline, c.old, c.planted, 1)); err != nil {
+		if err := plant(c.old, c.planted); err != nil {
 			t.Errorf("%s: %v", c.name, err)
-		}
-	}
-}
-
-func TestTensorMapsThatADriverRefuses(t *testing.T) {
-	for name, d := range hoppers() {
-		c := must(d.Open(0))
-		base := must(c.Alloc(1 << 16))
-		for fault, spoil := range map[string]func(*driver.TensorMap){
-			"misaligned base":   func(m *driver.TensorMap) { m.Base += 8 },
-			"misaligned stride": func(m *driver.TensorMap) { m.Strides[0] += 8 },
-			"empty tensor":      func(m *driver.TensorMap) { m.Sizes[1] = 0 },
-			"tall box":          func(m *driver.TensorMap) { m.Box[1] = 257 },
-			"wide box":          func(m *driver.TensorMap) { m.Box[0] = 72 },
-			"ragged box":        func(m *driver.TensorMap) { m.Box[0] = 60 },
-		} {
-			m := driver.TensorMap{Base: base, ElementSize: 2, Sizes: []int{80, 300}, Strides: []int{160}, Box: []int{64, 8}}
-			must(c.EncodeTensorMap(m))
-			spoil(&m)
-			if _, err := c.EncodeTensorMap(m); err == nil {
-				t.Errorf("%s takes a map with a %s", name, fault)
-			}
-		}
-		if err := c.Close(); err != nil {
-			t.Error(err)
 		}
 	}
 }

@@ -8,17 +8,11 @@ import (
 // sharedBase is the address of the shared array. A card's is not 0 either.
 const sharedBase = 1024
 
-// Reads are recorded in slots: one for each warp, then one for each warpgroup's wgmma, and
-// the rest for the warps' TMA stores.
+// Reads are recorded in slots: one for each warp, then one for each warpgroup's wgmma.
 const (
 	productSlots = 32
-	storeSlots   = productSlots + productSlots/groupWarps
-	slots        = 64
+	slots        = productSlots + productSlots/groupWarps
 )
-
-func (w *warp) productSlot() int { return productSlots + w.first/groupSize }
-
-func (w *warp) storeSlot() int { return storeSlots + w.first/warpSize%(slots-storeSlots) }
 
 // sharedMemory is a block's shared memory, with a record of who last used each part.
 type sharedMemory struct {
@@ -77,7 +71,7 @@ func (w *warp) checkWritten(cell, lane int, v visit) {
 // readShared is a read by a lane or by the wholeWarp.
 func (w *warp) readShared(address uint64, size, lane int) []byte {
 	data, cells, first := w.shared.locate(address, size)
-	v, slot := w.visit(lane), uint(w.first)/warpSize%slots
+	v, slot := w.visit(lane), uint(w.first)/warpSize%productSlots
 	reads := w.shared.slot(int(slot))[first:]
 	for i := range cells {
 		c := &cells[i]
@@ -116,38 +110,4 @@ func (b *block) overwrite(w *warp, lane int, address uint64, source []byte, v vi
 	}
 	copy(data, source)
 	return data
-}
-
-// asyncReader is a wgmma or a TMA store, which a lane of each of some warps has asked for.
-type asyncReader struct {
-	warps      []*warp
-	lane, slot int
-	visit      visit
-	// checked is the last write that it was found to see.
-	checked visit
-}
-
-func (r *asyncReader) read(address uint64, size int) []byte {
-	shared := &r.warps[0].shared
-	data, cells, first := shared.locate(address, size)
-	reads := shared.slot(r.slot)[first:]
-	for i := range cells {
-		c := &cells[i]
-		if c.write != r.checked || c.write.time == 0 {
-			r.check(first+i, c.write)
-		}
-		reads[i], c.readers = r.visit, c.readers|1<<r.slot
-	}
-	return data
-}
-
-func (r *asyncReader) check(cell int, write visit) {
-	for _, w := range r.warps {
-		w.checkWritten(cell, r.lane, r.visit)
-		if w.ordinary(write.agent) && write.time >= w.stamp(r.lane, write.agent).fenced {
-			failf("%s reads what %s stored at offset %d, with no fence.proxy.async between",
-				w.describe(r.visit), w.describe(write), cell<<w.shared.shift)
-		}
-	}
-	r.checked = write
 }

@@ -55,7 +55,6 @@ type progress struct {
 	clusterSteps int
 	// budget is the registers of each thread.
 	budget int
-	stores [warpSize]bulkStores
 }
 
 // each yields the lanes in a mask.
