@@ -16,3 +16,18 @@ func rootsVector(x []float32, peak float32) float32
 //
 //go:noescape
 func addScaledVector(dst, x []float32, scale float32)
+
+// sumVector equals sumPlain.
+//
+//go:noescape
+func sumVector(x []float32) float32
+
+// logsVector equals logsPlain.
+//
+//go:noescape
+func logsVector(x []float32)
+
+// expsVector equals expsPlain.
+//
+//go:noescape
+func expsVector(x []float32)

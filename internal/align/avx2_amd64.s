@@ -45,7 +45,7 @@ DATA lanesff800000_0<>+24(SB)/8, $0xff800000ff800000
 GLOBL lanesff800000_0<>(SB), RODATA|NOPTR, $32
 
 // func rootsVector(x []float32, peak float32) float32
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·rootsVector(SB), NOSPLIT, $0-36
 	VMOVSS       peak+24(FP), X0
 	VBROADCASTSS X0, Y0
@@ -62,6 +62,8 @@ loop1:
 	VMOVUPS     32(BX), Y6
 	VMOVUPS     64(BX), Y7
 	VMOVUPS     96(BX), Y8
+	PREFETCHT1  6144(CX)
+	PREFETCHT1  6208(CX)
 	VSUBPS      Y0, Y5, Y5
 	VSUBPS      Y0, Y6, Y6
 	VSUBPS      Y0, Y7, Y7
@@ -231,3 +233,299 @@ loop1:
 	JGE     loop1
 	VZEROUPPER
 	RET
+
+// func sumVector(x []float32) float32
+// Requires: AVX
+TEXT ·sumVector(SB), NOSPLIT, $0-28
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   x_len+8(FP), AX
+	MOVQ   x_base+0(FP), BX
+
+loop1:
+	VMOVUPS    (BX), Y4
+	VMOVUPS    32(BX), Y5
+	VMOVUPS    64(BX), Y6
+	VMOVUPS    96(BX), Y7
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	LEAQ       128(BX), BX
+	LEAQ       -32(AX), AX
+	CMPQ       AX, $+1
+	JGE        loop1
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VMOVSS     X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func logsVector(x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logsVector(SB), NOSPLIT, $0-24
+	MOVQ x_len+8(FP), AX
+	MOVQ x_base+0(FP), BX
+	MOVQ x_base+0(FP), CX
+
+loop1:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     32(BX), Y1
+	VMOVUPS     64(BX), Y2
+	VMOVUPS     96(BX), Y3
+	VPADDD      lanes004afb0d_0<>+0(SB), Y0, Y4
+	VPSRLD      $0x17, Y4, Y4
+	VPSUBD      lanes0000007f_0<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y5
+	VPSUBD      Y5, Y0, Y0
+	VADDPS      lanes3f800000_0<>+0(SB), Y0, Y5
+	VSUBPS      lanes3f800000_0<>+0(SB), Y0, Y0
+	VDIVPS      Y5, Y0, Y0
+	VMULPS      Y0, Y0, Y5
+	VMOVUPS     lanes3e924925_0<>+0(SB), Y6
+	VFMADD213PS lanes3ecccccd_0<>+0(SB), Y5, Y6
+	VFMADD213PS lanes3f2aaaab_0<>+0(SB), Y5, Y6
+	VFMADD213PS lanes40000000_0<>+0(SB), Y5, Y6
+	VMULPS      Y6, Y0, Y0
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS lanes3f317218_0<>+0(SB), Y4, Y0
+	VPADDD      lanes004afb0d_0<>+0(SB), Y1, Y4
+	VPSRLD      $0x17, Y4, Y4
+	VPSUBD      lanes0000007f_0<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y5
+	VPSUBD      Y5, Y1, Y1
+	VADDPS      lanes3f800000_0<>+0(SB), Y1, Y5
+	VSUBPS      lanes3f800000_0<>+0(SB), Y1, Y1
+	VDIVPS      Y5, Y1, Y1
+	VMULPS      Y1, Y1, Y5
+	VMOVUPS     lanes3e924925_0<>+0(SB), Y6
+	VFMADD213PS lanes3ecccccd_0<>+0(SB), Y5, Y6
+	VFMADD213PS lanes3f2aaaab_0<>+0(SB), Y5, Y6
+	VFMADD213PS lanes40000000_0<>+0(SB), Y5, Y6
+	VMULPS      Y6, Y1, Y1
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS lanes3f317218_0<>+0(SB), Y4, Y1
+	VPADDD      lanes004afb0d_0<>+0(SB), Y2, Y4
+	VPSRLD      $0x17, Y4, Y4
+	VPSUBD      lanes0000007f_0<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y5
+	VPSUBD      Y5, Y2, Y2
+	VADDPS      lanes3f800000_0<>+0(SB), Y2, Y5
+	VSUBPS      lanes3f800000_0<>+0(SB), Y2, Y2
+	VDIVPS      Y5, Y2, Y2
+	VMULPS      Y2, Y2, Y5
+	VMOVUPS     lanes3e924925_0<>+0(SB), Y6
+	VFMADD213PS lanes3ecccccd_0<>+0(SB), Y5, Y6
+	VFMADD213PS lanes3f2aaaab_0<>+0(SB), Y5, Y6
+	VFMADD213PS lanes40000000_0<>+0(SB), Y5, Y6
+	VMULPS      Y6, Y2, Y2
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS lanes3f317218_0<>+0(SB), Y4, Y2
+	VPADDD      lanes004afb0d_0<>+0(SB), Y3, Y4
+	VPSRLD      $0x17, Y4, Y4
+	VPSUBD      lanes0000007f_0<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y5
+	VPSUBD      Y5, Y3, Y3
+	VADDPS      lanes3f800000_0<>+0(SB), Y3, Y5
+	VSUBPS      lanes3f800000_0<>+0(SB), Y3, Y3
+	VDIVPS      Y5, Y3, Y3
+	VMULPS      Y3, Y3, Y5
+	VMOVUPS     lanes3e924925_0<>+0(SB), Y6
+	VFMADD213PS lanes3ecccccd_0<>+0(SB), Y5, Y6
+	VFMADD213PS lanes3f2aaaab_0<>+0(SB), Y5, Y6
+	VFMADD213PS lanes40000000_0<>+0(SB), Y5, Y6
+	VMULPS      Y6, Y3, Y3
+	VCVTDQ2PS   Y4, Y4
+	VFMADD231PS lanes3f317218_0<>+0(SB), Y4, Y3
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	VMOVUPS     Y2, 64(CX)
+	VMOVUPS     Y3, 96(CX)
+	LEAQ        128(CX), CX
+	LEAQ        128(BX), BX
+	LEAQ        -32(AX), AX
+	CMPQ        AX, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+DATA lanes004afb0d_0<>+0(SB)/8, $0x004afb0d004afb0d
+DATA lanes004afb0d_0<>+8(SB)/8, $0x004afb0d004afb0d
+DATA lanes004afb0d_0<>+16(SB)/8, $0x004afb0d004afb0d
+DATA lanes004afb0d_0<>+24(SB)/8, $0x004afb0d004afb0d
+GLOBL lanes004afb0d_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes0000007f_0<>+0(SB)/8, $0x0000007f0000007f
+DATA lanes0000007f_0<>+8(SB)/8, $0x0000007f0000007f
+DATA lanes0000007f_0<>+16(SB)/8, $0x0000007f0000007f
+DATA lanes0000007f_0<>+24(SB)/8, $0x0000007f0000007f
+GLOBL lanes0000007f_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3e924925_0<>+0(SB)/8, $0x3e9249253e924925
+DATA lanes3e924925_0<>+8(SB)/8, $0x3e9249253e924925
+DATA lanes3e924925_0<>+16(SB)/8, $0x3e9249253e924925
+DATA lanes3e924925_0<>+24(SB)/8, $0x3e9249253e924925
+GLOBL lanes3e924925_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3ecccccd_0<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA lanes3ecccccd_0<>+8(SB)/8, $0x3ecccccd3ecccccd
+DATA lanes3ecccccd_0<>+16(SB)/8, $0x3ecccccd3ecccccd
+DATA lanes3ecccccd_0<>+24(SB)/8, $0x3ecccccd3ecccccd
+GLOBL lanes3ecccccd_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3f2aaaab_0<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA lanes3f2aaaab_0<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+DATA lanes3f2aaaab_0<>+16(SB)/8, $0x3f2aaaab3f2aaaab
+DATA lanes3f2aaaab_0<>+24(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL lanes3f2aaaab_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes40000000_0<>+0(SB)/8, $0x4000000040000000
+DATA lanes40000000_0<>+8(SB)/8, $0x4000000040000000
+DATA lanes40000000_0<>+16(SB)/8, $0x4000000040000000
+DATA lanes40000000_0<>+24(SB)/8, $0x4000000040000000
+GLOBL lanes40000000_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3f317218_0<>+0(SB)/8, $0x3f3172183f317218
+DATA lanes3f317218_0<>+8(SB)/8, $0x3f3172183f317218
+DATA lanes3f317218_0<>+16(SB)/8, $0x3f3172183f317218
+DATA lanes3f317218_0<>+24(SB)/8, $0x3f3172183f317218
+GLOBL lanes3f317218_0<>(SB), RODATA|NOPTR, $32
+
+// func expsVector(x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expsVector(SB), NOSPLIT, $0-24
+	MOVQ x_len+8(FP), AX
+	MOVQ x_base+0(FP), BX
+	MOVQ x_base+0(FP), CX
+
+loop1:
+	VMOVUPS     (BX), Y0
+	VMOVUPS     32(BX), Y1
+	VMOVUPS     64(BX), Y2
+	VMOVUPS     96(BX), Y3
+	VMAXPS      lanesc2a00000_0<>+0(SB), Y0, Y0
+	VMAXPS      lanesc2a00000_0<>+0(SB), Y1, Y1
+	VMAXPS      lanesc2a00000_0<>+0(SB), Y2, Y2
+	VMAXPS      lanesc2a00000_0<>+0(SB), Y3, Y3
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Y0, Y0
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Y1, Y1
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Y2, Y2
+	VMULPS      lanes3fb8aa3b_0<>+0(SB), Y3, Y3
+	VADDPS      lanes4b400000_0<>+0(SB), Y0, Y4
+	VSUBPS      lanes4b400000_0<>+0(SB), Y4, Y8
+	VSUBPS      Y8, Y0, Y0
+	VPSLLD      $0x17, Y4, Y4
+	VADDPS      lanes4b400000_0<>+0(SB), Y1, Y5
+	VSUBPS      lanes4b400000_0<>+0(SB), Y5, Y9
+	VSUBPS      Y9, Y1, Y1
+	VPSLLD      $0x17, Y5, Y5
+	VADDPS      lanes4b400000_0<>+0(SB), Y2, Y6
+	VSUBPS      lanes4b400000_0<>+0(SB), Y6, Y10
+	VSUBPS      Y10, Y2, Y2
+	VPSLLD      $0x17, Y6, Y6
+	VADDPS      lanes4b400000_0<>+0(SB), Y3, Y7
+	VSUBPS      lanes4b400000_0<>+0(SB), Y7, Y11
+	VSUBPS      Y11, Y3, Y3
+	VPSLLD      $0x17, Y7, Y7
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y8
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y9
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y10
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y11
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y0, Y8
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y1, Y9
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y2, Y10
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y0, Y8
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y1, Y9
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y2, Y10
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y0, Y8
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y1, Y9
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y2, Y10
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y0, Y8
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y1, Y9
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y2, Y10
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y3, Y11
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y0, Y8
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y1, Y9
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y2, Y10
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y3, Y11
+	VPADDD      Y4, Y8, Y0
+	VPADDD      Y5, Y9, Y1
+	VPADDD      Y6, Y10, Y2
+	VPADDD      Y7, Y11, Y3
+	VMOVUPS     Y0, (CX)
+	VMOVUPS     Y1, 32(CX)
+	VMOVUPS     Y2, 64(CX)
+	VMOVUPS     Y3, 96(CX)
+	LEAQ        128(CX), CX
+	LEAQ        128(BX), BX
+	LEAQ        -32(AX), AX
+	CMPQ        AX, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+DATA lanesc2a00000_0<>+0(SB)/8, $0xc2a00000c2a00000
+DATA lanesc2a00000_0<>+8(SB)/8, $0xc2a00000c2a00000
+DATA lanesc2a00000_0<>+16(SB)/8, $0xc2a00000c2a00000
+DATA lanesc2a00000_0<>+24(SB)/8, $0xc2a00000c2a00000
+GLOBL lanesc2a00000_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3fb8aa3b_0<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA lanes3fb8aa3b_0<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL lanes3fb8aa3b_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes4b400000_0<>+0(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+8(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+16(SB)/8, $0x4b4000004b400000
+DATA lanes4b400000_0<>+24(SB)/8, $0x4b4000004b400000
+GLOBL lanes4b400000_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3aae0473_0<>+0(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+8(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+16(SB)/8, $0x3aae04733aae0473
+DATA lanes3aae0473_0<>+24(SB)/8, $0x3aae04733aae0473
+GLOBL lanes3aae0473_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3c1e862a_0<>+0(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+8(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+16(SB)/8, $0x3c1e862a3c1e862a
+DATA lanes3c1e862a_0<>+24(SB)/8, $0x3c1e862a3c1e862a
+GLOBL lanes3c1e862a_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3d635b73_0<>+0(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+8(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+16(SB)/8, $0x3d635b733d635b73
+DATA lanes3d635b73_0<>+24(SB)/8, $0x3d635b733d635b73
+GLOBL lanes3d635b73_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3e75fc8c_0<>+0(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+8(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+16(SB)/8, $0x3e75fc8c3e75fc8c
+DATA lanes3e75fc8c_0<>+24(SB)/8, $0x3e75fc8c3e75fc8c
+GLOBL lanes3e75fc8c_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3f317214_0<>+0(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+8(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+16(SB)/8, $0x3f3172143f317214
+DATA lanes3f317214_0<>+24(SB)/8, $0x3f3172143f317214
+GLOBL lanes3f317214_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes3f800001_0<>+0(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+8(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+16(SB)/8, $0x3f8000013f800001
+DATA lanes3f800001_0<>+24(SB)/8, $0x3f8000013f800001
+GLOBL lanes3f800001_0<>(SB), RODATA|NOPTR, $32

@@ -50,7 +50,7 @@ const (
 // refine moves the spans' edges from the path's to the likeliest.
 func refine(spans []span, words []Word, profile *speech.Profile) {
 	contour := profile.Contour()
-	e := evidence{Contour: contour, lag: lag(spans, contour.Level), pace: pace(spans)}
+	e := newEvidence(contour, spans)
 	l := newLattice(contour)
 	crammed := func(i int) bool {
 		return i >= 0 && i < len(spans) && spans[i].past-spans[i].first <= 2*len(spans[i].rows) && words[spans[i].word].Support < unsaidSupport
@@ -80,85 +80,23 @@ func refine(spans []span, words []Word, profile *speech.Profile) {
 // newLattice returns the odds that depend only on the sound.
 func newLattice(c speech.Contour) *lattice {
 	n := len(c.Turns)
-	l := &lattice{marked: []bool{true}, meet: make([]float64, n), pause: make([]float64, n), resume: make([]float64, n), wait: make([]float64, n-1)}
+	var room table
+	odds := room.rows(4, n)
+	meet, pause, resume, wait := odds[0], odds[1], odds[2], odds[3]
 	var before float64
 	for edge, turn := range c.Turns {
 		var after float64
 		if edge < len(c.Level) {
 			after = c.Level[edge]
-			l.wait[edge] = math.Exp(waitQuiet * (1 - after))
 		}
 		const steepest = 1.5 // A gate is steeper than speech, and no more of a sign.
 		change, fall, low := min(turn.Change, steepest), min(max(-turn.Rise, 0), steepest), min(max(turn.LowRise, -steepest), steepest)
-		l.meet[edge] = math.Exp(meetChange*math.Sqrt(change) + meetFall*fall + meetLowRise*low + meetLevel*after)
-		l.pause[edge], l.resume[edge] = math.Exp(pauseAtAll+pauseLevel*after), math.Exp(resumeLevel*before)
+		meet[edge] = float32(meetChange*math.Sqrt(change) + meetFall*fall + meetLowRise*low + meetLevel*after)
+		pause[edge], resume[edge], wait[edge] = float32(pauseAtAll+pauseLevel*after), float32(resumeLevel*before), float32(waitQuiet*(1-after))
 		before = after
 	}
-	return l
-}
-
-// evidence is what all spans of a window share.
-type evidence struct {
-	speech.Contour
-	// lag is how many steps late the heads look, and pace is the steps that a letter takes.
-	lag  int
-	pace float64
-}
-
-// choice returns the odds of a span's places between two edges. previous is the attention of the token before it.
-func (e evidence) choice(s span, previous []float32, from, to int) choice {
-	// No share is taken to be nearer to 0 or 1 than doubt. Under faint, a step is more pause than speech.
-	const doubt, faint, glance = 0.02, 0.6, 0.003
-	n := to - from
-	odds := make([]float64, 4*n+3)
-	c := choice{from, odds[:n+1], odds[n+1 : 2*n+2], odds[2*n+2 : 3*n+2], odds[3*n+2:]}
-	first, last := e.shares(s.rows[0], from, to, true), e.shares(s.rows[len(s.rows)-1], from, to, true)
-	before, next := e.shares(previous, from, to, true), e.shares(s.next, from, to, false)
-	size := float64(s.letters + 1)
-	nextWeight, slope := endNext, stretch+stretchLetters*math.Log(size/5)
-	if s.marked {
-		nextWeight, slope = nextWeight+endMark, slope+stretchMarked
-	}
-	for k := range c.start {
-		c.start[k] = math.Exp(startOwnLeft*math.Log(1-first[k]+doubt) + startPrevious*before[k])
-		c.end[k] = math.Exp(endOwn*math.Log(last[k]+doubt) + endOwnLeft*math.Log(1-last[k]+doubt) +
-			endNextBegun*math.Log(next[k]+doubt) + nextWeight*next[k])
-	}
-	for k := range c.inside {
-		step := from + k
-		c.inside[k] = math.Exp(stepInside + stepLevel*e.Level[step] + stepFaint*max(1-e.Peak[step]/faint, 0) +
-			stepNext*math.Log(1+e.weight(s.next, step)/glance))
-		ratio := math.Log(float64(k+1) / (e.pace * size))
-		c.length[k+1] = math.Exp(ratio * (slope + stretchSquared*ratio))
-	}
-	return c
-}
-
-// weight returns a row's attention at a step, less the heads' lag.
-func (e evidence) weight(row []float32, step int) float64 {
-	if step+e.lag >= len(row) {
-		return 0
-	}
-	return float64(row[step+e.lag])
-}
-
-// shares returns, for each edge, how much of a row's attention between two edges lies before it.
-// With sounding, attention counts for little where nothing sounds.
-func (e evidence) shares(row []float32, from, to int, sounding bool) []float64 {
-	const full = 0.4 // the level of the faintest speech
-	shares := make([]float64, to-from+1)
-	for step := from; step < to; step++ {
-		weight := e.weight(row, step)
-		if level := min(e.Level[step]/full, 1); sounding {
-			weight *= 0.02 + level*level
-		}
-		shares[step-from+1] = shares[step-from] + weight + 1e-6
-	}
-	scale := 1 / shares[to-from]
-	for k := range shares {
-		shares[k] *= scale
-	}
-	return shares
+	toExps(room.values)
+	return &lattice{marked: []bool{true}, meet: meet, pause: pause, resume: resume, wait: wait[:n-1]}
 }
 
 // lag returns by how many steps the heads look later than those of most models. Those enter a word 60 ms

@@ -9,16 +9,16 @@ type lattice struct {
 	// marked[i] says that a pause before span i is free to last. It has one more entry than spans.
 	marked []bool
 	// At each edge: that two spans meet there, that a pause starts, and that one ends.
-	meet, pause, resume []float64
+	meet, pause, resume []float32
 	// wait is the odds of each step of a pause that is not free.
-	wait []float64
+	wait []float32
 }
 
 // choice is where one span may lie: from any edge to a later one, counted from the edge from.
 type choice struct {
 	from int
 	// start and end are by edge, inside by step, and length by the number of steps.
-	start, end, inside, length []float64
+	start, end, inside, length []float32
 }
 
 // medians returns each span's edges, each the median over all ways. These are in order too, and on
@@ -44,23 +44,25 @@ func (l *lattice) sweep() (arrive, leave [][]float64) {
 	arrive, leave = make([][]float64, len(l.spans)), make([][]float64, len(l.spans))
 	for i, c := range l.spans {
 		if i == 0 {
-			arrive[i] = slices.Clone(l.resume[c.from:][:len(c.start)])
+			for _, odds := range l.resume[c.from:][:len(c.start)] {
+				arrive[i] = append(arrive[i], float64(odds))
+			}
 		} else {
 			arrive[i] = l.cross(i, leave[i-1])
 		}
 		ends := make([]float64, len(c.end))
 		for first, odds := range arrive[i] {
-			odds *= c.start[first]
+			odds *= float64(c.start[first])
 			inside := c.inside[first:]
 			length, ends := c.length[1:][:len(inside)], ends[first+1:][:len(inside)]
 			for k, step := range inside {
-				odds *= step
-				ends[k] += odds * length[k]
+				odds *= float64(step)
+				ends[k] += odds * float64(length[k])
 			}
 		}
 		var total float64
 		for k := range ends {
-			ends[k] *= c.end[k]
+			ends[k] *= float64(c.end[k])
 			total += ends[k]
 		}
 		for k := range ends {
@@ -82,10 +84,10 @@ func (l *lattice) cross(i int, ends []float64) []float64 {
 			ending = ends[edge-before]
 		}
 		if edge >= from {
-			starts[edge-from] = ending*l.meet[edge] + pausing*l.resume[edge]
+			starts[edge-from] = ending*float64(l.meet[edge]) + pausing*float64(l.resume[edge])
 		}
-		if pausing += ending * l.pause[edge]; !l.marked[i] && edge < len(l.wait) {
-			pausing *= l.wait[edge]
+		if pausing += ending * float64(l.pause[edge]); !l.marked[i] && edge < len(l.wait) {
+			pausing *= float64(l.wait[edge])
 		}
 	}
 	return starts
@@ -104,7 +106,7 @@ func (l *lattice) mirror() {
 	reverse(l.meet, l.pause, l.resume, l.wait)
 }
 
-func reverse(lists ...[]float64) {
+func reverse(lists ...[]float32) {
 	for _, list := range lists {
 		slices.Reverse(list)
 	}

@@ -10,29 +10,29 @@ import (
 func eachWay(l *lattice, way [][2]int, odds float64, visit func([][2]int, float64)) {
 	i := len(way)
 	if i == len(l.spans) {
-		visit(way, odds*l.pause[way[i-1][1]])
+		visit(way, odds*float64(l.pause[way[i-1][1]]))
 		return
 	}
 	c := l.spans[i]
 	for start := range c.inside {
 		first := c.from + start
-		odds := odds * c.start[start]
+		odds := odds * float64(c.start[start])
 		switch {
 		case i == 0:
-			odds *= l.resume[first]
+			odds *= float64(l.resume[first])
 		case first < way[i-1][1]:
 			continue
 		case first == way[i-1][1]:
-			odds *= l.meet[first]
+			odds *= float64(l.meet[first])
 		default:
-			odds *= l.pause[way[i-1][1]] * l.resume[first]
+			odds *= float64(l.pause[way[i-1][1]] * l.resume[first])
 			for step := way[i-1][1]; step < first && !l.marked[i]; step++ {
-				odds *= l.wait[step]
+				odds *= float64(l.wait[step])
 			}
 		}
 		for end := start + 1; end < len(c.end); end++ {
-			odds *= c.inside[end-1]
-			eachWay(l, append(way, [2]int{first, c.from + end}), odds*c.end[end]*c.length[end-start], visit)
+			odds *= float64(c.inside[end-1])
+			eachWay(l, append(way, [2]int{first, c.from + end}), odds*float64(c.end[end]*c.length[end-start]), visit)
 		}
 	}
 }
@@ -40,10 +40,10 @@ func eachWay(l *lattice, way [][2]int, odds float64, visit func([][2]int, float6
 func TestMediansAreThoseOfAllWays(t *testing.T) {
 	const steps = 20
 	random := rand.New(rand.NewPCG(1, 2))
-	odds := func(n int) []float64 {
-		list := make([]float64, n)
+	odds := func(n int) []float32 {
+		list := make([]float32, n)
 		for i := range list {
-			list[i] = random.ExpFloat64()
+			list[i] = float32(random.ExpFloat64())
 		}
 		return list
 	}

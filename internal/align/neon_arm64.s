@@ -59,6 +59,7 @@ loop1:
 	FMOVQ 16(R1), F6
 	FMOVQ 32(R1), F7
 	FMOVQ 48(R1), F8
+	PRFM 6144(R2), PLDL2KEEP
 	WORD $0x4ea0d4a5 // fsub.4s v5, v5, v0
 	WORD $0x4ea0d4c6 // fsub.4s v6, v6, v0
 	WORD $0x4ea0d4e7 // fsub.4s v7, v7, v0
@@ -175,6 +176,279 @@ loop1:
 	FMOVQ F2, 16(R2)
 	FMOVQ F3, 32(R2)
 	FMOVQ F4, 48(R2)
+	ADD $64, R2, R2
+	ADD $64, R1, R1
+	ADD $-16, R0, R0
+	CMP $1, R0
+	BGE loop1
+	RET
+
+// func sumVector(x []float32) float32
+TEXT ·sumVector(SB), NOSPLIT, $0-28
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+
+loop1:
+	FMOVQ 0(R1), F4
+	FMOVQ 16(R1), F5
+	FMOVQ 32(R1), F6
+	FMOVQ 48(R1), F7
+	WORD $0x4e24d400 // fadd.4s v0, v0, v4
+	WORD $0x4e25d421 // fadd.4s v1, v1, v5
+	WORD $0x4e26d442 // fadd.4s v2, v2, v6
+	WORD $0x4e27d463 // fadd.4s v3, v3, v7
+	ADD $64, R1, R1
+	ADD $-16, R0, R0
+	CMP $1, R0
+	BGE loop1
+	WORD $0x4e22d400 // fadd.4s v0, v0, v2
+	WORD $0x4e23d421 // fadd.4s v1, v1, v3
+	WORD $0x4e21d400 // fadd.4s v0, v0, v1
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	WORD $0x4e24d400 // fadd.4s v0, v0, v4
+	VREV64 V0.S4, V4.S4
+	WORD $0x4e24d400 // fadd.4s v0, v0, v4
+	FMOVS F0, ret+24(FP)
+	RET
+
+// func logsVector(x []float32)
+TEXT ·logsVector(SB), NOSPLIT, $0-24
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V30
+	VMOVQ $0x0000007f0000007f, $0x0000007f0000007f, V29
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V28
+	VMOVQ $0x3e9249253e924925, $0x3e9249253e924925, V27
+	VMOVQ $0x3ecccccd3ecccccd, $0x3ecccccd3ecccccd, V26
+	VMOVQ $0x3f2aaaab3f2aaaab, $0x3f2aaaab3f2aaaab, V25
+	VMOVQ $0x4000000040000000, $0x4000000040000000, V24
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V23
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD x_base+0(FP), R2
+
+loop1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4ebe8404 // add.4s v4, v0, v30
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x6ebd8484 // sub.4s v4, v4, v29
+	VSHL $23, V4.S4, V5.S4
+	WORD $0x6ea58400 // sub.4s v0, v0, v5
+	WORD $0x4e3cd405 // fadd.4s v5, v0, v28
+	WORD $0x4ebcd400 // fsub.4s v0, v0, v28
+	WORD $0x6e25fc00 // fdiv.4s v0, v0, v5
+	WORD $0x6e20dc05 // fmul.4s v5, v0, v0
+	VMOV V27.B16, V6.B16
+	VMOV V26.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	WORD $0x6e26dc00 // fmul.4s v0, v0, v6
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x4e37cc80 // fmla.4s v0, v4, v23
+	WORD $0x4ebe8424 // add.4s v4, v1, v30
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x6ebd8484 // sub.4s v4, v4, v29
+	VSHL $23, V4.S4, V5.S4
+	WORD $0x6ea58421 // sub.4s v1, v1, v5
+	WORD $0x4e3cd425 // fadd.4s v5, v1, v28
+	WORD $0x4ebcd421 // fsub.4s v1, v1, v28
+	WORD $0x6e25fc21 // fdiv.4s v1, v1, v5
+	WORD $0x6e21dc25 // fmul.4s v5, v1, v1
+	VMOV V27.B16, V6.B16
+	VMOV V26.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	WORD $0x6e26dc21 // fmul.4s v1, v1, v6
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x4e37cc81 // fmla.4s v1, v4, v23
+	WORD $0x4ebe8444 // add.4s v4, v2, v30
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x6ebd8484 // sub.4s v4, v4, v29
+	VSHL $23, V4.S4, V5.S4
+	WORD $0x6ea58442 // sub.4s v2, v2, v5
+	WORD $0x4e3cd445 // fadd.4s v5, v2, v28
+	WORD $0x4ebcd442 // fsub.4s v2, v2, v28
+	WORD $0x6e25fc42 // fdiv.4s v2, v2, v5
+	WORD $0x6e22dc45 // fmul.4s v5, v2, v2
+	VMOV V27.B16, V6.B16
+	VMOV V26.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	WORD $0x6e26dc42 // fmul.4s v2, v2, v6
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x4e37cc82 // fmla.4s v2, v4, v23
+	WORD $0x4ebe8464 // add.4s v4, v3, v30
+	VUSHR $23, V4.S4, V4.S4
+	WORD $0x6ebd8484 // sub.4s v4, v4, v29
+	VSHL $23, V4.S4, V5.S4
+	WORD $0x6ea58463 // sub.4s v3, v3, v5
+	WORD $0x4e3cd465 // fadd.4s v5, v3, v28
+	WORD $0x4ebcd463 // fsub.4s v3, v3, v28
+	WORD $0x6e25fc63 // fdiv.4s v3, v3, v5
+	WORD $0x6e23dc65 // fmul.4s v5, v3, v3
+	VMOV V27.B16, V6.B16
+	VMOV V26.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e25ccdf // fmla.4s v31, v6, v5
+	VMOV V31.B16, V6.B16
+	WORD $0x6e26dc63 // fmul.4s v3, v3, v6
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x4e37cc83 // fmla.4s v3, v4, v23
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	ADD $64, R2, R2
+	ADD $64, R1, R1
+	ADD $-16, R0, R0
+	CMP $1, R0
+	BGE loop1
+	RET
+
+// func expsVector(x []float32)
+TEXT ·expsVector(SB), NOSPLIT, $0-24
+	VMOVQ $0xc2a00000c2a00000, $0xc2a00000c2a00000, V30
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V29
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V28
+	VMOVQ $0x3aae04733aae0473, $0x3aae04733aae0473, V27
+	VMOVQ $0x3c1e862a3c1e862a, $0x3c1e862a3c1e862a, V26
+	VMOVQ $0x3d635b733d635b73, $0x3d635b733d635b73, V25
+	VMOVQ $0x3e75fc8c3e75fc8c, $0x3e75fc8c3e75fc8c, V24
+	VMOVQ $0x3f3172143f317214, $0x3f3172143f317214, V23
+	VMOVQ $0x3f8000013f800001, $0x3f8000013f800001, V22
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD x_base+0(FP), R2
+
+loop1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4e3ef400 // fmax.4s v0, v0, v30
+	WORD $0x4e3ef421 // fmax.4s v1, v1, v30
+	WORD $0x4e3ef442 // fmax.4s v2, v2, v30
+	WORD $0x4e3ef463 // fmax.4s v3, v3, v30
+	WORD $0x6e3ddc00 // fmul.4s v0, v0, v29
+	WORD $0x6e3ddc21 // fmul.4s v1, v1, v29
+	WORD $0x6e3ddc42 // fmul.4s v2, v2, v29
+	WORD $0x6e3ddc63 // fmul.4s v3, v3, v29
+	WORD $0x4e3cd404 // fadd.4s v4, v0, v28
+	WORD $0x4ebcd488 // fsub.4s v8, v4, v28
+	WORD $0x4ea8d400 // fsub.4s v0, v0, v8
+	VSHL $23, V4.S4, V4.S4
+	WORD $0x4e3cd425 // fadd.4s v5, v1, v28
+	WORD $0x4ebcd4a9 // fsub.4s v9, v5, v28
+	WORD $0x4ea9d421 // fsub.4s v1, v1, v9
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x4e3cd446 // fadd.4s v6, v2, v28
+	WORD $0x4ebcd4ca // fsub.4s v10, v6, v28
+	WORD $0x4eaad442 // fsub.4s v2, v2, v10
+	VSHL $23, V6.S4, V6.S4
+	WORD $0x4e3cd467 // fadd.4s v7, v3, v28
+	WORD $0x4ebcd4eb // fsub.4s v11, v7, v28
+	WORD $0x4eabd463 // fsub.4s v3, v3, v11
+	VSHL $23, V7.S4, V7.S4
+	VMOV V27.B16, V8.B16
+	VMOV V27.B16, V9.B16
+	VMOV V27.B16, V10.B16
+	VMOV V27.B16, V11.B16
+	VMOV V26.B16, V31.B16
+	WORD $0x4e20cd1f // fmla.4s v31, v8, v0
+	VMOV V31.B16, V8.B16
+	VMOV V26.B16, V31.B16
+	WORD $0x4e21cd3f // fmla.4s v31, v9, v1
+	VMOV V31.B16, V9.B16
+	VMOV V26.B16, V31.B16
+	WORD $0x4e22cd5f // fmla.4s v31, v10, v2
+	VMOV V31.B16, V10.B16
+	VMOV V26.B16, V31.B16
+	WORD $0x4e23cd7f // fmla.4s v31, v11, v3
+	VMOV V31.B16, V11.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cd1f // fmla.4s v31, v8, v0
+	VMOV V31.B16, V8.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21cd3f // fmla.4s v31, v9, v1
+	VMOV V31.B16, V9.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e22cd5f // fmla.4s v31, v10, v2
+	VMOV V31.B16, V10.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e23cd7f // fmla.4s v31, v11, v3
+	VMOV V31.B16, V11.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cd1f // fmla.4s v31, v8, v0
+	VMOV V31.B16, V8.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21cd3f // fmla.4s v31, v9, v1
+	VMOV V31.B16, V9.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e22cd5f // fmla.4s v31, v10, v2
+	VMOV V31.B16, V10.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e23cd7f // fmla.4s v31, v11, v3
+	VMOV V31.B16, V11.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cd1f // fmla.4s v31, v8, v0
+	VMOV V31.B16, V8.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21cd3f // fmla.4s v31, v9, v1
+	VMOV V31.B16, V9.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e22cd5f // fmla.4s v31, v10, v2
+	VMOV V31.B16, V10.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e23cd7f // fmla.4s v31, v11, v3
+	VMOV V31.B16, V11.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cd1f // fmla.4s v31, v8, v0
+	VMOV V31.B16, V8.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21cd3f // fmla.4s v31, v9, v1
+	VMOV V31.B16, V9.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e22cd5f // fmla.4s v31, v10, v2
+	VMOV V31.B16, V10.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e23cd7f // fmla.4s v31, v11, v3
+	VMOV V31.B16, V11.B16
+	WORD $0x4ea48500 // add.4s v0, v8, v4
+	WORD $0x4ea58521 // add.4s v1, v9, v5
+	WORD $0x4ea68542 // add.4s v2, v10, v6
+	WORD $0x4ea78563 // add.4s v3, v11, v7
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
 	ADD $64, R2, R2
 	ADD $64, R1, R1
 	ADD $-16, R0, R0

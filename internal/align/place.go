@@ -143,17 +143,10 @@ func rate(words []Word, spans []span) {
 			w := &words[s.word]
 			near := sum(weights[max(w.First-slack, 0):min(w.Past+slack, len(weights))])
 			counts[s.word]++
-			w.Support += (near/max(sum(weights), math.SmallestNonzeroFloat32) - w.Support) / counts[s.word]
+			w.Support += (float64(near/max(sum(weights), math.SmallestNonzeroFloat32)) - w.Support) / counts[s.word]
 			w.Focus = slices.Index(weights, greatest(weights))
 		}
 	}
-}
-
-func sum(values []float32) (total float64) {
-	for _, value := range values {
-		total += float64(value)
-	}
-	return total
 }
 
 // bestPath returns the state at each step. It stays a step or more in each token, and may skip a rest.

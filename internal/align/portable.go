@@ -8,4 +8,7 @@ var (
 	greatestVector  = greatestPlain
 	rootsVector     = rootsPlain
 	addScaledVector = addScaledPlain
+	sumVector       = sumPlain
+	logsVector      = logsPlain
+	expsVector      = expsPlain
 )

@@ -65,3 +65,48 @@ func addScaledPlain(dst, values []float32, scale float32) {
 		dst[i] += float32(scale * value)
 	}
 }
+
+func sum(values []float32) (total float32) {
+	whole := inVectors(values)
+	if whole > 0 {
+		total = sumVector(values[:whole])
+	}
+	return total + sumPlain(values[whole:])
+}
+
+func sumPlain(values []float32) (total float32) {
+	for _, value := range values {
+		total += value
+	}
+	return total
+}
+
+// toLogs turns positive values into their logarithms.
+func toLogs(values []float32) {
+	whole := inVectors(values)
+	if whole > 0 {
+		logsVector(values[:whole])
+	}
+	logsPlain(values[whole:])
+}
+
+func logsPlain(values []float32) {
+	for i, value := range values {
+		values[i] = float32(math.Log(float64(value)))
+	}
+}
+
+// toExps raises e to each value up to 80, or to -80 if that is more.
+func toExps(values []float32) {
+	whole := inVectors(values)
+	if whole > 0 {
+		expsVector(values[:whole])
+	}
+	expsPlain(values[whole:])
+}
+
+func expsPlain(values []float32) {
+	for i, value := range values {
+		values[i] = float32(math.Exp(float64(max(value, -80))))
+	}
+}
