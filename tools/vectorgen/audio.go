@@ -1,10 +1,12 @@
 package main
 
-// audio writes the kernels of audio/internal/vector that work along a row, a vector at a time.
+// audio writes the kernels of audio/internal/vector. Those of this file work along a row, a vector at a time.
 func (g *generator) audio() {
 	g.function("limitVector", "(dst, x []float32, gain float32)", "limitPlain", g.limit)
 	g.function("multiplyAddVector", "(dst, a, b []float32)", "multiplyAddPlain", g.multiplyAddRows)
 	g.function("addEchoVector", "(dst, past, fade []float32, centre, near, far float32)", "addEchoPlain", g.addEcho)
+	g.function("fromInt32Vector", "(dst []float32, x []int32, scale float32)", "fromInt32Plain", g.fromInt32)
+	g.lanewise()
 }
 
 // eachVector calls body with the address of each vector in dst, and the matching ones in the other arguments.
@@ -60,4 +62,14 @@ func (g *generator) addEcho() {
 		g.multiplyAdd(sum, echo, g.loaded(at[1], 0), sum)
 		g.store(dst, 0, sum)
 	}, "past", "fade")
+}
+
+func (g *generator) fromInt32() {
+	scale := g.floatParameter("scale")
+	g.eachVector(func(dst scalar, at []scalar) {
+		x := g.loaded(at[0], 0)
+		g.unary(toFloat, x, x)
+		g.binary(multiply, x, x, scale)
+		g.store(dst, 0, x)
+	}, "x")
 }

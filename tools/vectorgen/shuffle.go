@@ -30,27 +30,32 @@ func (g *generator) rotate() {
 	})
 }
 
-// transpose works in squares of one vector's width.
 func (g *generator) transpose() {
 	dst, source, rows, cols := g.parameter("dst"), g.parameter("x"), g.parameter("rows"), g.parameter("cols")
+	g.transposeStrided(dst, source, rows, cols, rows, cols, func() {})
+}
+
+// transposeStrided works in squares of one vector's width.
+func (g *generator) transposeStrided(dst, source, dstStride, stride, rows, cols scalar, beforeSquare func()) {
 	g.repeat(g.copyOf(rows), g.lanes(), func() {
 		to, column := g.copyOf(dst), g.copyOf(source)
 		g.repeat(g.copyOf(cols), g.lanes(), func() {
+			beforeSquare()
 			square, from := g.several(g.lanes()), g.copyOf(column)
 			for _, v := range square {
 				g.load(v, from, 0)
-				g.index(from, from, cols, 2)
+				g.index(from, from, stride, 2)
 			}
 			g.transposeSquare(square)
 			for _, v := range square {
 				g.store(to, 0, v)
-				g.index(to, to, rows, 2)
+				g.index(to, to, dstStride, 2)
 			}
 			g.offset(column, column, g.size())
 		})
 		g.offset(dst, dst, g.size())
 		for range g.lanes() / 2 {
-			g.index(source, source, cols, 3)
+			g.index(source, source, stride, 3)
 		}
 	})
 }

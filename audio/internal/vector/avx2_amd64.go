@@ -16,3 +16,28 @@ func multiplyAddVector(dst, a, b []float32)
 //
 //go:noescape
 func addEchoVector(dst, past, fade []float32, centre, near, far float32)
+
+// fromInt32Vector equals fromInt32Plain.
+//
+//go:noescape
+func fromInt32Vector(dst []float32, x []int32, scale float32)
+
+// transposeVector equals transposePlain.
+//
+//go:noescape
+func transposeVector(dst, x []float32, dstStride, stride, rows, cols int)
+
+// weighVector equals weighPlain.
+//
+//go:noescape
+func weighVector(dst, x, a, b, c []float32)
+
+// halveVector equals halvePlain.
+//
+//go:noescape
+func halveVector(x, before, energy []float32)
+
+// highPassVector equals highPassPlain.
+//
+//go:noescape
+func highPassVector(x, state []float32, a1, a2 float32)

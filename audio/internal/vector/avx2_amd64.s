@@ -97,3 +97,410 @@ loop1:
 	JGE         loop1
 	VZEROUPPER
 	RET
+
+// func fromInt32Vector(dst []float32, x []int32, scale float32)
+// Requires: AVX, AVX2
+TEXT ·fromInt32Vector(SB), NOSPLIT, $0-52
+	VMOVSS       scale+48(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	MOVQ         dst_len+8(FP), CX
+
+loop1:
+	VMOVUPS   (BX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	LEAQ      32(BX), BX
+	LEAQ      32(AX), AX
+	LEAQ      -8(CX), CX
+	CMPQ      CX, $+1
+	JGE       loop1
+	VZEROUPPER
+	RET
+
+// func transposeVector(dst []float32, x []float32, dstStride int, stride int, rows int, cols int)
+// Requires: AVX, MMX+
+TEXT ·transposeVector(SB), NOSPLIT, $0-80
+	MOVQ x_base+24(FP), AX
+	MOVQ stride+56(FP), BX
+	MOVQ x_base+24(FP), CX
+	LEAQ (CX)(BX*8), CX
+	LEAQ (CX)(BX*8), CX
+	LEAQ (CX)(BX*8), CX
+	LEAQ (CX)(BX*8), CX
+	LEAQ (CX)(BX*8), CX
+	LEAQ (CX)(BX*8), CX
+	LEAQ (CX)(BX*8), CX
+	LEAQ (CX)(BX*8), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dstStride+48(FP), SI
+	MOVQ rows+64(FP), DI
+	MOVQ cols+72(FP), R8
+	LEAQ (DI), R9
+
+loop1:
+	LEAQ (DX), R10
+	LEAQ (AX), R11
+	LEAQ (R8), R12
+
+loop2:
+	PREFETCHT1 (CX)
+	PREFETCHT1 64(CX)
+	PREFETCHT1 128(CX)
+	PREFETCHT1 192(CX)
+	LEAQ       256(CX), CX
+	LEAQ       (R11), R13
+	VMOVUPS    (R13), Y0
+	LEAQ       (R13)(BX*4), R13
+	VMOVUPS    (R13), Y1
+	LEAQ       (R13)(BX*4), R13
+	VMOVUPS    (R13), Y2
+	LEAQ       (R13)(BX*4), R13
+	VMOVUPS    (R13), Y3
+	LEAQ       (R13)(BX*4), R13
+	VMOVUPS    (R13), Y4
+	LEAQ       (R13)(BX*4), R13
+	VMOVUPS    (R13), Y5
+	LEAQ       (R13)(BX*4), R13
+	VMOVUPS    (R13), Y6
+	LEAQ       (R13)(BX*4), R13
+	VMOVUPS    (R13), Y7
+	LEAQ       (R13)(BX*4), R13
+	VSHUFPS    $0xb1, Y1, Y1, Y8
+	VXORPS     Y0, Y8, Y8
+	VANDPS     lanes00000000_1<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y0, Y0
+	VSHUFPS    $0xb1, Y8, Y8, Y9
+	VXORPS     Y9, Y1, Y1
+	VSHUFPS    $0xb1, Y3, Y3, Y8
+	VXORPS     Y2, Y8, Y8
+	VANDPS     lanes00000000_1<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y2, Y2
+	VSHUFPS    $0xb1, Y8, Y8, Y9
+	VXORPS     Y9, Y3, Y3
+	VSHUFPS    $0xb1, Y5, Y5, Y8
+	VXORPS     Y4, Y8, Y8
+	VANDPS     lanes00000000_1<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y4, Y4
+	VSHUFPS    $0xb1, Y8, Y8, Y9
+	VXORPS     Y9, Y5, Y5
+	VSHUFPS    $0xb1, Y7, Y7, Y8
+	VXORPS     Y6, Y8, Y8
+	VANDPS     lanes00000000_1<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y6, Y6
+	VSHUFPS    $0xb1, Y8, Y8, Y9
+	VXORPS     Y9, Y7, Y7
+	VSHUFPS    $0x4e, Y2, Y2, Y8
+	VXORPS     Y0, Y8, Y8
+	VANDPS     lanes00000000_2<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y0, Y0
+	VSHUFPS    $0x4e, Y8, Y8, Y9
+	VXORPS     Y9, Y2, Y2
+	VSHUFPS    $0x4e, Y3, Y3, Y8
+	VXORPS     Y1, Y8, Y8
+	VANDPS     lanes00000000_2<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y1, Y1
+	VSHUFPS    $0x4e, Y8, Y8, Y9
+	VXORPS     Y9, Y3, Y3
+	VSHUFPS    $0x4e, Y6, Y6, Y8
+	VXORPS     Y4, Y8, Y8
+	VANDPS     lanes00000000_2<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y4, Y4
+	VSHUFPS    $0x4e, Y8, Y8, Y9
+	VXORPS     Y9, Y6, Y6
+	VSHUFPS    $0x4e, Y7, Y7, Y8
+	VXORPS     Y5, Y8, Y8
+	VANDPS     lanes00000000_2<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y5, Y5
+	VSHUFPS    $0x4e, Y8, Y8, Y9
+	VXORPS     Y9, Y7, Y7
+	VPERM2F128 $0x01, Y4, Y4, Y8
+	VXORPS     Y0, Y8, Y8
+	VANDPS     lanes00000000_4<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y0, Y0
+	VPERM2F128 $0x01, Y8, Y8, Y9
+	VXORPS     Y9, Y4, Y4
+	VPERM2F128 $0x01, Y5, Y5, Y8
+	VXORPS     Y1, Y8, Y8
+	VANDPS     lanes00000000_4<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y1, Y1
+	VPERM2F128 $0x01, Y8, Y8, Y9
+	VXORPS     Y9, Y5, Y5
+	VPERM2F128 $0x01, Y6, Y6, Y8
+	VXORPS     Y2, Y8, Y8
+	VANDPS     lanes00000000_4<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y2, Y2
+	VPERM2F128 $0x01, Y8, Y8, Y9
+	VXORPS     Y9, Y6, Y6
+	VPERM2F128 $0x01, Y7, Y7, Y8
+	VXORPS     Y3, Y8, Y8
+	VANDPS     lanes00000000_4<>+0(SB), Y8, Y8
+	VXORPS     Y8, Y3, Y3
+	VPERM2F128 $0x01, Y8, Y8, Y9
+	VXORPS     Y9, Y7, Y7
+	VMOVUPS    Y0, (R10)
+	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    Y1, (R10)
+	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    Y2, (R10)
+	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    Y3, (R10)
+	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    Y4, (R10)
+	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    Y5, (R10)
+	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    Y6, (R10)
+	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    Y7, (R10)
+	LEAQ       (R10)(SI*4), R10
+	LEAQ       32(R11), R11
+	LEAQ       -8(R12), R12
+	CMPQ       R12, $+1
+	JGE        loop2
+	LEAQ       32(DX), DX
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       -8(R9), R9
+	CMPQ       R9, $+1
+	JGE        loop1
+	VZEROUPPER
+	RET
+
+DATA lanes00000000_1<>+0(SB)/8, $0xffffffff00000000
+DATA lanes00000000_1<>+8(SB)/8, $0xffffffff00000000
+DATA lanes00000000_1<>+16(SB)/8, $0xffffffff00000000
+DATA lanes00000000_1<>+24(SB)/8, $0xffffffff00000000
+GLOBL lanes00000000_1<>(SB), RODATA|NOPTR, $32
+
+DATA lanes00000000_2<>+0(SB)/8, $0x0000000000000000
+DATA lanes00000000_2<>+8(SB)/8, $0xffffffffffffffff
+DATA lanes00000000_2<>+16(SB)/8, $0x0000000000000000
+DATA lanes00000000_2<>+24(SB)/8, $0xffffffffffffffff
+GLOBL lanes00000000_2<>(SB), RODATA|NOPTR, $32
+
+DATA lanes00000000_4<>+0(SB)/8, $0x0000000000000000
+DATA lanes00000000_4<>+8(SB)/8, $0x0000000000000000
+DATA lanes00000000_4<>+16(SB)/8, $0xffffffffffffffff
+DATA lanes00000000_4<>+24(SB)/8, $0xffffffffffffffff
+GLOBL lanes00000000_4<>(SB), RODATA|NOPTR, $32
+
+// func weighVector(dst []float32, x []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, FMA3
+TEXT ·weighVector(SB), NOSPLIT, $0-120
+	MOVQ   x_base+24(FP), AX
+	MOVQ   a_base+48(FP), BX
+	MOVQ   b_base+72(FP), CX
+	MOVQ   c_base+96(FP), DX
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	MOVQ   a_len+56(FP), SI
+
+loop1:
+	VBROADCASTSS (BX), Y12
+	LEAQ         4(BX), BX
+	VBROADCASTSS (CX), Y13
+	LEAQ         4(CX), CX
+	VBROADCASTSS (DX), Y14
+	LEAQ         4(DX), DX
+	VMOVUPS      (AX), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y8
+	VMOVUPS      32(AX), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y9
+	VMOVUPS      64(AX), Y15
+	VFMADD231PS  Y12, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y6
+	VFMADD231PS  Y14, Y15, Y10
+	VMOVUPS      96(AX), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y11
+	LEAQ         128(AX), AX
+	LEAQ         -1(SI), SI
+	CMPQ         SI, $+1
+	JGE          loop1
+	MOVQ         dst_base+0(FP), DI
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y2, 64(DI)
+	VMOVUPS      Y3, 96(DI)
+	VMOVUPS      Y4, 128(DI)
+	VMOVUPS      Y5, 160(DI)
+	VMOVUPS      Y6, 192(DI)
+	VMOVUPS      Y7, 224(DI)
+	VMOVUPS      Y8, 256(DI)
+	VMOVUPS      Y9, 288(DI)
+	VMOVUPS      Y10, 320(DI)
+	VMOVUPS      Y11, 352(DI)
+	VZEROUPPER
+	RET
+
+// func halveVector(x []float32, before []float32, energy []float32)
+// Requires: AVX, FMA3
+TEXT ·halveVector(SB), NOSPLIT, $0-72
+	MOVQ    x_base+0(FP), AX
+	MOVQ    x_base+0(FP), BX
+	MOVQ    before_base+24(FP), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    x_len+8(FP), DX
+
+loop1:
+	VMOVUPS     (AX), Y8
+	VADDPS      Y8, Y8, Y8
+	VMOVUPS     Y0, Y9
+	VMOVUPS     128(AX), Y0
+	VADDPS      Y0, Y9, Y9
+	VSUBPS      Y9, Y8, Y10
+	VFMADD231PS Y10, Y10, Y4
+	VADDPS      Y9, Y8, Y8
+	VMULPS      lanes3e800000_0<>+0(SB), Y8, Y8
+	VMOVUPS     Y8, (BX)
+	VMOVUPS     32(AX), Y8
+	VADDPS      Y8, Y8, Y8
+	VMOVUPS     Y1, Y9
+	VMOVUPS     160(AX), Y1
+	VADDPS      Y1, Y9, Y9
+	VSUBPS      Y9, Y8, Y10
+	VFMADD231PS Y10, Y10, Y5
+	VADDPS      Y9, Y8, Y8
+	VMULPS      lanes3e800000_0<>+0(SB), Y8, Y8
+	VMOVUPS     Y8, 32(BX)
+	VMOVUPS     64(AX), Y8
+	VADDPS      Y8, Y8, Y8
+	VMOVUPS     Y2, Y9
+	VMOVUPS     192(AX), Y2
+	VADDPS      Y2, Y9, Y9
+	VSUBPS      Y9, Y8, Y10
+	VFMADD231PS Y10, Y10, Y6
+	VADDPS      Y9, Y8, Y8
+	VMULPS      lanes3e800000_0<>+0(SB), Y8, Y8
+	VMOVUPS     Y8, 64(BX)
+	VMOVUPS     96(AX), Y8
+	VADDPS      Y8, Y8, Y8
+	VMOVUPS     Y3, Y9
+	VMOVUPS     224(AX), Y3
+	VADDPS      Y3, Y9, Y9
+	VSUBPS      Y9, Y8, Y10
+	VFMADD231PS Y10, Y10, Y7
+	VADDPS      Y9, Y8, Y8
+	VMULPS      lanes3e800000_0<>+0(SB), Y8, Y8
+	VMOVUPS     Y8, 96(BX)
+	LEAQ        256(AX), AX
+	LEAQ        128(BX), BX
+	LEAQ        -64(DX), DX
+	CMPQ        DX, $+1
+	JGE         loop1
+	MOVQ        energy_base+48(FP), SI
+	VMOVUPS     Y4, (SI)
+	VMOVUPS     Y5, 32(SI)
+	VMOVUPS     Y6, 64(SI)
+	VMOVUPS     Y7, 96(SI)
+	VZEROUPPER
+	RET
+
+DATA lanes3e800000_0<>+0(SB)/8, $0x3e8000003e800000
+DATA lanes3e800000_0<>+8(SB)/8, $0x3e8000003e800000
+DATA lanes3e800000_0<>+16(SB)/8, $0x3e8000003e800000
+DATA lanes3e800000_0<>+24(SB)/8, $0x3e8000003e800000
+GLOBL lanes3e800000_0<>(SB), RODATA|NOPTR, $32
+
+// func highPassVector(x []float32, state []float32, a1 float32, a2 float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·highPassVector(SB), NOSPLIT, $0-56
+	VMOVSS       a1+48(FP), X0
+	VBROADCASTSS X0, Y0
+	VMOVSS       a2+52(FP), X1
+	VBROADCASTSS X1, Y1
+	MOVQ         x_base+0(FP), AX
+	MOVQ         state_base+24(FP), BX
+	MOVQ         $+128, CX
+
+loop1:
+	LEAQ    (AX), DX
+	VMOVUPS (BX), Y2
+	VMOVUPS 128(BX), Y3
+	VMOVUPS 256(BX), Y4
+	VMOVUPS 384(BX), Y5
+	VMOVUPS 512(BX), Y6
+	VMOVUPS 32(BX), Y7
+	VMOVUPS 160(BX), Y8
+	VMOVUPS 288(BX), Y9
+	VMOVUPS 416(BX), Y10
+	VMOVUPS 544(BX), Y11
+	MOVQ    x_len+8(FP), SI
+
+loop2:
+	VMOVUPS     (DX), Y13
+	VSUBPS      Y2, Y13, Y12
+	VMOVUPS     Y13, Y2
+	VSUBPS      Y3, Y12, Y13
+	VMOVUPS     Y12, Y3
+	VADDPS      lanes2b8cbccc_0<>+0(SB), Y13, Y13
+	VFMADD231PS Y1, Y5, Y13
+	VFMADD231PS Y0, Y4, Y13
+	VMOVUPS     Y4, Y5
+	VMOVUPS     Y13, Y4
+	VFMADD231PS Y13, Y13, Y6
+	VMOVUPS     32(DX), Y13
+	VSUBPS      Y7, Y13, Y12
+	VMOVUPS     Y13, Y7
+	VSUBPS      Y8, Y12, Y13
+	VMOVUPS     Y12, Y8
+	VADDPS      lanes2b8cbccc_0<>+0(SB), Y13, Y13
+	VFMADD231PS Y1, Y10, Y13
+	VFMADD231PS Y0, Y9, Y13
+	VMOVUPS     Y9, Y10
+	VMOVUPS     Y13, Y9
+	VFMADD231PS Y13, Y13, Y11
+	LEAQ        128(DX), DX
+	LEAQ        -32(SI), SI
+	CMPQ        SI, $+1
+	JGE         loop2
+	VMOVUPS     Y2, (BX)
+	VMOVUPS     Y3, 128(BX)
+	VMOVUPS     Y4, 256(BX)
+	VMOVUPS     Y5, 384(BX)
+	VMOVUPS     Y6, 512(BX)
+	VMOVUPS     Y7, 32(BX)
+	VMOVUPS     Y8, 160(BX)
+	VMOVUPS     Y9, 288(BX)
+	VMOVUPS     Y10, 416(BX)
+	VMOVUPS     Y11, 544(BX)
+	LEAQ        64(AX), AX
+	LEAQ        64(BX), BX
+	LEAQ        -64(CX), CX
+	CMPQ        CX, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+DATA lanes2b8cbccc_0<>+0(SB)/8, $0x2b8cbccc2b8cbccc
+DATA lanes2b8cbccc_0<>+8(SB)/8, $0x2b8cbccc2b8cbccc
+DATA lanes2b8cbccc_0<>+16(SB)/8, $0x2b8cbccc2b8cbccc
+DATA lanes2b8cbccc_0<>+24(SB)/8, $0x2b8cbccc2b8cbccc
+GLOBL lanes2b8cbccc_0<>(SB), RODATA|NOPTR, $32

@@ -81,3 +81,396 @@ loop1:
 	CMP $1, R3
 	BGE loop1
 	RET
+
+// func fromInt32Vector(dst []float32, x []int32, scale float32)
+TEXT ·fromInt32Vector(SB), NOSPLIT, $0-52
+	FMOVS scale+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+
+loop1:
+	FMOVQ 0(R1), F1
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	WORD $0x6e20dc21 // fmul.4s v1, v1, v0
+	FMOVQ F1, 0(R0)
+	ADD $16, R1, R1
+	ADD $16, R0, R0
+	ADD $-4, R2, R2
+	CMP $1, R2
+	BGE loop1
+	RET
+
+// func transposeVector(dst, x []float32, dstStride, stride, rows, cols int)
+TEXT ·transposeVector(SB), NOSPLIT, $0-80
+	VMOVQ $0xffffffff00000000, $0xffffffff00000000, V30
+	VMOVQ $0x0000000000000000, $0xffffffffffffffff, V29
+	MOVD x_base+24(FP), R0
+	MOVD stride+56(FP), R1
+	MOVD x_base+24(FP), R2
+	ADD R1<<3, R2, R2
+	ADD R1<<3, R2, R2
+	ADD R1<<3, R2, R2
+	ADD R1<<3, R2, R2
+	MOVD dst_base+0(FP), R3
+	MOVD dstStride+48(FP), R4
+	MOVD rows+64(FP), R5
+	MOVD cols+72(FP), R6
+	ADD $0, R5, R7
+
+loop1:
+	ADD $0, R3, R8
+	ADD $0, R0, R9
+	ADD $0, R6, R10
+
+loop2:
+	PRFM 0(R2), PLDL2KEEP
+	ADD $64, R2, R2
+	ADD $0, R9, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<2, R11, R11
+	FMOVQ 0(R11), F1
+	ADD R1<<2, R11, R11
+	FMOVQ 0(R11), F2
+	ADD R1<<2, R11, R11
+	FMOVQ 0(R11), F3
+	ADD R1<<2, R11, R11
+	VREV64 V1.S4, V4.S4
+	WORD $0x6e201c84 // eor.16b v4, v4, v0
+	WORD $0x4e3e1c84 // and.16b v4, v4, v30
+	WORD $0x6e241c00 // eor.16b v0, v0, v4
+	VREV64 V4.S4, V5.S4
+	WORD $0x6e251c21 // eor.16b v1, v1, v5
+	VREV64 V3.S4, V4.S4
+	WORD $0x6e221c84 // eor.16b v4, v4, v2
+	WORD $0x4e3e1c84 // and.16b v4, v4, v30
+	WORD $0x6e241c42 // eor.16b v2, v2, v4
+	VREV64 V4.S4, V5.S4
+	WORD $0x6e251c63 // eor.16b v3, v3, v5
+	VEXT $8, V2.B16, V2.B16, V4.B16
+	WORD $0x6e201c84 // eor.16b v4, v4, v0
+	WORD $0x4e3d1c84 // and.16b v4, v4, v29
+	WORD $0x6e241c00 // eor.16b v0, v0, v4
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x6e251c42 // eor.16b v2, v2, v5
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x6e211c84 // eor.16b v4, v4, v1
+	WORD $0x4e3d1c84 // and.16b v4, v4, v29
+	WORD $0x6e241c21 // eor.16b v1, v1, v4
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x6e251c63 // eor.16b v3, v3, v5
+	FMOVQ F0, 0(R8)
+	ADD R4<<2, R8, R8
+	FMOVQ F1, 0(R8)
+	ADD R4<<2, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R4<<2, R8, R8
+	FMOVQ F3, 0(R8)
+	ADD R4<<2, R8, R8
+	ADD $16, R9, R9
+	ADD $-4, R10, R10
+	CMP $1, R10
+	BGE loop2
+	ADD $16, R3, R3
+	ADD R1<<3, R0, R0
+	ADD R1<<3, R0, R0
+	ADD $-4, R7, R7
+	CMP $1, R7
+	BGE loop1
+	RET
+
+// func weighVector(dst, x, a, b, c []float32)
+TEXT ·weighVector(SB), NOSPLIT, $0-120
+	MOVD x_base+24(FP), R0
+	MOVD a_base+48(FP), R1
+	MOVD b_base+72(FP), R2
+	MOVD c_base+96(FP), R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD a_len+56(FP), R4
+
+loop1:
+	ADD $0, R1, R19
+	VLD1R (R19), [V24.S4]
+	ADD $4, R1, R1
+	ADD $0, R2, R19
+	VLD1R (R19), [V25.S4]
+	ADD $4, R2, R2
+	ADD $0, R3, R19
+	VLD1R (R19), [V26.S4]
+	ADD $4, R3, R3
+	FMOVQ 0(R0), F27
+	WORD $0x4e38cf60 // fmla.4s v0, v27, v24
+	WORD $0x4e39cf68 // fmla.4s v8, v27, v25
+	WORD $0x4e3acf70 // fmla.4s v16, v27, v26
+	FMOVQ 16(R0), F27
+	WORD $0x4e38cf61 // fmla.4s v1, v27, v24
+	WORD $0x4e39cf69 // fmla.4s v9, v27, v25
+	WORD $0x4e3acf71 // fmla.4s v17, v27, v26
+	FMOVQ 32(R0), F27
+	WORD $0x4e38cf62 // fmla.4s v2, v27, v24
+	WORD $0x4e39cf6a // fmla.4s v10, v27, v25
+	WORD $0x4e3acf72 // fmla.4s v18, v27, v26
+	FMOVQ 48(R0), F27
+	WORD $0x4e38cf63 // fmla.4s v3, v27, v24
+	WORD $0x4e39cf6b // fmla.4s v11, v27, v25
+	WORD $0x4e3acf73 // fmla.4s v19, v27, v26
+	FMOVQ 64(R0), F27
+	WORD $0x4e38cf64 // fmla.4s v4, v27, v24
+	WORD $0x4e39cf6c // fmla.4s v12, v27, v25
+	WORD $0x4e3acf74 // fmla.4s v20, v27, v26
+	FMOVQ 80(R0), F27
+	WORD $0x4e38cf65 // fmla.4s v5, v27, v24
+	WORD $0x4e39cf6d // fmla.4s v13, v27, v25
+	WORD $0x4e3acf75 // fmla.4s v21, v27, v26
+	FMOVQ 96(R0), F27
+	WORD $0x4e38cf66 // fmla.4s v6, v27, v24
+	WORD $0x4e39cf6e // fmla.4s v14, v27, v25
+	WORD $0x4e3acf76 // fmla.4s v22, v27, v26
+	FMOVQ 112(R0), F27
+	WORD $0x4e38cf67 // fmla.4s v7, v27, v24
+	WORD $0x4e39cf6f // fmla.4s v15, v27, v25
+	WORD $0x4e3acf77 // fmla.4s v23, v27, v26
+	ADD $128, R0, R0
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop1
+	MOVD dst_base+0(FP), R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	FMOVQ F4, 64(R5)
+	FMOVQ F5, 80(R5)
+	FMOVQ F6, 96(R5)
+	FMOVQ F7, 112(R5)
+	FMOVQ F8, 128(R5)
+	FMOVQ F9, 144(R5)
+	FMOVQ F10, 160(R5)
+	FMOVQ F11, 176(R5)
+	FMOVQ F12, 192(R5)
+	FMOVQ F13, 208(R5)
+	FMOVQ F14, 224(R5)
+	FMOVQ F15, 240(R5)
+	FMOVQ F16, 256(R5)
+	FMOVQ F17, 272(R5)
+	FMOVQ F18, 288(R5)
+	FMOVQ F19, 304(R5)
+	FMOVQ F20, 320(R5)
+	FMOVQ F21, 336(R5)
+	FMOVQ F22, 352(R5)
+	FMOVQ F23, 368(R5)
+	RET
+
+// func halveVector(x, before, energy []float32)
+TEXT ·halveVector(SB), NOSPLIT, $0-72
+	VMOVQ $0x3e8000003e800000, $0x3e8000003e800000, V30
+	MOVD x_base+0(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD before_base+24(FP), R2
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD x_len+8(FP), R3
+
+loop1:
+	FMOVQ 0(R0), F16
+	WORD $0x4e30d610 // fadd.4s v16, v16, v16
+	VMOV V0.B16, V17.B16
+	FMOVQ 128(R0), F0
+	WORD $0x4e20d631 // fadd.4s v17, v17, v0
+	WORD $0x4eb1d612 // fsub.4s v18, v16, v17
+	WORD $0x4e32ce48 // fmla.4s v8, v18, v18
+	WORD $0x4e31d610 // fadd.4s v16, v16, v17
+	WORD $0x6e3ede10 // fmul.4s v16, v16, v30
+	FMOVQ F16, 0(R1)
+	FMOVQ 16(R0), F16
+	WORD $0x4e30d610 // fadd.4s v16, v16, v16
+	VMOV V1.B16, V17.B16
+	FMOVQ 144(R0), F1
+	WORD $0x4e21d631 // fadd.4s v17, v17, v1
+	WORD $0x4eb1d612 // fsub.4s v18, v16, v17
+	WORD $0x4e32ce49 // fmla.4s v9, v18, v18
+	WORD $0x4e31d610 // fadd.4s v16, v16, v17
+	WORD $0x6e3ede10 // fmul.4s v16, v16, v30
+	FMOVQ F16, 16(R1)
+	FMOVQ 32(R0), F16
+	WORD $0x4e30d610 // fadd.4s v16, v16, v16
+	VMOV V2.B16, V17.B16
+	FMOVQ 160(R0), F2
+	WORD $0x4e22d631 // fadd.4s v17, v17, v2
+	WORD $0x4eb1d612 // fsub.4s v18, v16, v17
+	WORD $0x4e32ce4a // fmla.4s v10, v18, v18
+	WORD $0x4e31d610 // fadd.4s v16, v16, v17
+	WORD $0x6e3ede10 // fmul.4s v16, v16, v30
+	FMOVQ F16, 32(R1)
+	FMOVQ 48(R0), F16
+	WORD $0x4e30d610 // fadd.4s v16, v16, v16
+	VMOV V3.B16, V17.B16
+	FMOVQ 176(R0), F3
+	WORD $0x4e23d631 // fadd.4s v17, v17, v3
+	WORD $0x4eb1d612 // fsub.4s v18, v16, v17
+	WORD $0x4e32ce4b // fmla.4s v11, v18, v18
+	WORD $0x4e31d610 // fadd.4s v16, v16, v17
+	WORD $0x6e3ede10 // fmul.4s v16, v16, v30
+	FMOVQ F16, 48(R1)
+	FMOVQ 64(R0), F16
+	WORD $0x4e30d610 // fadd.4s v16, v16, v16
+	VMOV V4.B16, V17.B16
+	FMOVQ 192(R0), F4
+	WORD $0x4e24d631 // fadd.4s v17, v17, v4
+	WORD $0x4eb1d612 // fsub.4s v18, v16, v17
+	WORD $0x4e32ce4c // fmla.4s v12, v18, v18
+	WORD $0x4e31d610 // fadd.4s v16, v16, v17
+	WORD $0x6e3ede10 // fmul.4s v16, v16, v30
+	FMOVQ F16, 64(R1)
+	FMOVQ 80(R0), F16
+	WORD $0x4e30d610 // fadd.4s v16, v16, v16
+	VMOV V5.B16, V17.B16
+	FMOVQ 208(R0), F5
+	WORD $0x4e25d631 // fadd.4s v17, v17, v5
+	WORD $0x4eb1d612 // fsub.4s v18, v16, v17
+	WORD $0x4e32ce4d // fmla.4s v13, v18, v18
+	WORD $0x4e31d610 // fadd.4s v16, v16, v17
+	WORD $0x6e3ede10 // fmul.4s v16, v16, v30
+	FMOVQ F16, 80(R1)
+	FMOVQ 96(R0), F16
+	WORD $0x4e30d610 // fadd.4s v16, v16, v16
+	VMOV V6.B16, V17.B16
+	FMOVQ 224(R0), F6
+	WORD $0x4e26d631 // fadd.4s v17, v17, v6
+	WORD $0x4eb1d612 // fsub.4s v18, v16, v17
+	WORD $0x4e32ce4e // fmla.4s v14, v18, v18
+	WORD $0x4e31d610 // fadd.4s v16, v16, v17
+	WORD $0x6e3ede10 // fmul.4s v16, v16, v30
+	FMOVQ F16, 96(R1)
+	FMOVQ 112(R0), F16
+	WORD $0x4e30d610 // fadd.4s v16, v16, v16
+	VMOV V7.B16, V17.B16
+	FMOVQ 240(R0), F7
+	WORD $0x4e27d631 // fadd.4s v17, v17, v7
+	WORD $0x4eb1d612 // fsub.4s v18, v16, v17
+	WORD $0x4e32ce4f // fmla.4s v15, v18, v18
+	WORD $0x4e31d610 // fadd.4s v16, v16, v17
+	WORD $0x6e3ede10 // fmul.4s v16, v16, v30
+	FMOVQ F16, 112(R1)
+	ADD $256, R0, R0
+	ADD $128, R1, R1
+	ADD $-64, R3, R3
+	CMP $1, R3
+	BGE loop1
+	MOVD energy_base+48(FP), R4
+	FMOVQ F8, 0(R4)
+	FMOVQ F9, 16(R4)
+	FMOVQ F10, 32(R4)
+	FMOVQ F11, 48(R4)
+	FMOVQ F12, 64(R4)
+	FMOVQ F13, 80(R4)
+	FMOVQ F14, 96(R4)
+	FMOVQ F15, 112(R4)
+	RET
+
+// func highPassVector(x, state []float32, a1, a2 float32)
+TEXT ·highPassVector(SB), NOSPLIT, $0-56
+	VMOVQ $0x2b8cbccc2b8cbccc, $0x2b8cbccc2b8cbccc, V30
+	FMOVS a1+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS a2+52(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD x_base+0(FP), R0
+	MOVD state_base+24(FP), R1
+	MOVD $128, R2
+
+loop1:
+	ADD $0, R0, R3
+	FMOVQ 0(R1), F2
+	FMOVQ 128(R1), F3
+	FMOVQ 256(R1), F4
+	FMOVQ 384(R1), F5
+	FMOVQ 512(R1), F6
+	FMOVQ 16(R1), F7
+	FMOVQ 144(R1), F8
+	FMOVQ 272(R1), F9
+	FMOVQ 400(R1), F10
+	FMOVQ 528(R1), F11
+	MOVD x_len+8(FP), R4
+
+loop2:
+	FMOVQ 0(R3), F13
+	WORD $0x4ea2d5ac // fsub.4s v12, v13, v2
+	VMOV V13.B16, V2.B16
+	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
+	VMOV V12.B16, V3.B16
+	WORD $0x4e3ed5ad // fadd.4s v13, v13, v30
+	WORD $0x4e21ccad // fmla.4s v13, v5, v1
+	WORD $0x4e20cc8d // fmla.4s v13, v4, v0
+	VMOV V4.B16, V5.B16
+	VMOV V13.B16, V4.B16
+	WORD $0x4e2dcda6 // fmla.4s v6, v13, v13
+	FMOVQ 16(R3), F13
+	WORD $0x4ea7d5ac // fsub.4s v12, v13, v7
+	VMOV V13.B16, V7.B16
+	WORD $0x4ea8d58d // fsub.4s v13, v12, v8
+	VMOV V12.B16, V8.B16
+	WORD $0x4e3ed5ad // fadd.4s v13, v13, v30
+	WORD $0x4e21cd4d // fmla.4s v13, v10, v1
+	WORD $0x4e20cd2d // fmla.4s v13, v9, v0
+	VMOV V9.B16, V10.B16
+	VMOV V13.B16, V9.B16
+	WORD $0x4e2dcdab // fmla.4s v11, v13, v13
+	ADD $128, R3, R3
+	ADD $-32, R4, R4
+	CMP $1, R4
+	BGE loop2
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 128(R1)
+	FMOVQ F4, 256(R1)
+	FMOVQ F5, 384(R1)
+	FMOVQ F6, 512(R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F8, 144(R1)
+	FMOVQ F9, 272(R1)
+	FMOVQ F10, 400(R1)
+	FMOVQ F11, 528(R1)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $-32, R2, R2
+	CMP $1, R2
+	BGE loop1
+	RET

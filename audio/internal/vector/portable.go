@@ -14,4 +14,9 @@ var (
 	limitVector       = limitPlain
 	multiplyAddVector = multiplyAddPlain
 	addEchoVector     = addEchoPlain
+	fromInt32Vector   = fromInt32Plain
+	transposeVector   = transposePlain
+	weighVector       = weighPlain
+	halveVector       = halvePlain
+	highPassVector    = highPassPlain
 )

@@ -21,6 +21,22 @@ func fromInt16Plain(dst []float32, data []byte) {
 	}
 }
 
+// FromInt32 sets dst[i] to scale*x[i].
+func FromInt32(dst []float32, x []int32, scale float32) {
+	x = x[:len(dst):len(x)]
+	if whole := len(dst) &^ (sampleStep - 1); accelerated && whole > 0 {
+		fromInt32Vector(dst[:whole], x, scale)
+		dst, x = dst[whole:], x[whole:]
+	}
+	fromInt32Plain(dst, x, scale)
+}
+
+func fromInt32Plain(dst []float32, x []int32, scale float32) {
+	for i := range dst {
+		dst[i] = float32(x[i]) * scale
+	}
+}
+
 // MixPairs sets dst[i] to left*pairs[2i] + right*pairs[2i+1].
 func MixPairs(dst, pairs []float32, left, right float32) {
 	pairs = pairs[: 2*len(dst) : len(pairs)]
