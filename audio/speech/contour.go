@@ -25,8 +25,15 @@ type Turn struct {
 	Rise, LowRise float64
 }
 
-// Contour measures the clip in octaves.
+// Contour measures the clip in octaves. All calls share the result, which is not to be changed.
 func (p *Profile) Contour() Contour {
+	if p.contour == nil {
+		p.contour = new(p.measureContour())
+	}
+	return *p.contour
+}
+
+func (p *Profile) measureContour() Contour {
 	const widest, narrowest = 5.5, 1.2 // bounds on an octave's range, in tens of dB
 	n := p.Steps()
 	c := Contour{make([]float64, n), make([]float64, n), make([]Turn, n+1)}
@@ -70,31 +77,4 @@ func ranked(levels []float64, below int) float64 {
 		below -= counts[part]
 	}
 	return least + (float64(part)+0.5)/parts
-}
-
-// octaveLevels returns each octave's level at each step, in tens of dB, from the highest octave down.
-// Each is what is lost when the sample rate is halved once more.
-func octaveLevels(samples []float32) (bands [octaves][]float64) {
-	var before [octaves]float32
-	for b := range bands {
-		bands[b], before[b] = make([]float64, len(samples)/Step), samples[0]
-	}
-	var halved [Step / 2]float32
-	for step := range bands[0] {
-		signal := samples[step*Step:][:Step]
-		for b := range bands {
-			last, power, out := before[b], float32(0), halved[:len(signal)/2]
-			for i := range out {
-				middle, around := 2*signal[2*i], last+signal[2*i+1]
-				last, out[i] = signal[2*i+1], (middle+around)/4
-				power += (middle - around) * (middle - around)
-			}
-			before[b], signal = last, out
-			bands[b][step] = silence / 10
-			if level := math.Log10(float64(power) / float64(16*len(out))); level > silence/10 && !math.IsInf(level, 0) {
-				bands[b][step] = level
-			}
-		}
-	}
-	return bands
 }

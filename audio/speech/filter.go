@@ -29,36 +29,11 @@ func (f *biquad) run(dst, src []float32) {
 	dst = dst[:len(src)]
 	for i, sample := range src {
 		x := float64(sample)
-		y := f.next(x, x1, x2, y1, y2)
+		y := f.b0*(x+x2) + f.b1*x1 + bias - f.a2*y2 - f.a1*y1
 		dst[i] = float32(y)
 		x1, x2, y1, y2 = x, x1, y, y1
 	}
 	f.x1, f.x2, f.y1, f.y2 = x1, x2, y1, y2
-}
-
-// energy returns the sum of the squares of what run would give, for a multiple of 4 samples. It
-// adds them up while the outputs wait for each other.
-func (f *biquad) energy(src []float32) float32 {
-	x1, x2, y1, y2 := f.x1, f.x2, f.y1, f.y2
-	var sums [4]float32
-	for ; len(src) >= 4; src = src[4:] {
-		xa, xb, xc, xd := float64(src[0]), float64(src[1]), float64(src[2]), float64(src[3])
-		ya := f.next(xa, x1, x2, y1, y2)
-		yb := f.next(xb, xa, x1, ya, y1)
-		yc := f.next(xc, xb, xa, yb, ya)
-		yd := f.next(xd, xc, xb, yc, yb)
-		x1, x2, y1, y2 = xd, xc, yd, yc
-		sums[0] += float32(ya) * float32(ya)
-		sums[1] += float32(yb) * float32(yb)
-		sums[2] += float32(yc) * float32(yc)
-		sums[3] += float32(yd) * float32(yd)
-	}
-	f.x1, f.x2, f.y1, f.y2 = x1, x2, y1, y2
-	return sums[0] + sums[1] + sums[2] + sums[3]
-}
-
-func (f *biquad) next(x, x1, x2, y1, y2 float64) float64 {
-	return f.b0*(x+x2) + f.b1*x1 + bias - f.a2*y2 - f.a1*y1
 }
 
 // dot multiplies a, whose length is a multiple of 4, by the start of b.

@@ -33,6 +33,7 @@ type Profile struct {
 	levels           []float64
 	background, loud float64
 	periods          []float32
+	contour          *Contour
 }
 
 // Analyze measures a clip of up to about 30 s, whose background it takes to be even.
@@ -131,20 +132,6 @@ func Pause(samples []float32, from int) int {
 		}
 	}
 	return best
-}
-
-// powers returns each step's mean square, without the rumble below 150 Hz.
-func powers(samples []float32) []float64 {
-	out := make([]float64, len(samples)/Step)
-	if len(out) == 0 {
-		return nil
-	}
-	filter := newBiquad(150.0/sampleRate, true)
-	filter.x1, filter.x2 = float64(samples[0]), float64(samples[0]) // A constant offset must not ring it.
-	for i := range out {
-		out[i] = float64(filter.energy(samples[i*Step:][:Step])) / Step
-	}
-	return out
 }
 
 // levels returns the mean power within reach of each step, in dB.
