@@ -65,6 +65,8 @@ type mp3Splitter struct {
 	last   mp3Header
 	// What the summary frame says, less what has been read since.
 	summary mp3Summary
+	// phase is that of the recording's first frame, where only some are decoded.
+	phase int
 	// The frames so far, whose mean size tells how much time a damaged stretch held.
 	packets, bytes int64
 }
@@ -80,7 +82,7 @@ func openMP3(in *input, offset int, warn *warner) decoder {
 	}
 	s := &mp3Splitter{in: in}
 	s.follow(header)
-	return newPacketDecoder(in, s, header.shape, expected, warn)
+	return newPacketDecoder(in, s, s.stream.shape, expected, warn)
 }
 
 // estimateMP3Frames takes the bit rate of a file's start for that of the whole.
@@ -95,9 +97,10 @@ func estimateMP3Frames(in *input) int64 {
 func (s *mp3Splitter) follow(header mp3Header) {
 	switch {
 	case header.shape.rate != s.last.shape.rate:
-		s.stream = &stream{header.shape, &coding{newMP3Codec, mp3LeadIn}}
+		s.phase = 0
+		s.stream = newMP3Stream(header, s.phase)
 	case header.shape != s.last.shape: // the reservoir lasts through a change of channels
-		s.stream = &stream{header.shape, s.stream.coding}
+		s.stream = &stream{plainLayout(s.stream.shape.rate, header.shape.channels), s.stream.coding}
 	}
 	s.last = header
 }
@@ -113,7 +116,10 @@ func (s *mp3Splitter) split() ([]packet, error) {
 	}
 	s.follow(header)
 	if summary, ok := header.parseSummary(frame); ok {
-		s.summary = summary
+		if s.summary = summary; summary.head%header.thinning() != s.phase {
+			s.phase = summary.head % header.thinning()
+			s.stream = newMP3Stream(header, s.phase)
+		}
 		return nil, nil
 	}
 	s.packets, s.bytes = s.packets+1, s.bytes+int64(header.size)
@@ -129,6 +135,8 @@ func (s *mp3Splitter) packet(frame []byte) packet {
 		s.summary.packets--
 		p.tail = int(max(int64(s.summary.tail)-s.summary.packets*int64(p.frames), 0))
 	}
+	step := s.last.thinning()
+	p.frames, p.head, p.tail = p.frames/step, p.head/step, (p.tail+s.phase)/step
 	return p
 }
 
@@ -150,9 +158,9 @@ func (s *mp3Splitter) resync() ([]packet, error) {
 		return nil, nil
 	}
 	s.summary.packets = max(s.summary.packets-count, 0)
-	frames := min(count*int64(s.last.frames), maxGapSeconds*int64(s.stream.shape.rate))
+	frames := min(count*int64(s.last.frames/s.last.thinning()), maxGapSeconds*int64(s.stream.shape.rate))
 	// The frames that follow must not borrow from those before the damage.
-	s.stream = &stream{s.stream.shape, &coding{newMP3Codec, mp3LeadIn}}
+	s.stream = newMP3Stream(s.last, s.phase)
 	return gap(s.stream, frames, fmt.Sprintf("%d damaged bytes are replaced by silence", lost)), nil
 }
 

@@ -36,14 +36,28 @@ func wantFFmpegsSamples(t *testing.T, paths []string) {
 	ffmpeg(t, nil, slices.Concat(inputs, outputs)...)
 	t.Setenv("PATH", "")
 	for _, path := range paths {
-		got, _, err := decodeUnconverted(t, path)
-		want := floatsOf(readFile(t, path+".raw"))
+		got, shape, err := decodeUnconverted(t, path)
+		want, file := floatsOf(readFile(t, path+".raw")), readFile(t, path)
+		file = file[id3Size(file):]
+		if header, _ := parseMP3Header(file); header.thinning() > 1 && err == nil {
+			got, want = heardPart(got, shape), heardPart(want, header.shape)
+		}
 		if err != nil || len(got) != len(want) {
 			t.Errorf("%s: got %d samples of %d, and %v", filepath.Base(path), len(got), len(want), err)
 		} else if off := relativeError(got, want); !(off < 1e-4) {
 			t.Errorf("%s: the samples are off by %.2g", filepath.Base(path), off)
 		}
 	}
+}
+
+// heardPart returns each channel in turn at 16 kHz, without the edges, where a filter reaches past the sound.
+func heardPart(samples []float32, shape layout) (heard []float32) {
+	const edge = 64
+	for channel := range shape.channels {
+		out := newResampler(shape.rate, false).resample(newMixer(shape, channel+1).mix(samples), true)
+		heard = append(heard, out[edge:len(out)-edge]...)
+	}
+	return heard
 }
 
 var mp3Rates = []int{44100, 48000, 32000, 22050, 24000, 16000, 11025, 12000, 8000}
@@ -78,7 +92,8 @@ func TestMP3AtEveryRate(t *testing.T) {
 
 // randomMP3Frame has sound side information and random data. Unlike an encoder's frames,
 // these come with intensity stereo, mixed blocks, and any table or scale factor width.
-func randomMP3Frame(random *rand.Rand, index int, mpeg1 bool, stereoBits byte) []byte {
+func randomMP3Frame(random *rand.Rand, index int, rate int, stereoBits byte) []byte {
+	mpeg1, most := rate >= 32000, 2400
 	frame, granules := make([]byte, 1440), 2 // 320 kbit/s at 32 kHz
 	for i := range frame {
 		frame[i] = byte(random.Uint32())
@@ -89,6 +104,9 @@ func randomMP3Frame(random *rand.Rand, index int, mpeg1 bool, stereoBits byte) [
 		for ; bits > 0; bits, at = bits-1, at+1 {
 			frame[at/8] = frame[at/8]&^(0x80>>(at%8)) | byte(value>>(bits-1)&1)<<(7-at%8)
 		}
+	}
+	if rate == 44100 {
+		frame, frame[2], most = frame[:1044], 0xe0, 2000
 	}
 	if mpeg1 {
 		put(20, 0)
@@ -102,7 +120,7 @@ func randomMP3Frame(random *rand.Rand, index int, mpeg1 bool, stereoBits byte) [
 	for granule := index * granules; granule < (index+1)*granules; granule++ {
 		blockType, mixed := []int{0, 1, 2, 2, 3}[granule%5], mpeg1 && stereoBits%2 == 0 && granule/5%2 == 0
 		for channel := range 2 {
-			bits, pairs, factorCode := 2400, 2*random.IntN(50), random.IntN(512)
+			bits, pairs, factorCode := most, 2*random.IntN(50), random.IntN(512)
 			if channel == 1 && stereoBits%2 == 1 {
 				bits, pairs = 200, 2
 				if !mpeg1 { // Decoders differ on the positions that opt out, and without bits there are none.
@@ -130,12 +148,13 @@ func randomMP3Frame(random *rand.Rand, index int, mpeg1 bool, stereoBits byte) [
 func TestMP3WithRareFeatures(t *testing.T) {
 	folder, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	var paths []string
-	for i := range 8 {
+	for i := range 12 {
 		var file []byte
+		rate := []int{32000, 16000, 44100}[i/4]
 		for index := range 60 {
-			file = append(file, randomMP3Frame(random, index, i < 4, byte(i%4))...)
+			file = append(file, randomMP3Frame(random, index, rate, byte(i%4))...)
 		}
-		paths = append(paths, filepath.Join(folder, fmt.Sprint("MPEG-", 1+i/4, "-stereo-", i%4)))
+		paths = append(paths, filepath.Join(folder, fmt.Sprint(rate, "-stereo-", i%4)))
 		if err := os.WriteFile(paths[i], file, 0o666); err != nil {
 			t.Fatal(err)
 		}

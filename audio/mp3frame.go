@@ -52,7 +52,15 @@ func parseMP3Header(data []byte) (h mp3Header, ok bool) {
 
 func (h mp3Header) isMPEG1() bool { return h.shape.rate >= 32000 }
 
-func newMP3Codec() codec {
+// thinning is how many of the frames give one that is decoded.
+func (h mp3Header) thinning() int { return layer3.Thinning(h.shape.rate) }
+
+// newMP3Stream returns a stream whose decoded frames start at the one numbered phase.
+func newMP3Stream(h mp3Header, phase int) *stream {
+	return &stream{plainLayout(h.shape.rate/h.thinning(), h.shape.channels), &coding{func() codec { return newMP3Codec(phase) }, mp3LeadIn}}
+}
+
+func newMP3Codec(phase int) codec {
 	var decoder layer3.Decoder
 	return func(dst []float32, frame []byte) error {
 		const jointStereo, midSide, intensity = 1, 0x20, 0x10
@@ -61,7 +69,7 @@ func newMP3Codec() codec {
 		return decoder.Decode(dst, layer3.Frame{
 			Rate: h.shape.rate, Channels: h.shape.channels,
 			MidSide: joint && frame[3]&midSide != 0, Intensity: joint && frame[3]&intensity != 0,
-			Side: frame[h.sideStart:h.sideEnd], Data: frame[h.sideEnd:],
+			Side: frame[h.sideStart:h.sideEnd], Data: frame[h.sideEnd:], Phase: phase,
 		})
 	}
 }

@@ -15,6 +15,9 @@ const (
 	slots    = 18 // the lines of a subband, and its samples in a granule
 	lines    = subbands * slots
 
+	// heardSubbands are those of a halved frame.
+	heardSubbands = 13
+
 	// ReservoirBytes is how far back in earlier frames a frame's data may begin.
 	ReservoirBytes = 511
 )
@@ -28,8 +31,15 @@ type Frame struct {
 	MidSide, Intensity bool
 	// Side is the side information, and Data the rest of the frame.
 	Side, Data []byte
+	// Phase is 1 if the samples that a halved frame gives are the odd ones, and else 0.
+	Phase int
 }
 
+// Thinning returns how many samples at a rate give one. From 44.1 kHz on, a decoder drops the subbands
+// that do not reach below 8.6 kHz, and with them every other sample.
+func Thinning(rate int) int { return max(rate/22050, 1) }
+
+func (f *Frame) halved() bool  { return Thinning(f.Rate) > 1 }
 func (f *Frame) isMPEG1() bool { return f.Rate >= 32000 }
 
 // Decoder decodes the frames of one stream in turn. The zero value is ready for the first.
@@ -50,8 +60,8 @@ type channel struct {
 	filters  *filterBank
 }
 
-// Decode fills dst with the frame's samples, interleaved and within -1..1. A frame whose
-// data begins before the first that was given, as after a cut, is silent.
+// Decode fills dst with the frame's samples after Thinning, interleaved and within -1..1. A frame
+// whose data begins before the first that was given, as after a cut, is silent.
 func (d *Decoder) Decode(dst []float32, frame Frame) error {
 	d.bits.reset(frame.Side)
 	side, err := readSide(&d.bits, &frame)
@@ -79,7 +89,7 @@ func (d *Decoder) Decode(dst []float32, frame Frame) error {
 			separate(&channels[0], &channels[1], &frame)
 		}
 		for i := range channels {
-			channels[i].synthesize(dst[g*lines*frame.Channels+i:], frame.Channels)
+			channels[i].synthesize(dst[g*lines/Thinning(frame.Rate)*frame.Channels+i:], &frame)
 		}
 	}
 	return nil

@@ -19,7 +19,7 @@ const (
 type filterBank struct {
 	blocks  [slots]vector.Row
 	samples [2 * slots]vector.Row
-	out     [2][pairs]vector.Row
+	out     [2][1 + pairs]vector.Row
 	// history has the slots' 64 modulated values, by parity of the slot and by half.
 	history [2][2][taps + pairs]vector.Row
 	// The second half of the samples overlaps the next granule's, and reaches so many subbands.
@@ -36,6 +36,11 @@ type matrices struct {
 	modulation [2][2][subbands]vector.Row
 	// window weighs those values, by half, from the oldest pair of slots on.
 	window [2][taps]vector.Row
+	// halved has both for half of the samples, by their phase. Its rows hold the two halves side by side.
+	halved [2]struct {
+		modulation [2][heardSubbands]vector.Row
+		window     [taps]vector.Row
+	}
 	// aliasCos and aliasSin are the rotations at the subbands' edges.
 	aliasCos, aliasSin [len(aliasSlopes)]float32
 }
@@ -54,6 +59,15 @@ var constants = sync.OnceValue(func() *matrices {
 	}
 	for n := range 64 * taps {
 		m.window[n/32%2][taps-1-n/64][n%32] = float32(prototype[min(n, 512-n)]) / 65536 * float32(1-n/64%2*2)
+	}
+	for n := range 64 {
+		h := &m.halved[n%2]
+		for i := range 2 * heardSubbands {
+			h.modulation[i%2][i/2][n/2] = m.modulation[i%2][n/32][i/2][n%32]
+		}
+		for tap := range taps {
+			h.window[tap][n/2] = m.window[n/32][tap][n%32]
+		}
 	}
 	for i, slope := range aliasSlopes {
 		sin, cos := math.Sincos(math.Atan(slope))
@@ -90,13 +104,13 @@ func transform(blockType, n, line int) float64 {
 	return window * cosine(n, line, 36)
 }
 
-// synthesize turns the spectrum into 576 samples, which lie stride apart in dst.
-func (c *channel) synthesize(dst []float32, stride int) {
+// synthesize turns the spectrum into the granule's samples, which lie a frame's channels apart in dst.
+func (c *channel) synthesize(dst []float32, frame *Frame) {
 	if c.filters == nil {
 		c.filters = new(filterBank)
 	}
 	m, bank := constants(), c.filters
-	blocks, samples, out := &bank.blocks, &bank.samples, &bank.out
+	blocks, samples := &bank.blocks, &bank.samples
 	reach := c.arrange(blocks, m)
 
 	clear(samples[copy(samples[:], samples[slots:]):])
@@ -109,30 +123,63 @@ func (c *channel) synthesize(dst []float32, stride int) {
 		vector.AddProduct(samples[:], m.transforms[normalBlock][:], low[:])
 	}
 	vector.AddProduct(samples[:], m.transforms[c.blockType][:], blocks[:])
-	reach, bank.reach = max(reach, bank.reach), reach
-
-	for i := range 4 {
-		parity, half := i/2, i%2
-		history := &bank.history[parity][half]
-		clear(history[copy(history[:], history[pairs:]):])
-		vector.AddProduct(history[taps:], samples[parity*pairs:], m.modulation[parity][half][:reach])
+	if reach, bank.reach = max(reach, bank.reach), reach; frame.halved() {
+		bank.joinHalved(dst, frame, m)
+	} else {
+		bank.join(dst, frame.Channels, reach, m)
 	}
-	// A slot takes the first half of the slots of its own parity, and the second half of the others.
-	clear(out[:])
-	for parity := range out {
-		vector.AddFiltered(out[parity][:], m.window[0][:], bank.history[parity][0][1:])
-		vector.AddFiltered(out[parity][:], m.window[1][:], bank.history[1-parity][1][parity:])
+}
+
+// join runs the polyphase filter. A slot takes the first half of the slots of its own parity, and the second half of the others.
+func (bank *filterBank) join(dst []float32, stride, reach int, m *matrices) {
+	for i := range 4 {
+		bank.modulate(i/2, i%2, m.modulation[i/2][i%2][:reach])
+	}
+	clear(bank.out[:])
+	for parity := range bank.out {
+		vector.AddFiltered(bank.out[parity][:pairs], m.window[0][:], bank.history[parity][0][1:])
+		vector.AddFiltered(bank.out[parity][:pairs], m.window[1][:], bank.history[1-parity][1][parity:])
 	}
 	for slot := range slots {
-		dst, row := dst[slot*subbands*stride:][:(subbands-1)*stride+1], &out[slot%2][slot/2]
-		if stride == 1 {
-			vector.Limit(dst, row[:], 1)
-			continue
+		emit(dst[slot*subbands*stride:], bank.out[slot%2][slot/2][:], stride)
+	}
+}
+
+// joinHalved is join for every other sample. Each slot's row has its first half, and the second half of the next slot.
+func (bank *filterBank) joinHalved(dst []float32, frame *Frame, m *matrices) {
+	const half = subbands / 2
+	h := &m.halved[frame.Phase]
+	clear(bank.out[:])
+	for parity := range bank.out {
+		bank.modulate(parity, 0, h.modulation[parity][:])
+		vector.AddFiltered(bank.out[parity][:], h.window[:], bank.history[parity][0][:])
+	}
+	var samples [slots * half]float32
+	for slot := range slots {
+		own, before, sums := &bank.out[slot%2][1+slot/2], &bank.out[1-slot%2][(1+slot)/2], (*[half]float32)(samples[slot*half:])
+		for i := range sums {
+			sums[i] = own[i] + before[half+i]
 		}
-		vector.Limit(row[:], row[:], 1)
-		for i, sample := range row {
-			dst[i*stride] = sample
-		}
+	}
+	emit(dst, samples[:], frame.Channels)
+}
+
+// modulate moves a history on by the granule's slots of one parity.
+func (bank *filterBank) modulate(parity, half int, modulation []vector.Row) {
+	history := &bank.history[parity][half]
+	clear(history[copy(history[:], history[pairs:]):])
+	vector.AddProduct(history[taps:], bank.samples[parity*pairs:], modulation)
+}
+
+// emit limits samples, and puts them stride apart in dst.
+func emit(dst, samples []float32, stride int) {
+	if stride == 1 {
+		vector.Limit(dst[:len(samples)], samples, 1)
+		return
+	}
+	vector.Limit(samples, samples, 1)
+	for i, sample := range samples {
+		dst[i*stride] = sample
 	}
 }
 

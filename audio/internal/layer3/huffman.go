@@ -74,19 +74,21 @@ func newLookups(book string, quads bool) [][1 << lookupBits]code {
 	return lookups
 }
 
-// readLines fills the spectrum with the values that lie wholly before a position, unscaled.
-func (c *channel) readLines(b *bitReader, end uint) {
+// readLines fills the spectrum with the values that lie wholly before a position, unscaled. It may
+// stop after the wanted ones.
+func (c *channel) readLines(b *bitReader, end uint, wanted int) {
 	tables := huffman()
 	clear(c.spectrum[:])
 	c.used = 0
 	for region, last := range c.regionEnds {
+		last = min(last, wanted)
 		if table := &tables.byNumber[c.tables[region]]; table.lookups != nil {
 			tables.readPairs(c.spectrum[c.used:last], b, table, end)
 		}
 		c.used = last
 	}
 	lookup := &tables.byNumber[c.quadTable].lookups[0]
-	for position := b.position; c.used < lines && position < end; c.used += 4 {
+	for position := b.position; c.used < wanted && position < end; c.used += 4 {
 		word := b.at(position)
 		found := lookup[word>>(64-lookupBits)]
 		if position += uint(found.length + found.signs); position > end {

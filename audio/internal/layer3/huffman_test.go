@@ -23,7 +23,7 @@ func TestEveryCodeGivesItsSymbol(t *testing.T) {
 			}
 			var b bitReader
 			b.reset(binary.BigEndian.AppendUint64(nil, next<<32)) // the signs and escapes are zeros
-			c.readLines(&b, 64)
+			c.readLines(&b, 64, lines)
 			for i, value := range want {
 				if math.Abs(float64(c.spectrum[i])-math.Pow(float64(value), 4.0/3)) > 1e-4 {
 					t.Errorf("table %d: %s gives %v", number, entry, c.spectrum[:len(want)])

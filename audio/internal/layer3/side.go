@@ -125,6 +125,8 @@ type layout struct {
 	bands []band
 	// longLines is how many lines come before the short bands.
 	longLines int
+	// heardLines is an even number of lines, after which none bears on the heardSubbands.
+	heardLines int
 	// places has each line's index in a matrix with a column for each subband.
 	places [lines]uint16
 }
@@ -155,6 +157,9 @@ func newLayout(kind int, edges [2][]int, longLines int) layout {
 		l.bands = append(l.bands, band{at, at + count, window})
 		for line := first; count > 0; at, line, count = at+1, line+stride, count-1 {
 			l.places[at] = uint16(line%slots*subbands + line/slots)
+			if line < heardSubbands*slots+len(aliasSlopes) {
+				l.heardLines = at&^1 + 2
+			}
 		}
 	}
 	for long := edges[0]; long[0] < longLines; long = long[1:] {

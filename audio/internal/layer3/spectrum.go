@@ -14,7 +14,11 @@ func (c *channel) unpack(b *bitReader, frame *Frame, positions bool) {
 		c.emphasized = scheme == 2
 		c.readFactors(b, mpeg2Groups[scheme][c.layout.kind], widths)
 	}
-	c.readLines(b, end)
+	wanted := lines
+	if frame.halved() && !frame.Intensity { // where intensity stereo starts depends on all lines
+		wanted = c.layout.heardLines
+	}
+	c.readLines(b, end, wanted)
 	b.position = end
 	for i, band := range c.layout.bands {
 		if band.start >= c.used {
