@@ -91,6 +91,9 @@ func decodeFloats(dst []float32, data []byte, width int) {
 // go somewhat over full scale.
 func limitFloats(samples []float32) (wild bool) {
 	const plausible, limit = 1000, 1 << 16
+	if vector.Dot(samples, samples) <= plausible*plausible {
+		return false
+	}
 	for i, sample := range samples {
 		if sample >= -plausible && sample <= plausible {
 			continue

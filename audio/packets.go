@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 )
 
 // A run of packets ends at whichever of these it reaches first.
 const (
-	runSeconds = 5
+	runSeconds = 10
 	runSamples = 1 << 19
 )
 
@@ -84,9 +85,12 @@ type packetDecoder struct {
 
 	ahead []*run
 	ready []decoded
-	// spare is the memory of ready, which a new run takes over.
-	spare []float32
+	// lent is the memory of ready.
+	lent *[]float32
 }
+
+// runMemory passes memory on from one run to another, also of the next file.
+var runMemory = sync.Pool{New: func() any { return new([]float32) }}
 
 type decoded struct {
 	shape   layout
@@ -154,12 +158,16 @@ func (d *packetDecoder) take() (p packet, full bool) {
 
 // nextRun keeps every core supplied with a run, and waits for the oldest.
 func (d *packetDecoder) nextRun() []decoded {
+	if d.lent != nil {
+		runMemory.Put(d.lent)
+		d.lent = nil
+	}
 	for len(d.ahead) <= min(runtime.GOMAXPROCS(0), maxRunsAhead) && d.fill() {
 		for full := false; !full && d.fill(); {
 			_, full = d.take()
 		}
 		r, skipped := d.run, d.taken < d.skipTo
-		r.memory, d.spare, r.result = d.spare, nil, make(chan []decoded, 1)
+		r.result = make(chan []decoded, 1)
 		d.ahead = append(d.ahead, r)
 		go func() { r.result <- r.decodeAll(skipped) }()
 	}
@@ -168,7 +176,7 @@ func (d *packetDecoder) nextRun() []decoded {
 	}
 	oldest := d.ahead[0]
 	pieces := <-oldest.result
-	d.ahead, d.spare = slices.Delete(d.ahead, 0, 1), oldest.memory
+	d.ahead, d.lent = slices.Delete(d.ahead, 0, 1), oldest.memory
 	return pieces
 }
 
@@ -181,7 +189,7 @@ type run struct {
 	coding *coding
 	codec  codec
 	// A run that is decoded as a whole has memory for its samples, and a place for the result.
-	memory []float32
+	memory *[]float32
 	result chan []decoded
 }
 
@@ -204,8 +212,9 @@ func (r *run) following() *run {
 
 // decodeAll joins the packets that have one layout and no damage between them.
 func (r *run) decodeAll(skipped bool) (pieces []decoded) {
-	r.memory = slices.Grow(r.memory[:0], r.samples)
-	all := r.memory
+	r.memory = runMemory.Get().(*[]float32)
+	all := slices.Grow((*r.memory)[:0], r.samples)
+	*r.memory = all
 	for _, p := range r.packets {
 		if skipped {
 			p.data, p.damage, r.leadIn = nil, "", nil

@@ -29,3 +29,23 @@ func TestVectorsEqualTheirTwins(t *testing.T) {
 		}
 	}
 }
+
+func TestLogsAndPowersEqualTheirTwins(t *testing.T) {
+	got := make([]float32, 100*vectorStep+3)
+	for i := range got {
+		got[i] = 110*rand.Float32() - 100
+	}
+	for _, pair := range [][2]func([]float32){{toExps, expsPlain}, {toLogs, logsPlain}} {
+		want := slices.Clone(got)
+		pair[0](got)
+		pair[1](want)
+		for i := range got {
+			if !(math.Abs(float64(got[i]/want[i])-1) < 1e-5) && got[i] != want[i] {
+				t.Fatalf("got %v, want %v", got[i], want[i])
+			}
+		}
+	}
+	if got, want := sum(got), sumPlain(got); math.Abs(float64(got/want)-1) > 1e-4 {
+		t.Errorf("the sum is %v, want %v", got, want)
+	}
+}

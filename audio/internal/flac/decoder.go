@@ -5,6 +5,8 @@ package flac
 import (
 	"errors"
 	"slices"
+
+	"github.com/whisper/whisper/audio/internal/vector"
 )
 
 // The codes of the stereo forms in which one channel is the difference of the two.
@@ -56,6 +58,10 @@ func (d *Decoder) Decode(dst []float32, frame Frame) (size int, err error) {
 }
 
 func interleave(dst []float32, samples []int32, stride int, scale float32) {
+	if stride == 1 {
+		vector.FromInt32(dst, samples, scale)
+		return
+	}
 	for i, sample := range samples {
 		dst[i*stride] = float32(sample) * scale
 	}
