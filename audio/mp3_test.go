@@ -90,6 +90,17 @@ func TestMP3AtEveryRate(t *testing.T) {
 	wantFFmpegsSamples(t, paths)
 }
 
+func TestHalvedMP3KeepsItsPlaceInTime(t *testing.T) {
+	var paths []string
+	for i, options := range []string{"-ar 48000", "-ar 48000 -write_xing 0", "-ar 44100 -write_xing 0"} {
+		paths = append(paths, filepath.Join(t.TempDir(), fmt.Sprint(i)))
+		if err := os.WriteFile(paths[i], encode(t, sweep(SampleRate, 2), options+" -f mp3"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantFFmpegsSamples(t, paths)
+}
+
 // randomMP3Frame has sound side information and random data. Unlike an encoder's frames,
 // these come with intensity stereo, mixed blocks, and any table or scale factor width.
 func randomMP3Frame(random *rand.Rand, index int, rate int, stereoBits byte) []byte {

@@ -70,8 +70,8 @@ func TestVariantsThatFFmpegWrites(t *testing.T) {
 		{48000, 2, "-sample_fmt s16 -ch_mode mid_side -seekable 0 -f flac", 0}, // no length in the header
 		{44100, 3, "-sample_fmt s16 -f flac", 0},
 		{44100, 6, "-sample_fmt s16 -f flac", 0},
-		{48000, 1, "-f mp3", mp3},
-		{48000, 1, "-write_xing 0 -f mp3", mp3},
+		{32000, 1, "-f mp3", mp3},
+		{32000, 1, "-write_xing 0 -f mp3", mp3},
 		{16000, 1, "-q:a 5 -f mp3", mp3},
 		{8000, 2, "-f mp3", mp3},
 		{22050, 1, "-c:a libvorbis -f ogg", 0},
