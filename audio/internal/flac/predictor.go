@@ -51,7 +51,7 @@ func (p *predictor) restoreAny(samples []int32) {
 
 func (p *predictor) restore8(samples []int32) {
 	w, shift, latest := &p.weights, p.shift&31, samples[7]
-	for i := range len(samples)-8 {
+	for i := range len(samples) - 8 {
 		s := (*[9]int32)(samples[i : i+9])
 		sum := w[7]*int64(s[0]) + w[6]*int64(s[1]) + w[5]*int64(s[2]) + w[4]*int64(s[3]) + w[3]*int64(s[4]) + w[2]*int64(s[5]) + w[1]*int64(s[6])
 		latest = s[8] + int32((sum+w[0]*int64(latest))>>shift)
@@ -61,7 +61,7 @@ func (p *predictor) restore8(samples []int32) {
 
 func (p *predictor) restore12(samples []int32) {
 	w, shift, latest := &p.weights, p.shift&31, samples[11]
-	for i := range len(samples)-12 {
+	for i := range len(samples) - 12 {
 		s := (*[13]int32)(samples[i : i+13])
 		sum := w[11]*int64(s[0]) + w[10]*int64(s[1]) + w[9]*int64(s[2]) + w[8]*int64(s[3]) + w[7]*int64(s[4]) + w[6]*int64(s[5]) +
 			w[5]*int64(s[6]) + w[4]*int64(s[7]) + w[3]*int64(s[8]) + w[2]*int64(s[9]) + w[1]*int64(s[10])
