@@ -62,7 +62,7 @@ func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error
 	}
 	defer choice.release()
 	tensors := entry.Shape.Random(1)
-	device, err := choice.take(nil)
+	device, err := choice.take(entry.Shape, nil)
 	if err != nil {
 		return Speed{}, err
 	}

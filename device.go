@@ -11,8 +11,10 @@ import (
 
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/backend/cpu"
+	"github.com/whisper/whisper/backend/cuda"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/internal/request"
+	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/models"
 )
 
@@ -148,14 +150,17 @@ func (c *choice) defaultModel() (string, error) {
 	return cardModel(c.gpu), nil
 }
 
-// take returns the chosen device, for the caller to close. The CPU keeps its packed
+// take returns the chosen device for a network, which the caller closes. The CPU keeps its packed
 // weights beside the checkpoint, if there is one.
-func (c *choice) take(checkpoint *models.Checkpoint) (backend.Device, error) {
+func (c *choice) take(shape model.Shape, checkpoint *models.Checkpoint) (backend.Device, error) {
 	if err := c.wait(); err != nil {
 		return nil, err
 	}
 	if device := c.gpu; device != nil {
 		c.gpu = nil
+		if card, isCard := device.(*cuda.Device); isCard {
+			card.Suit(shape.Width)
+		}
 		return device, nil
 	}
 	options := cpu.Options{Threads: c.options.Threads, Level: c.options.CPULevel}

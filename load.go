@@ -73,7 +73,7 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 	c := p.checkpoint
 	c.Preload(choice.settled)
 	p.onCard = choice.wait() == nil && choice.gpu != nil
-	if p.device, err = choice.take(c); err != nil {
+	if p.device, err = choice.take(c.Shape, c); err != nil {
 		return err
 	}
 	network, err := model.New(p.device, c.Tensors)

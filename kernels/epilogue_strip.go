@@ -44,25 +44,44 @@ func (s *sink) awaitStaged() {
 	s.k.WarpBarrier()
 }
 
-// storeStrip finishes a strip whose corner is at a row and at a multiple of HeadSize columns.
-func (s *sink) storeStrip(row, column ptx.Value, sums []ptx.Value) {
+// stripRows starts the loads for the lane's two rows of a strip, whose first row is given.
+func (s *sink) stripRows(row ptx.Value) [2]sinkRow {
 	upper := row.Add(s.k.Lane().Div(4))
-	rows := [2]sinkRow{s.row(upper), s.row(upper.Add(8))}
-	var stores []func()
-	for i, head := range slices.Collect(slices.Chunk(sums, headSums)) {
-		first := column.Add(i * HeadSize)
-		if s.AddendRows == 0 && (!s.Accumulate || s.increases) {
-			// The branch also keeps the assembler from starting on later heads, for which it has no registers.
-			s.k.If(first.Lt(s.columns), func() { s.prepareHead(rows, first, head)() })
-			continue
-		}
-		// Loads cannot pass stores, so each head's loads of a row's own terms come before the last head's stores.
-		if stores = append(stores, s.prepareHead(rows, first, head)); i > 0 {
-			stores[0]()
-			stores = stores[1:]
-		}
+	return [2]sinkRow{s.row(upper), s.row(upper.Add(8))}
+}
+
+// storeWide finishes a strip whose corner is at a row and at a multiple of HeadSize columns.
+func (s *sink) storeWide(row, column ptx.Value, sums []ptx.Value) {
+	rows, heads := s.stripRows(row), slices.Collect(slices.Chunk(sums, headSums))
+	prepare := func(i int) func() { return s.prepareHead(rows, column.Add(i*HeadSize), heads[i]) }
+	if s.AddendRows != 0 {
+		loadAhead(len(heads), prepare)
+		return
 	}
-	runAll(stores)
+	for i := range heads {
+		// The branch also keeps the assembler from starting on later heads, for which it has no registers.
+		s.k.If(column.Add(i*HeadSize).Lt(s.columns), func() { prepare(i)() })
+	}
+}
+
+// storeTall finishes strips of HeadSize columns, one below the other.
+func (s *sink) storeTall(row, column ptx.Value, strips [][]ptx.Value) {
+	var rows [][2]sinkRow
+	for i := range strips {
+		rows = append(rows, s.stripRows(row.Add(i*stripRows)))
+	}
+	loadAhead(len(strips), func(i int) func() { return s.prepareHead(rows[i], column, strips[i]) })
+}
+
+// loadAhead starts each part's loads before the last part's stores, which they could not pass.
+func loadAhead(parts int, prepare func(part int) (store func())) {
+	store := prepare(0)
+	for part := 1; part < parts; part++ {
+		next := prepare(part)
+		store()
+		store = next
+	}
+	store()
 }
 
 // prepareHead starts the loads for HeadSize columns of a strip, and returns the rest of the work.

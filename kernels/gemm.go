@@ -27,6 +27,8 @@ type gemmTiling struct {
 	// Tall gives a warp twice the rows. In the WGMMA tier two warpgroups then take
 	// whole tiles in turn, so that one multiplies while the other stores.
 	Tall bool
+	// Shallow halves a stage of the MMA tier: each of its rows has the input's bytes, and then the weights'.
+	Shallow bool
 	// Cluster has two blocks of the WGMMA tier, one above the other, read their weights once.
 	Cluster bool
 }
@@ -41,8 +43,9 @@ const (
 // many multiprocessors, and that much shared memory for a block.
 func (g GEMM) Tiled(tier Tier, rows, multiprocessors, shared int) GEMM {
 	g.tiling = gemmTiling{Width: 128, Cluster: tier == WGMMA && rows > tileRows}
-	// Tall blocks of the MMA tier have four warps, which is too few unless two share a multiprocessor.
-	g.tiling.Tall = tier != WMMA && g.tiles(rows) > multiprocessors && shared >= 2*ampereStages*ampereStage
+	g.tiling.Tall = tier != WMMA && g.tiles(rows) > multiprocessors
+	// Two tall blocks of the MMA tier must share a multiprocessor, so that one multiplies while the other stores.
+	g.tiling.Shallow = tier == MMA && g.tiling.Tall && shared < 2*ampereStages*g.ampereStage()
 	// Wider tiles move less data, but leave no registers for an addend, or to quantize.
 	if tier == WGMMA && g.Epilogue.AddendRows == 0 && g.Epilogue.Cache.Type != Int8 && g.tiles(rows) > 6*multiprocessors {
 		g.tiling.Width = 192

@@ -121,7 +121,7 @@ func (h hopperGEMM) consume(group ptx.Value) {
 
 		sink.awaitStaged()
 		for i, sums := range strips {
-			sink.storeStrip(row.Add(i*groupRows), column, sums)
+			sink.storeWide(row.Add(i*groupRows), column, sums)
 		}
 		ordinal.Set(ordinal.Add(stride))
 	})

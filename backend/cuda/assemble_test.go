@@ -39,8 +39,8 @@ func (n network) assemble(t *testing.T, v variant, slots ...int) {
 	ptxas := testenv.Ptxas(t)
 	v.Driver = gputest.New(gputest.Card{
 		Capability: int(v.Tier.Target()), Memory: 80 << 30, Idle: true,
-		Multiprocessors: map[kernels.Tier]int{kernels.WMMA: 40, kernels.MMA: 108, kernels.WGMMA: 132}[v.Tier],
-		Compiled:        func(ptx string) { testenv.Assemble(t, ptxas, ptx) },
+		Name: "GeForce", Multiprocessors: map[kernels.Tier]int{kernels.WMMA: 40, kernels.MMA: 108, kernels.WGMMA: 132}[v.Tier],
+		Compiled: func(ptx string) { testenv.Assemble(t, ptxas, ptx) },
 	})
 	device := must(v.open())
 	loaded, err := model.New(device, n.tensors())

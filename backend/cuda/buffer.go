@@ -82,6 +82,7 @@ func (d *Device) Upload(dst backend.Buffer, src []float32) {
 		}
 		src = padded
 	}
+	d.cross.source = nil
 	d.loader().Upload(b.written(rows, nil), src)
 }
 

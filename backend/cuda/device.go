@@ -15,7 +15,7 @@ import (
 // Precision is the format of the weights, of the encoder's products and of the cross-attention cache.
 type Precision string
 
-// The precisions. The default is the last that the tier has.
+// The precisions. The default is the last that the tier has, unless Suit finds another.
 const (
 	F16  Precision = "f16"
 	Int8 Precision = "int8"
@@ -42,6 +42,8 @@ type Device struct {
 	card *gpu.Device
 	streams
 	precision Precision
+	// chosen says that the options name the precision.
+	chosen bool
 	// compact is the type of the cross-attention cache, and of most weights.
 	compact kernels.Type
 	// keepsBlocks says that some of the encoder's weights are in a block format, and take no FP8.
@@ -51,8 +53,7 @@ type Device struct {
 	weights   arena
 	loading   *gpu.Tensor
 	mel       melState
-	entries   *gpu.Tensor
-	uploaded  []int32
+	cross     crossState
 	slots     map[*slots]bool
 	replaying bool
 	// weightBytes and encoderBytes are the sizes of the matrices and of the encoder's activations.
@@ -72,7 +73,7 @@ func New(options Options) (*Device, error) {
 	}
 	info := card.Info()
 	fastest := map[kernels.Tier]Precision{kernels.WMMA: F16, kernels.MMA: Int8, kernels.WGMMA: FP8}[info.Tier]
-	d := &Device{card: card, precision: cmp.Or(options.Precision, fastest), compact: kernels.Int8, slots: map[*slots]bool{}}
+	d := &Device{card: card, chosen: options.Precision != "", precision: cmp.Or(options.Precision, fastest), compact: kernels.Int8, slots: map[*slots]bool{}}
 	if d.precision == F16 {
 		d.compact = kernels.F16
 	}
@@ -85,6 +86,15 @@ func New(options Options) (*Device, error) {
 		return nil, errors.Join(err, card.Close())
 	}
 	return d, nil
+}
+
+// Suit settles the default precision for a network of that width, before it is loaded. Those narrower
+// than small make a few more errors in FP8, and gain little time.
+func (d *Device) Suit(width int) {
+	const small = 768
+	if width < small && d.precision == FP8 && !d.chosen {
+		d.precision = Int8
+	}
 }
 
 // driverBytes is about what the driver keeps for a context, and programBytes for its kernels and graphs.

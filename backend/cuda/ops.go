@@ -1,12 +1,9 @@
 package cuda
 
 import (
-	"slices"
-
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/kernels"
-	"github.com/whisper/whisper/quant"
 )
 
 const (
@@ -24,6 +21,7 @@ func (d *Device) begin(decoder bool, handle backend.Slots) *gpu.Stream {
 	case d.failed():
 		return nil
 	case !decoder:
+		d.cross.source = nil
 		return d.encoding()
 	case handle != nil && !d.replaying:
 		handle.(*slots).prepare()
@@ -53,6 +51,10 @@ func (d *Device) Norm(out, in backend.Buffer, handle backend.Norm, rows int) {
 // Linear multiplies the leading rows by a matrix.
 func (d *Device) Linear(op backend.Linear) {
 	w := op.Weights.(*dense)
+	if c, cached := op.Cache.(*cache); cached && c.spec.Kind == backend.CrossCache {
+		d.fillCross(c, w, op)
+		return
+	}
 	stream := d.begin(w.method == gpu.Skinny, op.Slots)
 	if stream == nil {
 		return
@@ -75,13 +77,9 @@ func (d *Device) Linear(op backend.Linear) {
 		linear.Out = op.Out.(*buffer).written(op.Rows, linear.Bound)
 	}
 	if c, cached := op.Cache.(*cache); cached {
-		switch linear.Cache = c.tensor; c.spec.Kind {
-		case backend.SelfCache:
+		if linear.Cache = c.tensor; c.spec.Kind == backend.SelfCache {
 			linear.Cursors = op.Slots.(*slots).cursors
-		case backend.CrossCache:
-			d.willFill(op.Entries)
-			linear.Entries = d.entriesOf(op.Entries)
-		case backend.EncoderCache:
+		} else {
 			c.bound = d.boundOf(w)
 		}
 	}
@@ -94,24 +92,6 @@ func (d *Device) boundOf(w *dense) *gpu.Tensor {
 		return nil
 	}
 	return w.bound
-}
-
-// entriesOf returns a list of cache entries on the card. Layer after layer asks for the same.
-func (d *Device) entriesOf(entries []int) *gpu.Tensor {
-	wanted := make([]int32, len(entries))
-	for i, entry := range entries {
-		wanted[i] = int32(entry)
-	}
-	memory, err := d.grow(&d.entries, quant.RoundUp(len(entries), 64))
-	if d.fail(err); err != nil {
-		return nil
-	}
-	list := memory.View(0, kernels.Int32, len(entries))
-	if !slices.Equal(wanted, d.uploaded) {
-		d.encoder.UploadInts(list, wanted)
-		d.uploaded = wanted
-	}
-	return list
 }
 
 // Attention lets each window attend to itself.

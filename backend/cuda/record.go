@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/quant"
@@ -63,11 +64,7 @@ func (l layout) write(record []int32, slot int, s backend.Sequence) {
 func (l layout) read(record []int32) backend.State {
 	float := func(word int32) float32 { return math.Float32frombits(uint32(word)) }
 	floats := func(words []int32) []float32 {
-		values := make([]float32, len(words))
-		for i, word := range words {
-			values[i] = float(word)
-		}
-		return values
+		return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(words))), len(words))
 	}
 	length := int(record[fieldLength])
 	state := backend.State{

@@ -27,7 +27,7 @@ func TestTheStreamsActAsOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return batch.Slots.State(0).LogProbs
+		return slices.Clone(batch.Slots.State(0).LogProbs)
 	}
 	var want [2][]float32
 	for clip := range want {

@@ -79,16 +79,26 @@ func (r *runner) round() error {
 			<-r.wake
 		}
 		return nil
-	case more && !slices.ContainsFunc(r.running, func(t *Task) bool { return t.Window.Urgent }):
+	case more && !r.hurried():
 		return nil // A step costs much the same for a full batch, so fill it first.
 	}
 	return r.step()
+}
+
+// hurried reports whether an urgent window is running.
+func (r *runner) hurried() bool {
+	return slices.ContainsFunc(r.running, func(t *Task) bool { return t.Window.Urgent })
 }
 
 // step runs every search on for as many steps as hide one wait, and ends those that are done.
 func (r *runner) step() error {
 	r.rows = r.rows[:0]
 	useful, limit := 0, r.Device().StepsPerWait
+	// Where no task waits for a slot, only the last of many to end could be held up by a longer run.
+	const many = 16
+	if len(r.waiting) == 0 && len(r.running) >= many && !r.hurried() {
+		limit *= 2
+	}
 	for _, t := range r.running {
 		var steps int
 		r.rows, steps = t.Search.Next(r.rows)
