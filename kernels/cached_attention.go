@@ -185,9 +185,9 @@ func (r cacheReader) locate(first, entry ptx.Value) func(into cacheLines, plane 
 	}
 }
 
-// prefetch has a short causal cache's keys and values brought to the second-level cache.
+// prefetch has a short causal cache's keys and values brought to the second-level cache, where the kernel starts early.
 func (r cacheReader) prefetch() {
-	if r.tiling.Splits > 1 {
+	if r.tiling.Splits > 1 || r.k.Target() != ptx.SM90a {
 		return
 	}
 	r.k.For(r.k.Thread(), r.length, r.k.Threads(), func(key ptx.Value) {

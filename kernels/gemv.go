@@ -45,9 +45,15 @@ const chunkDepth = 32
 // many multiprocessors. The order of its sums follows from the weights' shape. Where many
 // blocks would each repeat the norm of many rows, it leaves the Norm to the caller.
 func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
+	const deep = 4096
 	t, widest := gemvTiling{Slices: 8, Groups: 1, Width: 8, Rows: 8, MinBlocks: 2}, 32
-	if g.Columns > 16*g.Depth { // There are blocks enough without thin slices.
+	switch {
+	case g.Columns > 16*g.Depth: // There are blocks enough without thin slices.
 		t.Slices, t.Groups, widest = 2, 4, 16
+	case g.Depth >= deep && g.Weights == Int8Tiles:
+		t.Slices, t.MinBlocks = 16, 1
+	case g.Weights == Int8Tiles: // These take the fewest registers.
+		widest = 40
 	}
 	for g.Depth/chunkDepth%t.Slices != 0 {
 		t.Slices /= 2
@@ -63,13 +69,24 @@ func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
 	default:
 		t.Rows, t.MinBlocks, g.Norm, widest = 2*stripRows, 1, 0, max(40, 80/t.Groups)
 	}
-	for quant.CeilDiv(rows, t.Rows)*quant.CeilDiv(g.Columns, t.Groups*t.Width) > multiprocessors*(3+t.MinBlocks)/4 && t.Width < widest {
+	if t.Slices > 8 { // The slices' sums must fit the shared memory.
+		widest = 24
+	}
+	// Small blocks may share a multiprocessor, but two wide ones would hold up the rest.
+	most := func() int {
+		if t.Width > 8 && widest == 40 {
+			return multiprocessors
+		}
+		return multiprocessors * (3 + t.MinBlocks) / 4
+	}
+	for quant.CeilDiv(rows, t.Rows)*quant.CeilDiv(g.Columns, t.Groups*t.Width) > most() && t.Width < widest {
 		t.Width += 8
 	}
 	// A chunk takes four registers for each eight columns or rows.
-	t.Ahead = max(2, 22/t.MinBlocks/(t.Width/8))
+	crowd := t.MinBlocks * max(t.Slices/8, 1)
+	t.Ahead = max(2, 22/crowd/(t.Width/8))
 	if g.Norm == 0 {
-		t.Ahead = max(2, 36/t.MinBlocks/(t.Width/8+g.lines(tier, t.Rows)))
+		t.Ahead = max(2, 36/crowd/(t.Width/8+g.lines(tier, t.Rows)))
 	}
 	g.tiling = t
 	return g
