@@ -1,10 +1,6 @@
 package gpu
 
 import (
-	"runtime"
-	"sync"
-	"sync/atomic"
-
 	"github.com/whisper/whisper/gpu/internal/driver"
 	"github.com/whisper/whisper/quant"
 )
@@ -12,10 +8,6 @@ import (
 const (
 	segmentBytes = 8 << 20
 	segments     = 4
-	// pieceBytes is how much a goroutine copies at a time.
-	pieceBytes = 64 << 10
-	// copiers is enough goroutines to keep up with the bus.
-	copiers = 8
 )
 
 // staging is a ring of page-locked memory, which transfers pass through so that
@@ -23,6 +15,7 @@ const (
 type staging struct {
 	segments [segments]segment
 	current  int
+	crew     crew
 }
 
 type segment struct {
@@ -78,25 +71,4 @@ func (s *Stream) stage(bytes int) ([]byte, *segment) {
 	memory := g.memory[g.used:][:bytes]
 	g.used += quant.RoundUp(bytes, alignment)
 	return memory, g
-}
-
-// inPieces has work done on each piece of memory, side by side. Waking a thread can take
-// as long as all the work, so the caller does its share and waits for no idle helper.
-func inPieces(memory []byte, offset int, work func(part []byte, offset int)) {
-	pieces := quant.CeilDiv(len(memory), pieceBytes)
-	var taken atomic.Int64
-	var unfinished sync.WaitGroup
-	unfinished.Add(pieces)
-	help := func() {
-		for i := int(taken.Add(1)); i <= pieces; i = int(taken.Add(1)) {
-			first := (i - 1) * pieceBytes
-			work(memory[first:min(first+pieceBytes, len(memory))], offset+first)
-			unfinished.Done()
-		}
-	}
-	for range min(runtime.GOMAXPROCS(0), pieces/4, copiers) - 1 {
-		go help()
-	}
-	help()
-	unfinished.Wait()
 }

@@ -13,7 +13,7 @@ import (
 // tensor, which is a multiple of 4096.
 func (s *Stream) UploadFunc(to *Tensor, fill func(part []byte, offset int)) {
 	s.transfer(to, func(memory []byte, offset int, _ *segment) {
-		inPieces(memory, offset, fill)
+		s.staging.crew.inPieces(memory, offset, fill)
 		s.device.uploaded.Add(int64(len(memory)))
 		s.enqueue(task{run: func() error { return s.device.context.Upload(s.handle, to.data+driver.Pointer(offset), memory) }})
 	})
@@ -22,7 +22,7 @@ func (s *Stream) UploadFunc(to *Tensor, fill func(part []byte, offset int)) {
 // downloadFunc is UploadFunc's reverse. It calls take by the time that Wait returns.
 func (s *Stream) downloadFunc(from *Tensor, take func(part []byte, offset int)) {
 	s.transfer(from, func(memory []byte, offset int, holder *segment) {
-		holder.arrivals = append(holder.arrivals, func() { inPieces(memory, offset, take) })
+		holder.arrivals = append(holder.arrivals, func() { s.staging.crew.inPieces(memory, offset, take) })
 		s.device.downloaded.Add(int64(len(memory)))
 		s.enqueue(task{run: func() error { return s.device.context.Download(s.handle, memory, from.data+driver.Pointer(offset)) }})
 	})
