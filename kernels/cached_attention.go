@@ -60,6 +60,9 @@ func (a CachedAttention) Tiled(rows, multiprocessors int) CachedAttention {
 		// A block takes a key for each thread at once, and all blocks take equally many.
 		chunks := max(quant.CeilDiv(a.Cache.Time, t.Threads), 1)
 		t.Splits, t.Unroll = quant.CeilDiv(chunks, quant.CeilDiv(chunks, min(wanted, mostSplits))), a.Cache.lineBytes()/16
+		if wanted == 1 && a.Cache.Type == Int8 {
+			t.Threads = 128
+		}
 	case wanted == 1:
 		t.Threads = 64
 	}
