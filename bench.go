@@ -18,6 +18,8 @@ import (
 type Speed struct {
 	// Device names what was measured, as Info does.
 	Device string
+	// Precision is the one that the size ran in. Under "auto" it may differ from size to size.
+	Precision string
 	// EncodeMillis is the time for one window's log-mel, encoder pass, and cross-attention keys and values.
 	EncodeMillis float64
 	// StepMillis is the time for one decoder step of the whole batch.
@@ -85,7 +87,8 @@ func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error
 		return Speed{}, err
 	}
 	speed := Speed{
-		Device: batches.Name, EncodeMillis: 1e3 * encode / float64(batches.Size), StepMillis: 1e3 * steps / decode.BenchTokens,
+		Device: batches.Name, Precision: batches.Precision,
+		EncodeMillis: 1e3 * encode / float64(batches.Size), StepMillis: 1e3 * steps / decode.BenchTokens,
 		RealTime: cut.Seconds(batches.Size*cut.WindowSamples) / (encode + steps),
 	}
 	if options.Profile {

@@ -62,6 +62,8 @@ type Device interface {
 // Info is what a scheduler needs to know of a device.
 type Info struct {
 	Name string
+	// Precision is the coarsest format that it computes in, such as "int8". Name has it too.
+	Precision string
 	// Memory is how many more bytes caches and buffers should take at most.
 	Memory int64
 	// EncoderWindows is how many windows an encoder pass takes to advantage.

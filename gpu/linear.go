@@ -63,26 +63,36 @@ type Linear struct {
 	TypicalRows int
 }
 
+// operandsFit reports whether the input and the weights have types and sizes that can be multiplied.
+func (op *Linear) operandsFit() bool {
+	in, weights := op.In, op.Weights
+	quantized := in.is(kernels.Int8, kernels.FP8) && weights.is(in.t) && !op.Norm.changes()
+	return (in.is(kernels.F16, kernels.F32) || quantized) && weights != nil && weights.t != kernels.Int32 && in.Columns() == weights.Columns()
+}
+
+// skinny reports whether an op that can take either method takes Skinny. Some types allow only one.
+func (op *Linear) skinny() bool {
+	switch {
+	case op.Weights.t == kernels.Int8Tiles:
+		return true
+	case op.Folded, op.In.t.Scaled(), op.Weights.t == kernels.FP8, op.Out.is(kernels.FP8):
+		return false
+	}
+	return op.Method == Skinny || op.Method == 0 && op.In.Rows() <= skinnyRows(op.Weights)
+}
+
 // Linear runs the op and returns its Out.
 func (s *Stream) Linear(op Linear) *Tensor {
-	narrow := op.In.is(kernels.Int8, kernels.FP8) && op.Weights.is(op.In.t) && !op.Norm.changes()
-	if !s.require((op.In.is(kernels.F16, kernels.F32) || narrow) && (op.Weights.is(kernels.F16, kernels.F32, kernels.Int8, kernels.Int8Tiles, kernels.FP8) || op.Weights.blocked()) &&
-		op.In.Columns() == op.Weights.Columns(), "linear: the input %v does not fit the weights %v", op.In, op.Weights) || !s.checkNorm(op.Norm, op.In) {
+	if !s.require(op.operandsFit(), "linear: the input %v does not fit the weights %v", op.In, op.Weights) || !s.checkNorm(op.Norm, op.In) {
 		return op.Out
 	}
 	epilogue, places := s.planEpilogue(&op, op.Weights.Rows())
 	regular := op.Method != Plain && op.Weights.t != kernels.F32 && op.Weights.Rows()%64 == 0 && op.Weights.Columns()%64 == 0
-	if !s.require(regular || !op.Weights.t.Scaled(), "linear: the weights %v need tensor cores, and multiples of 64", op.Weights) {
+	s.require(!op.Folded || op.In.t == kernels.F16 && op.Weights.t == kernels.F16, "linear: a folded norm needs f16, not %v and %v", op.In, op.Weights)
+	if !s.require(regular || !op.Weights.t.Scaled() && !op.Folded, "linear: the weights %v need tensor cores, and multiples of 64", op.Weights) {
 		return op.Out
 	}
-	s.require(!op.Folded || regular && op.In.t == kernels.F16 && op.Weights.t == kernels.F16, "linear: a folded norm needs f16, and multiples of 64")
-	if narrow || op.Folded || op.Weights.t == kernels.FP8 || epilogue.Output == kernels.FP8 {
-		op.Method = Tiled
-	}
-	if op.Weights.t == kernels.Int8Tiles {
-		op.Method = Skinny
-	}
-	if regular && (op.Method == Skinny || op.Method == 0 && op.In.Rows() <= skinnyRows(op.Weights)) {
+	if regular && op.skinny() {
 		s.skinnyLinear(op, epilogue, places)
 		return op.Out
 	}

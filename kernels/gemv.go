@@ -47,13 +47,15 @@ const chunkDepth = 32
 func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
 	const deep = 4096
 	t, widest := gemvTiling{Slices: 8, Groups: 1, Width: 8, Rows: 8, MinBlocks: 2}, 32
+	// Narrow blocks may share a multiprocessor, but two wide ones would hold up the rest.
+	sharedUpTo := widest
 	switch {
 	case g.Columns > 16*g.Depth: // There are blocks enough without thin slices.
 		t.Slices, t.Groups, widest = 2, 4, 16
 	case g.Depth >= deep && g.Weights == Int8Tiles:
 		t.Slices, t.MinBlocks = 16, 1
 	case g.Weights == Int8Tiles: // These take the fewest registers.
-		widest = 40
+		widest, sharedUpTo = 40, 8
 	}
 	for g.Depth/chunkDepth%t.Slices != 0 {
 		t.Slices /= 2
@@ -72,9 +74,8 @@ func (g GEMV) Tiled(tier Tier, rows, multiprocessors int) GEMV {
 	if t.Slices > 8 { // The slices' sums must fit the shared memory.
 		widest = 24
 	}
-	// Small blocks may share a multiprocessor, but two wide ones would hold up the rest.
 	most := func() int {
-		if t.Width > 8 && widest == 40 {
+		if t.Width > sharedUpTo {
 			return multiprocessors
 		}
 		return multiprocessors * (3 + t.MinBlocks) / 4

@@ -84,10 +84,12 @@ func (n Norm) Generate(tier Tier) (*ptx.Program, error) {
 		}
 		r.store(in, n.Input, values)
 	}
-	if norm := (normalizer{r, n.Kind, n.Precise}); n.Folded {
+	norm := normalizer{r, n.Kind, n.Precise}
+	if n.Folded {
 		scales.At(row, 4).StoreIf(r.leads(), norm.inverseSize(norm.centred(values), epsilon))
 		return k.Build()
-	} else if n.Kind != 0 {
+	}
+	if n.Kind != 0 {
 		values = norm.apply(values, gain, shift, epsilon)
 	}
 	if n.Hadamard {

@@ -107,7 +107,7 @@ func New(options Options) (*Device, error) {
 func (d *Device) Info() backend.Info {
 	threads := len(d.pool.workers)
 	info := backend.Info{
-		Name: fmt.Sprintf("CPU (%s, %s, threads: %d)", d.kernels.Name, d.precision, threads),
+		Name: fmt.Sprintf("CPU (%s, %s, threads: %d)", d.kernels.Name, d.precision, threads), Precision: string(d.precision),
 
 		// This makes for batches of about 8, which read the weights seldom enough.
 		Memory:         160<<20 + 5*d.weightBytes/2,

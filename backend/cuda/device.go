@@ -107,6 +107,7 @@ func (d *Device) Info() backend.Info {
 	windows := min(max(info.Multiprocessors/12, 2), 11) // a window has 12 tiles of rows
 	return backend.Info{
 		Name:           fmt.Sprintf("%s (%v, %v)", info.Name, info.Tier, d.precision),
+		Precision:      string(d.precision),
 		Memory:         max(info.Memory*3/4-driverBytes-d.weightBytes, 0),
 		EncoderWindows: windows,
 		SpareWindows:   3 * windows,

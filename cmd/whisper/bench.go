@@ -53,11 +53,11 @@ func bench(c *cli.Context) error {
 			}
 			if !headed {
 				headed = true
-				fmt.Fprintf(c.App.Writer, "%s, whisper %s\n", speed.Device, version())
+				fmt.Fprintf(c.App.Writer, "%s, whisper %s\n", strings.Replace(speed.Device, ", "+speed.Precision, "", 1), version())
 				fmt.Fprintln(c.App.Writer, "peer          model     batch  encode ms/window  decode ms/step  x real time")
 			}
 			fmt.Fprintf(c.App.Writer, "%-13s %-9s %5d %17.3f %15.3f %12.1f\n",
-				"whisper", size, options.BatchSize, speed.EncodeMillis, speed.StepMillis, speed.RealTime)
+				"whisper-"+speed.Precision, size, options.BatchSize, speed.EncodeMillis, speed.StepMillis, speed.RealTime)
 			for _, kernel := range speed.Kernels {
 				fmt.Fprintf(c.App.Writer, "  %-40s %6d launches %10.3f ms %9.1f us each\n",
 					kernel.Name, kernel.Launches, kernel.Millis, 1e3*kernel.Millis/float64(kernel.Launches))
