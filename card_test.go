@@ -59,3 +59,10 @@ func TestACardWithoutTensorCoresMustBeAskedFor(t *testing.T) {
 		t.Errorf("the list is %v, with the error %v", cards, err)
 	}
 }
+
+func TestAPrecisionThatNoCardHereHasSaysWhy(t *testing.T) {
+	useCard(t, gputest.Card{})
+	if _, err := DefaultModel(Options{Precision: "fp8"}); !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), "fp8 needs the wgmma tier") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -79,6 +79,9 @@ func choose(options Options) (*choice, error) {
 		if errors.Is(c.passedOver, gpu.ErrNoDriver) { // the usual case needs no details
 			c.passedOver = gpu.ErrNoDriver
 		}
+		if c.err == nil && c.passedOver != nil && options.needCard() {
+			c.err = request.Invalidf("the precision %s needs a GPU that has it: %w", options.Precision, c.passedOver)
+		}
 	}()
 	return c, nil
 }

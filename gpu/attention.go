@@ -25,12 +25,12 @@ func (s *Stream) checkCursors(cursors, rows *Tensor) bool {
 }
 
 // attentionOutput checks queries against a cache, and returns the tensor for the result.
-func (s *Stream) attentionOutput(out, bound, queries, cache *Tensor) (*Tensor, kernels.CacheShape) {
+func (s *Stream) attentionOutput(out, queries, cache *Tensor, types ...kernels.Type) (*Tensor, kernels.CacheShape) {
 	shape := s.cacheShape(cache)
 	if s.require(queries.is(kernels.F16) && queries.Columns() == shape.Heads*kernels.HeadSize,
 		"attention: the queries %v do not fit the cache %v", queries, cache) {
 		out = s.output(out, kernels.F16, queries.shape...)
-		s.require(out.takes(queries.Rows(), queries.Columns(), bound, kernels.F16), "attention: the output %v does not fit the queries %v", out, queries)
+		s.require(out.isMatrix(queries.Rows(), queries.Columns(), types...), "attention: the output %v does not fit the queries %v", out, queries)
 	}
 	return out, shape
 }
@@ -50,7 +50,8 @@ type Attention struct {
 
 // Attention runs the op and returns its Out.
 func (s *Stream) Attention(op Attention) *Tensor {
-	out, shape := s.attentionOutput(op.Out, op.Bound, op.Queries, op.Cache)
+	out, shape := s.attentionOutput(op.Out, op.Queries, op.Cache, kernels.F16, kernels.FP8)
+	s.checkFP8("attention", out, op.Bound)
 	length := cmp.Or(op.Causal, shape.Time)
 	if s.err != nil || !s.require(length > 0 && length <= shape.Time && op.Queries.Rows()%length == 0 && op.Queries.Rows() <= op.Cache.shape[0]*length,
 		"attention: the queries %v are not whole sequences of the cache %v", op.Queries, op.Cache) {
@@ -93,7 +94,7 @@ type CachedAttention struct {
 
 // CachedAttention runs the op and returns its Out.
 func (s *Stream) CachedAttention(op CachedAttention) *Tensor {
-	out, shape := s.attentionOutput(op.Out, nil, op.Queries, op.Cache)
+	out, shape := s.attentionOutput(op.Out, op.Queries, op.Cache, kernels.F16)
 	if s.err != nil || !s.checkCursors(op.Cursors, op.Queries) {
 		return out
 	}

@@ -35,7 +35,7 @@ type Linear struct {
 	// Tiled also takes it in the type of Int8 or FP8 weights.
 	In   *Tensor
 	Norm Norm
-	// Folded says that Fold has had the Weights and the Bias. It takes Tiled.
+	// Folded is set by Fold. Such an op takes Tiled, and needs only its Norm's Epsilon.
 	Folded bool
 	// Weights is [columns][depth]: F16, F32, a block format, Int8, FP8 (which takes Tiled) or Int8Tiles (Skinny). Unless
 	// both sizes are multiples of 64, as those of the last three must be, a slower kernel takes the place of Tiled and Skinny.
@@ -49,7 +49,7 @@ type Linear struct {
 	// Addend, which may be nil, is F32 rows that are repeated down the result.
 	Addend *Tensor
 	// Out is F16 or F32. Nil stands for a new F16 tensor. Tiled also gives FP8, in the WGMMA
-	// tier, if Bound is an F32 that no result's magnitude exceeds.
+	// tier, if Bound is an F32 that no result's magnitude exceeds: any that does is clipped to it.
 	Out, Bound *Tensor
 	// Accumulate adds the result to what Out holds.
 	Accumulate bool
@@ -89,7 +89,11 @@ func (s *Stream) Linear(op Linear) *Tensor {
 	epilogue, places := s.planEpilogue(&op, op.Weights.Rows())
 	regular := op.Method != Plain && op.Weights.t != kernels.F32 && op.Weights.Rows()%64 == 0 && op.Weights.Columns()%64 == 0
 	s.require(!op.Folded || op.In.t == kernels.F16 && op.Weights.t == kernels.F16, "linear: a folded norm needs f16, not %v and %v", op.In, op.Weights)
-	if !s.require(regular || !op.Weights.t.Scaled() && !op.Folded, "linear: the weights %v need tensor cores, and multiples of 64", op.Weights) {
+	if op.Weights.t.Scaled() || op.Folded || op.Out.is(kernels.FP8) {
+		s.require(op.Method != Plain, "linear: the method Plain takes no 8-bit types and no folded norm")
+		s.require(regular, "linear: with an 8-bit type or a folded norm, the sizes of the weights %v must be multiples of 64", op.Weights)
+	}
+	if s.err != nil {
 		return op.Out
 	}
 	if regular && op.skinny() {
@@ -194,7 +198,7 @@ func (s *Stream) planEpilogue(op *Linear, columns int) (e kernels.Epilogue, plac
 		columns /= 2
 	}
 	op.Out = s.output(op.Out, kernels.F16, rows, columns)
-	if s.require(op.Out.takes(rows, columns, op.Bound, kernels.F16, kernels.F32),
+	if s.checkFP8("linear", op.Out, op.Bound) && s.require(op.Out.isMatrix(rows, columns, kernels.F16, kernels.F32, kernels.FP8),
 		"linear: the output %v does not fit the input %v and the weights %v", op.Out, op.In, op.Weights) {
 		e.Output = op.Out.t
 	}

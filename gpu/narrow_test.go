@@ -41,9 +41,8 @@ func TestAFoldedNormGivesTheSame(t *testing.T) {
 		for _, depth := range []int{64, 320} {
 			op, _, reference := r.normed(128, depth)
 			x := r.filled(f16, func(i int) float64 { return (3 + r.random.NormFloat64()) * math.Pow(10, float64(i/depth%5-2)) }, 9, depth)
-			r.Fold(op)
-			op.In, op.Folded = x.Tensor, true
-			r.check("folded", r.Linear(op), reference(x.values), 4*half)
+			op.In = x.Tensor
+			r.check("folded", r.Linear(r.Fold(op)), reference(x.values), 4*half)
 		}
 	}, kernels.WMMA, kernels.MMA, kernels.WGMMA)
 }

@@ -58,6 +58,7 @@ func (s *Stream) AddNormalize(out, in, addend *Tensor, norm Norm) *Tensor {
 	out = s.output(out, kernels.F16, in.shape...)
 	if s.require(out.isMatrix(in.Rows(), in.Columns(), kernels.F16, kernels.F32, kernels.Int8, kernels.Int8Tiles, kernels.FP8) && (!out.t.Scaled() || !norm.PerHead),
 		"norm: the output %v does not fit the input %v", out, in) {
+		s.require(out.t != kernels.FP8 || s.device.info.Tier == kernels.WGMMA, "norm: fp8 needs the wgmma tier, and the card runs %v", s.device.info.Tier)
 		kernel.Output = out.t
 		rows := product(in.shape) / kernel.Width
 		s.Launch(kernel, kernel.Grid(rows), out, out.Scales(), in, addend, norm.Gain, norm.Shift, norm.Epsilon, rows)
@@ -66,27 +67,32 @@ func (s *Stream) AddNormalize(out, in, addend *Tensor, norm Norm) *Tensor {
 }
 
 // checkNormed checks an op whose F16 weights, with a bias, follow a layer norm.
-func (s *Stream) checkNormed(op Linear) bool {
-	return s.require(op.Weights.is(kernels.F16) && op.Bias.isMatrix(1, op.Weights.Rows(), kernels.F32) && op.Norm.Kind == kernels.LayerNorm && !op.Norm.PerHead,
-		"the weights %v and the bias %v are not f16 and f32 after a layer norm", op.Weights, op.Bias) && s.checkNorm(op.Norm, op.Weights)
+func (s *Stream) checkNormed(name string, op Linear) bool {
+	return s.require(op.Norm.Kind == kernels.LayerNorm && !op.Norm.PerHead, "%s: the op has no layer norm of whole rows", name) &&
+		s.require(op.Weights.is(kernels.F16) && op.Bias.isMatrix(1, op.Weights.Rows(), kernels.F32),
+			"%s: the weights %v are not f16 with an f32 bias, which is %v", name, op.Weights, op.Bias) && s.checkNorm(op.Norm, op.Weights)
 }
 
-// Bound raises an F32, if it is less, to a magnitude that no result of an op exceeds, whatever its input. The op has
-// a LayerNorm, F16 Weights and a Bias. The bound also holds after an activation, and after attention over the results.
+// Bound raises an F32, which starts as 0, to a magnitude that no result of an op exceeds, whatever its input. Several
+// ops may raise one bound. Each has a LayerNorm, F16 Weights and a Bias, and no gate, Addend or accumulation.
+// The bound also holds after attention over the results.
 func (s *Stream) Bound(bound *Tensor, op Linear) {
-	if s.checkNormed(op) && s.require(bound.isMatrix(1, 1, kernels.F32), "bound: %v is not one f32", bound) {
+	s.require(!op.Gated && op.Addend == nil && !op.Accumulate && !op.Folded, "bound: the op has a gate, an addend, accumulation or a folded norm")
+	if s.checkNormed("bound", op) && s.require(bound.isMatrix(1, 1, kernels.F32), "bound: %v is not one f32", bound) {
 		kernel := kernels.Bound{Depth: op.Weights.Columns()}
 		s.Launch(kernel, kernel.Grid(op.Weights.Rows()), op.Weights, op.Bias, op.Norm.Gain, op.Norm.Shift, op.Weights.Rows(), bound)
 	}
 }
 
-// Fold moves an op's LayerNorm into its F16 Weights and its Bias, in place. With Folded set, the op then
-// gives the same result from an F16 input, which it need not write again.
-func (s *Stream) Fold(op Linear) {
-	if s.checkNormed(op) {
+// Fold moves an op's LayerNorm into its F16 Weights and its Bias, in place, and returns the op that gives the same
+// result with them. That one takes an F16 input, which it need not write again. The weights serve no other op.
+func (s *Stream) Fold(op Linear) Linear {
+	if s.require(!op.Folded, "fold: the op is folded already") && s.checkNormed("fold", op) {
 		kernel := kernels.Fold{Depth: op.Weights.Columns()}
 		s.Launch(kernel, kernel.Grid(op.Weights.Rows()), op.Weights, op.Bias, op.Norm.Gain, op.Norm.Shift, op.Weights.Rows())
 	}
+	op.Folded = true
+	return op
 }
 
 // foldedScales returns the factor that a folded layer norm leaves for each row.
@@ -97,7 +103,9 @@ func (s *Stream) foldedScales(in *Tensor, norm Norm) *Tensor {
 	return scales
 }
 
-// takes reports whether out is a matrix of that size and one of the types, or FP8 with a bound.
-func (t *Tensor) takes(rows, columns int, bound *Tensor, types ...kernels.Type) bool {
-	return t.isMatrix(rows, columns, types...) || t.isMatrix(rows, columns, kernels.FP8) && bound.isMatrix(1, 1, kernels.F32)
+// checkFP8 checks an op's output, if it is FP8.
+func (s *Stream) checkFP8(name string, out, bound *Tensor) bool {
+	return !out.is(kernels.FP8) ||
+		s.require(s.device.info.Tier == kernels.WGMMA, "%s: fp8 needs the wgmma tier, and the card runs %v", name, s.device.info.Tier) &&
+			s.require(bound.isMatrix(1, 1, kernels.F32), "%s: an fp8 output needs a Bound of one f32, not %v", name, bound)
 }

@@ -170,7 +170,7 @@ func (d *Device) NewEvent() (*Event, error) {
 
 // Mark moves the event to the end of the stream's work so far.
 func (s *Stream) Mark(e *Event) {
-	if !s.refuseCapture("an event") {
+	if s.require(e != nil, "there is no event to mark") && !s.refuseCapture("an event") {
 		e.stream = s
 		s.enqueue(task{run: func() error { return s.device.context.Record(s.handle, e.handle) }})
 	}
@@ -179,7 +179,7 @@ func (s *Stream) Mark(e *Event) {
 // After holds the stream's later work until the event's last mark, if it has one, is
 // reached, and takes on an error that the marking stream has met. It uses both streams.
 func (s *Stream) After(e *Event) {
-	if e.stream == nil || s.refuseCapture("an event") {
+	if !s.require(e != nil, "there is no event to wait for") || e.stream == nil || s.refuseCapture("an event") {
 		return
 	}
 	e.stream.issue(true)

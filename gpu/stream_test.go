@@ -16,7 +16,15 @@ func TestMistakesAreNamed(t *testing.T) {
 	}{
 		{"input f16[4 64] does not fit the weights f16[64 128]", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a, Weights: r.tensor(f16, 64, 128)}) }},
 		{"does not fit the weights no tensor", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a}) }},
-		{"int8[3 64] need tensor cores", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a, Weights: r.tensor(kernels.Int8, 3, 64)}) }},
+		{"int8[3 64] must be multiples of 64", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a, Weights: r.tensor(kernels.Int8, 3, 64)}) }},
+		{"Plain takes no 8-bit", func(r *rig, a *gpu.Tensor) {
+			r.Linear(gpu.Linear{In: a, Weights: r.tensor(kernels.Int8, 64, 64), Method: gpu.Plain})
+		}},
+		{"fp8 needs the wgmma tier", func(r *rig, a *gpu.Tensor) { r.Normalize(r.tensor(kernels.FP8, 4, 64), a, gpu.Norm{}) }},
+		{"bound: the op has a gate, an addend", func(r *rig, a *gpu.Tensor) { r.Bound(r.tensor(f32, 1), gpu.Linear{Weights: a, Addend: a}) }},
+		{"fold: the op has no layer norm", func(r *rig, a *gpu.Tensor) { r.Fold(gpu.Linear{Weights: a}) }},
+		{"no event to mark", func(r *rig, _ *gpu.Tensor) { r.Mark(nil) }},
+		{"no event to wait for", func(r *rig, _ *gpu.Tensor) { r.After(nil) }},
 		{"a gate needs pairs", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a, Weights: a.Slice(0, 3), Gated: true}) }},
 		{"f16[4 64] does not fit the right f16[4 64]", func(r *rig, a *gpu.Tensor) { r.MatMul(gpu.MatMul{Left: a, Right: a}) }},
 		{"f16[2 2 64] does not fit the right f16[1 64 4]", func(r *rig, a *gpu.Tensor) {

@@ -79,8 +79,8 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 			row += piece.Shape[0]
 		}
 	}
-	if w.folded = stored == kernels.F16 && spec.Norm != nil && spec.Use == backend.ForEncoder && w.err == nil; w.folded {
-		d.loader().Fold(gpu.Linear{Weights: w.weights, Bias: w.bias, Norm: w.norm})
+	if stored == kernels.F16 && spec.Norm != nil && spec.Use == backend.ForEncoder && w.err == nil {
+		w.folded = d.loader().Fold(gpu.Linear{Weights: w.weights, Bias: w.bias, Norm: w.norm}).Folded
 	}
 	return w, w.finish()
 }
