@@ -23,18 +23,23 @@ type jobFunc func(w *worker, task int)
 
 func (f jobFunc) do(w *worker, task int) { f(w, task) }
 
-// pool shares tasks among the caller and its helpers. Threads claim one task at a
-// time, and the caller waits for tasks, never for threads: a helper that another
+// pool shares tasks among the caller and its helpers. Each thread has a run of
+// neighbouring tasks, whose operands stay in its core's cache, and then takes what is left
+// of the others'. The caller waits for tasks, never for threads: a helper that another
 // program keeps off its core holds up nothing but the task that it has begun.
 type pool struct {
 	workers []*worker
-	job     job
-	tasks   int64
+	// claimed has, for each thread's run, the number after that of the last task claimed.
+	claimed []counter
 
-	unclaimed, unfinished counter
-	stopped               atomic.Bool
-	work, finish          signal
-	helpers               sync.WaitGroup
+	unfinished counter
+	// Tasks are numbered on from job to job, and the job has those from first to end.
+	job        job
+	first, end atomic.Int64
+
+	stopped      atomic.Bool
+	work, finish signal
+	helpers      sync.WaitGroup
 }
 
 // counter has a cache line to itself.
@@ -45,18 +50,18 @@ type counter struct {
 }
 
 func newPool(threads int) *pool {
-	p := &pool{}
+	p := &pool{claimed: make([]counter, threads)}
 	for _, s := range []*signal{&p.work, &p.finish} {
 		s.L, s.spin = new(sync.Mutex), min(maxSpin, spinPerThread*time.Duration(min(threads, runtime.GOMAXPROCS(0))))
 	}
 	for range threads {
 		p.workers = append(p.workers, new(worker))
 	}
-	for _, w := range p.workers[1:] {
+	for thread := 1; thread < threads; thread++ {
 		p.helpers.Go(func() {
 			for !p.stopped.Load() {
-				p.drain(w)
-				p.work.await(func() bool { return p.unclaimed.Load() > 0 || p.stopped.Load() })
+				end := p.drain(thread)
+				p.work.await(func() bool { return p.end.Load() > end || p.stopped.Load() })
 			}
 		})
 	}
@@ -69,27 +74,41 @@ func (p *pool) run(j job, tasks int) {
 		j.do(p.workers[0], 0)
 		return
 	}
-	p.job, p.tasks = j, int64(tasks)
-	p.unfinished.Store(p.tasks)
-	p.unclaimed.Store(p.tasks)
+	p.unfinished.Store(int64(tasks))
+	p.job = j
+	p.first.Store(p.end.Load())
+	p.end.Add(int64(tasks))
 	p.work.raise()
-	p.drain(p.workers[0])
+	p.drain(0)
 	for finished := func() bool { return p.unfinished.Load() == 0 }; !finished(); {
 		p.finish.await(finished)
 	}
 }
 
-// drain does tasks until none is left to claim. Only a claim makes the job safe to read.
-func (p *pool) drain(w *worker) {
-	for left := p.unclaimed.Load(); left > 0; left = p.unclaimed.Load() {
-		if !p.unclaimed.CompareAndSwap(left, left-1) {
-			continue
+// drain does tasks until none is left to claim, and returns the end of their job.
+// Only a claim makes the job safe to read.
+func (p *pool) drain(thread int) int64 {
+	end := p.end.Load()
+	first, threads := p.first.Load(), len(p.workers) // not below end if that job is over
+	start := func(run int) int64 { return first + ((end-first)*int64(run)+int64(threads-1))/int64(threads) }
+	for i := 0; i < threads && first < end; i++ {
+		run, done := (thread+i)%threads, int64(0)
+		for from, to := start(run), start(run+1); ; {
+			claimed := p.claimed[run].Load()
+			task := max(claimed, from)
+			if task >= to {
+				break
+			}
+			if p.claimed[run].CompareAndSwap(claimed, task+1) {
+				p.job.do(p.workers[thread], int(task-first))
+				done++
+			}
 		}
-		p.job.do(w, int(p.tasks-left))
-		if p.unfinished.Add(-1) == 0 {
+		if done > 0 && p.unfinished.Add(-done) == 0 {
 			p.finish.raise()
 		}
 	}
+	return end
 }
 
 func (p *pool) stop() {
