@@ -9,6 +9,7 @@ test_kernels() {
 	GOARCH=$1 WHISPER_TEST_LEVEL=$3 go test -exec "$2" ./backend/cpu/vector ./audio/internal/...
 }
 
+test_kernels arm64 "qemu-aarch64 -cpu max" neon-i8mm
 test_kernels arm64 "qemu-aarch64 -cpu cortex-a76" neon-dot
 test_kernels arm64 "qemu-aarch64 -cpu cortex-a53" neon
 test_kernels amd64 "qemu-x86_64 -cpu Nehalem" go

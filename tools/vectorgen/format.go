@@ -14,6 +14,8 @@ const (
 	// aheadTiles is how many tiles of rows it takes to prefetch the next matrix.
 	aheadTiles = 16
 	cacheLine  = 64
+
+	multiplySignature = "(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)"
 )
 
 // layout describes a vector.Format.
@@ -22,6 +24,16 @@ type layout struct {
 	width, rows, span int
 	// dot says that one instruction adds four products of bytes to each lane.
 	dot bool
+	// paired says that one instruction multiplies two rows by two columns, eight bytes deep.
+	paired bool
+}
+
+// group returns how many of a column's weights lie together in 8 bits.
+func (l layout) group() int {
+	if l.paired {
+		return 8
+	}
+	return 4
 }
 
 // depthPerStep returns how many of a row's elements fill 32 bits.
@@ -44,16 +56,15 @@ type tile struct {
 
 // format writes a layout's kernels and its vector.Format.
 func (g *generator) format(l layout) {
-	const signature = "(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)"
 	fmt.Fprintf(&g.tables, "\nvar %s = &Format{\nWidth: %d, Rows: %d, Span: %d,\nmultiply: %[1]sMultiply,\n", l.name, l.width, l.rows, l.span)
 	twin := "plainLayout.multiplyFloats"
 	if l.span > 0 {
 		twin = "plainLayout.multiplyBytes"
-		fmt.Fprintf(&g.tables, "quantizeRow: quantizeRow%s,\nquantizePanel: %sQuantize,\n", g.suffix, l.name)
+		fmt.Fprintf(&g.tables, "group: %d,\nquantizeRow: quantizeRow%s,\nquantizePanel: %sQuantize,\n", l.group(), g.suffix, l.name)
 		g.function(l.name+"Quantize", "(panel []byte, x []float32, stride, depth int)", "plainLayout.quantizePanel",
 			func() { g.quantizePanel(l) })
 	}
-	g.function(l.name+"Multiply", signature, twin, func() { g.multiply(l) })
+	g.function(l.name+"Multiply", multiplySignature, twin, func() { g.multiply(l) })
 	g.tables.WriteString("}\n")
 }
 
@@ -157,8 +168,8 @@ func (g *generator) applyRowTerms(t tile) {
 	for _, row := range t.sums {
 		g.broadcast(scale, terms, 0)
 		g.broadcast(offset, terms, 4)
-		if g.rowBias() != 0 {
-			g.multiplyAdd(offset, scale, float(g.rowBias()), offset)
+		if bias := g.rowBias(t.layout); bias != 0 {
+			g.multiplyAdd(offset, scale, float(bias), offset)
 		}
 		for i, sum := range row {
 			g.unary(toFloat, sum, sum)
@@ -235,25 +246,33 @@ func (g *generator) quantizePanel(l layout) {
 
 		factor, total, to := g.filled(1, limit)[0], g.filled(1, word(0))[0], g.copyOf(panel)
 		g.binary(divide, factor, factor, peak)
-		down(4, func(weights []vector) {
+		down(l.group(), func(weights []vector) {
 			g.each(multiply, weights, factor)
 			for i, w := range weights {
 				g.unary(toInteger, w, w)
 				g.binary(addIntegers, total, total, w)
 				g.binary(and, w, w, word(0xff))
-				if i > 0 {
-					g.shiftLeft(w, w, 8*i)
-					g.binary(or, weights[0], weights[0], w)
+				if first := weights[i&^3]; w != first {
+					g.shiftLeft(w, w, 8*(i&3))
+					g.binary(or, first, first, w)
 				}
 			}
-			g.store(to, 0, weights[0])
-			g.offset(to, to, 4*l.width)
+			if l.paired {
+				g.machine.(*neon).storeInterleaved(to, weights[0], weights[4])
+			} else {
+				g.store(to, 0, weights[0])
+			}
+			g.offset(to, to, l.group()*l.width)
 		})
 		g.binary(divide, peak, peak, limit)
 		g.unary(toFloat, total, total)
+		if l.paired { // a column's terms are half as wide as its weights
+			g.index(to, to, columns, 2)
+			g.offset(to, to, -4*l.width)
+		}
 		g.store(to, 0, peak)
 		g.store(to, 4*l.width, total)
-		g.offset(panel, panel, g.size())
+		g.offset(panel, panel, l.group()*g.lanes())
 		g.offset(x, x, g.size())
 	})
 }

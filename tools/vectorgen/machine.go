@@ -113,7 +113,7 @@ type machine interface {
 	// accumulate adds a tile's products to its sums, and moves its panel past the weights.
 	accumulate(g *generator, t tile)
 	// rowBias is what accumulate takes from each of a row's bytes.
-	rowBias() float64
+	rowBias(l layout) float64
 }
 
 // generator writes kernels for one machine, and hands out its registers.

@@ -71,6 +71,7 @@ func writeDevice(folder string) error {
 			{name: "floatsNEON", width: 16, rows: 5},
 			{name: "bytesNEON", width: 16, rows: 3, span: 1},
 			{name: "bytesNEONDot", width: 16, rows: 5, span: 1, dot: true},
+			{name: "bytesNEONI8MM", width: 16, rows: 6, span: 1, paired: true},
 		}},
 	} {
 		g := &generator{machine: target.machine, suffix: target.suffix}

@@ -32,7 +32,7 @@ func newX86(lanes int) *x86 {
 
 func (m *x86) lanes() int                        { return m.width }
 func (m *x86) registers() (scalars, vectors int) { return len(generalRegisters), 2 * m.width }
-func (m *x86) rowBias() float64                  { return 0 }
+func (m *x86) rowBias(layout) float64            { return 0 }
 
 func (m *x86) begin(name, signature string) {
 	m.Function(name)

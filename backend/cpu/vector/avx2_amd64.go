@@ -24,6 +24,7 @@ var floatsAVX2 = &Format{
 var bytesAVX2 = &Format{
 	Width: 16, Rows: 5, Span: 2,
 	multiply:      bytesAVX2Multiply,
+	group:         4,
 	quantizeRow:   quantizeRowAVX2,
 	quantizePanel: bytesAVX2Quantize,
 }
@@ -31,6 +32,7 @@ var bytesAVX2 = &Format{
 var coarseBytesAVX2 = &Format{
 	Width: 16, Rows: 4, Span: 4,
 	multiply:      coarseBytesAVX2Multiply,
+	group:         4,
 	quantizeRow:   quantizeRowAVX2,
 	quantizePanel: coarseBytesAVX2Quantize,
 }
@@ -38,6 +40,7 @@ var coarseBytesAVX2 = &Format{
 var bytesAVXVNNI = &Format{
 	Width: 16, Rows: 6, Span: 1,
 	multiply:      bytesAVXVNNIMultiply,
+	group:         4,
 	quantizeRow:   quantizeRowAVX2,
 	quantizePanel: bytesAVXVNNIQuantize,
 }

@@ -24,6 +24,7 @@ var floatsAVX512 = &Format{
 var bytesAVX512 = &Format{
 	Width: 64, Rows: 6, Span: 1,
 	multiply:      bytesAVX512Multiply,
+	group:         4,
 	quantizeRow:   quantizeRowAVX512,
 	quantizePanel: bytesAVX512Quantize,
 }

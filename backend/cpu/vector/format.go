@@ -4,7 +4,7 @@ package vector
 // each of the two, and the kernel that reads them.
 //
 // A matrix is a run of panels of Width columns. A panel in f32 is
-// [depth][Width] weights, then Width biases. In 8 bits it is [depth/4][Width][4]
+// [depth][Width] weights, then Width biases. In 8 bits it is [depth/group][Width][group]
 // signed weights, then Width each of scales, sums of the weights, and biases.
 //
 // A row in f32 is its values. In 8 bits it is depth unsigned bytes, then the
@@ -18,6 +18,7 @@ type Format struct {
 	// 16 bits, where they would saturate unless the weights were scaled to prevent it.
 	Span int
 
+	group         int
 	multiply      multiplyKernel
 	quantizeRow   func(dst []byte, x []float32)
 	quantizePanel func(panel []byte, x []float32, stride, depth int)
@@ -83,12 +84,11 @@ func (f *Format) Column(dst []float32, matrix []byte, column int) {
 	}
 	scale := Floats(panel[len(dst)*f.Width:])[lane]
 	for k := range dst {
-		dst[k] = scale * float32(int8(panel[weightIndex(f.Width, k, lane)]))
+		dst[k] = scale * float32(int8(panel[f.layout().weightIndex(k, lane)]))
 	}
 }
 
-// weightIndex returns where in an 8-bit panel a column's weight k lies.
-func weightIndex(width, k, lane int) int { return (k&^3)*width + 4*lane + k&3 }
+func (f *Format) layout() plainLayout { return plainLayout{f.Width, f.Span, f.group} }
 
 // Product describes Out = In × Matrix + bias.
 type Product struct {
@@ -98,7 +98,7 @@ type Product struct {
 	// In holds Rows encoded rows, one after another.
 	In     []byte
 	Matrix []byte
-	// Columns is a multiple of the format's Width, and Depth of 16.
+	// Columns is a multiple of the format's Width, and Depth of 16, or in 8 bits of Step.
 	Rows, Columns, Depth int
 	// Accumulate adds the result to Out.
 	Accumulate bool
@@ -108,6 +108,7 @@ type Product struct {
 func (f *Format) Multiply(p *Product) {
 	inStride, size := f.RowSize(p.Depth), f.MatrixSize(p.Columns, p.Depth)
 	require(p.Rows > 0 && p.Columns > 0 && p.Columns&(f.Width-1) == 0 && p.Depth > 0 && p.Depth%16 == 0)
+	require(f.Span == 0 || p.Depth%Step == 0)
 	require(p.OutStride >= 0 && (p.Rows-1)*p.OutStride+p.Columns <= len(p.Out))
 	require(p.Rows*inStride <= len(p.In) && size <= len(p.Matrix))
 	f.multiply(p.Out, p.In, p.Matrix[:size], p.Rows, p.Depth, p.OutStride, inStride, p.Accumulate)

@@ -63,7 +63,7 @@ func TestMultiplyEqualsItsTwin(t *testing.T) {
 				p.Out = got
 				f.Multiply(&p)
 				p.Out = want
-				plainFormat(f.Width, f.Span).Multiply(&p)
+				f.layout().format().Multiply(&p)
 				near(t, fmt.Sprint(rows, " rows"), got, want, 1e-5)
 			}
 		}
@@ -125,7 +125,7 @@ func TestEncodingEqualsItsTwin(t *testing.T) {
 			for k := range depth {
 				o.x[depth+k], o.weights[k*128+5] = 7, 0
 			}
-			got, want := o.encode(f), o.encode(plainFormat(f.Width, f.Span))
+			got, want := o.encode(f), o.encode(f.layout().format())
 			if !bytes.Equal(got.In, want.In) || !bytes.Equal(got.Matrix, want.Matrix) {
 				t.Errorf("depth %d: rows equal: %v, matrix equal: %v", depth, bytes.Equal(got.In, want.In), bytes.Equal(got.Matrix, want.Matrix))
 			}

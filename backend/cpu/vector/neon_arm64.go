@@ -24,6 +24,7 @@ var floatsNEON = &Format{
 var bytesNEON = &Format{
 	Width: 16, Rows: 3, Span: 1,
 	multiply:      bytesNEONMultiply,
+	group:         4,
 	quantizeRow:   quantizeRowNEON,
 	quantizePanel: bytesNEONQuantize,
 }
@@ -31,8 +32,17 @@ var bytesNEON = &Format{
 var bytesNEONDot = &Format{
 	Width: 16, Rows: 5, Span: 1,
 	multiply:      bytesNEONDotMultiply,
+	group:         4,
 	quantizeRow:   quantizeRowNEON,
 	quantizePanel: bytesNEONDotQuantize,
+}
+
+var bytesNEONI8MM = &Format{
+	Width: 16, Rows: 6, Span: 1,
+	multiply:      bytesNEONI8MMMultiply,
+	group:         8,
+	quantizeRow:   quantizeRowNEON,
+	quantizePanel: bytesNEONI8MMQuantize,
 }
 
 // normNEON equals plainNorm.
@@ -119,3 +129,13 @@ func bytesNEONDotQuantize(panel []byte, x []float32, stride, depth int)
 //
 //go:noescape
 func bytesNEONDotMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// bytesNEONI8MMQuantize equals plainLayout.quantizePanel.
+//
+//go:noescape
+func bytesNEONI8MMQuantize(panel []byte, x []float32, stride, depth int)
+
+// bytesNEONI8MMMultiply equals plainLayout.multiplyBytes.
+//
+//go:noescape
+func bytesNEONI8MMMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)

@@ -5424,3 +5424,2010 @@ fewer26:
 
 done:
 	RET
+
+// func bytesNEONI8MMQuantize(panel []byte, x []float32, stride, depth int)
+TEXT ·bytesNEONI8MMQuantize(SB), NOSPLIT, $0-64
+	VMOVQ $0x1ebce5081ebce508, $0x1ebce5081ebce508, V30
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V29
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V28
+	VMOVQ $0x42fe000042fe0000, $0x42fe000042fe0000, V27
+	VMOVQ $0x000000ff000000ff, $0x000000ff000000ff, V26
+	MOVD panel_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD stride+48(FP), R2
+	MOVD $16, R3
+
+loop1:
+	VMOV V30.B16, V0.B16
+	ADD $0, R1, R4
+	MOVD depth+56(FP), R5
+
+loop2:
+	FMOVQ 0(R4), F1
+	ADD R2<<2, R4, R4
+	FMOVQ 0(R4), F2
+	ADD R2<<2, R4, R4
+	FMOVQ 0(R4), F3
+	ADD R2<<2, R4, R4
+	FMOVQ 0(R4), F4
+	ADD R2<<2, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R2<<2, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R2<<2, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R2<<2, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R2<<2, R4, R4
+	VMOV V1.B16, V9.B16
+	WORD $0x4e3d1d2a // and.16b v10, v9, v29
+	WORD $0x4e3d1d29 // and.16b v9, v9, v29
+	WORD $0x4e29d54a // fadd.4s v10, v10, v9
+	WORD $0x4e2af400 // fmax.4s v0, v0, v10
+	VMOV V2.B16, V9.B16
+	WORD $0x4e3d1d2a // and.16b v10, v9, v29
+	WORD $0x4e3d1d29 // and.16b v9, v9, v29
+	WORD $0x4e29d54a // fadd.4s v10, v10, v9
+	WORD $0x4e2af400 // fmax.4s v0, v0, v10
+	VMOV V5.B16, V9.B16
+	WORD $0x4e3d1d2a // and.16b v10, v9, v29
+	WORD $0x4e3d1d29 // and.16b v9, v9, v29
+	WORD $0x4e29d54a // fadd.4s v10, v10, v9
+	WORD $0x4e2af400 // fmax.4s v0, v0, v10
+	VMOV V6.B16, V9.B16
+	WORD $0x4e3d1d2a // and.16b v10, v9, v29
+	WORD $0x4e3d1d29 // and.16b v9, v9, v29
+	WORD $0x4e29d54a // fadd.4s v10, v10, v9
+	WORD $0x4e2af400 // fmax.4s v0, v0, v10
+	VMOV V3.B16, V9.B16
+	WORD $0x4e3d1d2a // and.16b v10, v9, v29
+	WORD $0x4e3d1d29 // and.16b v9, v9, v29
+	WORD $0x4e29d54a // fadd.4s v10, v10, v9
+	WORD $0x4e2af400 // fmax.4s v0, v0, v10
+	VMOV V4.B16, V9.B16
+	WORD $0x4e3d1d2a // and.16b v10, v9, v29
+	WORD $0x4e3d1d29 // and.16b v9, v9, v29
+	WORD $0x4e29d54a // fadd.4s v10, v10, v9
+	WORD $0x4e2af400 // fmax.4s v0, v0, v10
+	VMOV V7.B16, V9.B16
+	WORD $0x4e3d1d2a // and.16b v10, v9, v29
+	WORD $0x4e3d1d29 // and.16b v9, v9, v29
+	WORD $0x4e29d54a // fadd.4s v10, v10, v9
+	WORD $0x4e2af400 // fmax.4s v0, v0, v10
+	VMOV V8.B16, V9.B16
+	WORD $0x4e3d1d2a // and.16b v10, v9, v29
+	WORD $0x4e3d1d29 // and.16b v9, v9, v29
+	WORD $0x4e29d54a // fadd.4s v10, v10, v9
+	WORD $0x4e2af400 // fmax.4s v0, v0, v10
+	ADD $-8, R5, R5
+	CMP $1, R5
+	BGE loop2
+	WORD $0x6e3cdc00 // fmul.4s v0, v0, v28
+	VMOV V27.B16, V1.B16
+	VMOVI $0, V2.B16
+	ADD $0, R0, R6
+	WORD $0x6e20fc21 // fdiv.4s v1, v1, v0
+	ADD $0, R1, R7
+	MOVD depth+56(FP), R8
+
+loop3:
+	FMOVQ 0(R7), F3
+	ADD R2<<2, R7, R7
+	FMOVQ 0(R7), F4
+	ADD R2<<2, R7, R7
+	FMOVQ 0(R7), F5
+	ADD R2<<2, R7, R7
+	FMOVQ 0(R7), F6
+	ADD R2<<2, R7, R7
+	FMOVQ 0(R7), F7
+	ADD R2<<2, R7, R7
+	FMOVQ 0(R7), F8
+	ADD R2<<2, R7, R7
+	FMOVQ 0(R7), F9
+	ADD R2<<2, R7, R7
+	FMOVQ 0(R7), F10
+	ADD R2<<2, R7, R7
+	WORD $0x6e21dc63 // fmul.4s v3, v3, v1
+	WORD $0x6e21dc84 // fmul.4s v4, v4, v1
+	WORD $0x6e21dca5 // fmul.4s v5, v5, v1
+	WORD $0x6e21dcc6 // fmul.4s v6, v6, v1
+	WORD $0x6e21dce7 // fmul.4s v7, v7, v1
+	WORD $0x6e21dd08 // fmul.4s v8, v8, v1
+	WORD $0x6e21dd29 // fmul.4s v9, v9, v1
+	WORD $0x6e21dd4a // fmul.4s v10, v10, v1
+	WORD $0x4e21a863 // fcvtns.4s v3, v3
+	WORD $0x4ea38442 // add.4s v2, v2, v3
+	WORD $0x4e3a1c63 // and.16b v3, v3, v26
+	WORD $0x4e21a884 // fcvtns.4s v4, v4
+	WORD $0x4ea48442 // add.4s v2, v2, v4
+	WORD $0x4e3a1c84 // and.16b v4, v4, v26
+	VSHL $8, V4.S4, V4.S4
+	WORD $0x4ea41c63 // orr.16b v3, v3, v4
+	WORD $0x4e21a8a5 // fcvtns.4s v5, v5
+	WORD $0x4ea58442 // add.4s v2, v2, v5
+	WORD $0x4e3a1ca5 // and.16b v5, v5, v26
+	VSHL $16, V5.S4, V5.S4
+	WORD $0x4ea51c63 // orr.16b v3, v3, v5
+	WORD $0x4e21a8c6 // fcvtns.4s v6, v6
+	WORD $0x4ea68442 // add.4s v2, v2, v6
+	WORD $0x4e3a1cc6 // and.16b v6, v6, v26
+	VSHL $24, V6.S4, V6.S4
+	WORD $0x4ea61c63 // orr.16b v3, v3, v6
+	WORD $0x4e21a8e7 // fcvtns.4s v7, v7
+	WORD $0x4ea78442 // add.4s v2, v2, v7
+	WORD $0x4e3a1ce7 // and.16b v7, v7, v26
+	WORD $0x4e21a908 // fcvtns.4s v8, v8
+	WORD $0x4ea88442 // add.4s v2, v2, v8
+	WORD $0x4e3a1d08 // and.16b v8, v8, v26
+	VSHL $8, V8.S4, V8.S4
+	WORD $0x4ea81ce7 // orr.16b v7, v7, v8
+	WORD $0x4e21a929 // fcvtns.4s v9, v9
+	WORD $0x4ea98442 // add.4s v2, v2, v9
+	WORD $0x4e3a1d29 // and.16b v9, v9, v26
+	VSHL $16, V9.S4, V9.S4
+	WORD $0x4ea91ce7 // orr.16b v7, v7, v9
+	WORD $0x4e21a94a // fcvtns.4s v10, v10
+	WORD $0x4eaa8442 // add.4s v2, v2, v10
+	WORD $0x4e3a1d4a // and.16b v10, v10, v26
+	VSHL $24, V10.S4, V10.S4
+	WORD $0x4eaa1ce7 // orr.16b v7, v7, v10
+	WORD $0x4e87387f // zip1.4s v31, v3, v7
+	FMOVQ F31, 0(R6)
+	WORD $0x4e87787f // zip2.4s v31, v3, v7
+	FMOVQ F31, 16(R6)
+	ADD $128, R6, R6
+	ADD $-8, R8, R8
+	CMP $1, R8
+	BGE loop3
+	WORD $0x6e3bfc00 // fdiv.4s v0, v0, v27
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	ADD R3<<2, R6, R6
+	ADD $-64, R6, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F2, 64(R6)
+	ADD $32, R0, R0
+	ADD $16, R1, R1
+	ADD $-4, R3, R3
+	CMP $1, R3
+	BGE loop1
+	RET
+
+// func bytesNEONI8MMMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+TEXT ·bytesNEONI8MMMultiply(SB), NOSPLIT, $0-105
+	MOVD out_base+0(FP), R0
+	MOVD in_base+24(FP), R1
+	MOVD rows+72(FP), R2
+	MOVD outStride+88(FP), R3
+	MOVD inStride+96(FP), R4
+	MOVD matrix_len+56(FP), R5
+	MOVD matrix_base+48(FP), R6
+	ADD R5<<0, R6, R5
+	ADD $0, R5, R6
+
+rows1:
+	CMP $6, R2
+	BLT fewer2
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
+
+panel3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow4
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow4:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	ADD R4<<0, R11, R12
+	ADD R4<<0, R12, R13
+	ADD R4<<0, R13, R14
+	MOVD depth+80(FP), R15
+
+loop5:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	VLD1R.P 8(R9), [V24.D2]
+	VLD1.P 8(R10), V24.D[1]
+	VLD1R.P 8(R11), [V25.D2]
+	VLD1.P 8(R12), V25.D[1]
+	VLD1R.P 8(R13), [V26.D2]
+	VLD1.P 8(R14), V26.D[1]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F27, F28)
+	FLDPQ.P 32(R7), (F29, F30)
+	WORD $0x4e9baf00 // usmmla.4s v0, v24, v27
+	WORD $0x4e9caf04 // usmmla.4s v4, v24, v28
+	WORD $0x4e9daf01 // usmmla.4s v1, v24, v29
+	WORD $0x4e9eaf05 // usmmla.4s v5, v24, v30
+	WORD $0x4e9baf28 // usmmla.4s v8, v25, v27
+	WORD $0x4e9caf2c // usmmla.4s v12, v25, v28
+	WORD $0x4e9daf29 // usmmla.4s v9, v25, v29
+	WORD $0x4e9eaf2d // usmmla.4s v13, v25, v30
+	WORD $0x4e9baf50 // usmmla.4s v16, v26, v27
+	WORD $0x4e9caf54 // usmmla.4s v20, v26, v28
+	WORD $0x4e9daf51 // usmmla.4s v17, v26, v29
+	WORD $0x4e9eaf55 // usmmla.4s v21, v26, v30
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F27, F28)
+	FLDPQ.P 32(R7), (F29, F30)
+	WORD $0x4e9baf02 // usmmla.4s v2, v24, v27
+	WORD $0x4e9caf06 // usmmla.4s v6, v24, v28
+	WORD $0x4e9daf03 // usmmla.4s v3, v24, v29
+	WORD $0x4e9eaf07 // usmmla.4s v7, v24, v30
+	WORD $0x4e9baf2a // usmmla.4s v10, v25, v27
+	WORD $0x4e9caf2e // usmmla.4s v14, v25, v28
+	WORD $0x4e9daf2b // usmmla.4s v11, v25, v29
+	WORD $0x4e9eaf2f // usmmla.4s v15, v25, v30
+	WORD $0x4e9baf52 // usmmla.4s v18, v26, v27
+	WORD $0x4e9caf56 // usmmla.4s v22, v26, v28
+	WORD $0x4e9daf53 // usmmla.4s v19, v26, v29
+	WORD $0x4e9eaf57 // usmmla.4s v23, v26, v30
+	VLD1R.P 8(R9), [V24.D2]
+	VLD1.P 8(R10), V24.D[1]
+	VLD1R.P 8(R11), [V25.D2]
+	VLD1.P 8(R12), V25.D[1]
+	VLD1R.P 8(R13), [V26.D2]
+	VLD1.P 8(R14), V26.D[1]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F27, F28)
+	FLDPQ.P 32(R7), (F29, F30)
+	WORD $0x4e9baf00 // usmmla.4s v0, v24, v27
+	WORD $0x4e9caf04 // usmmla.4s v4, v24, v28
+	WORD $0x4e9daf01 // usmmla.4s v1, v24, v29
+	WORD $0x4e9eaf05 // usmmla.4s v5, v24, v30
+	WORD $0x4e9baf28 // usmmla.4s v8, v25, v27
+	WORD $0x4e9caf2c // usmmla.4s v12, v25, v28
+	WORD $0x4e9daf29 // usmmla.4s v9, v25, v29
+	WORD $0x4e9eaf2d // usmmla.4s v13, v25, v30
+	WORD $0x4e9baf50 // usmmla.4s v16, v26, v27
+	WORD $0x4e9caf54 // usmmla.4s v20, v26, v28
+	WORD $0x4e9daf51 // usmmla.4s v17, v26, v29
+	WORD $0x4e9eaf55 // usmmla.4s v21, v26, v30
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F27, F28)
+	FLDPQ.P 32(R7), (F29, F30)
+	WORD $0x4e9baf02 // usmmla.4s v2, v24, v27
+	WORD $0x4e9caf06 // usmmla.4s v6, v24, v28
+	WORD $0x4e9daf03 // usmmla.4s v3, v24, v29
+	WORD $0x4e9eaf07 // usmmla.4s v7, v24, v30
+	WORD $0x4e9baf2a // usmmla.4s v10, v25, v27
+	WORD $0x4e9caf2e // usmmla.4s v14, v25, v28
+	WORD $0x4e9daf2b // usmmla.4s v11, v25, v29
+	WORD $0x4e9eaf2f // usmmla.4s v15, v25, v30
+	WORD $0x4e9baf52 // usmmla.4s v18, v26, v27
+	WORD $0x4e9caf56 // usmmla.4s v22, v26, v28
+	WORD $0x4e9daf53 // usmmla.4s v19, v26, v29
+	WORD $0x4e9eaf57 // usmmla.4s v23, v26, v30
+	ADD $-16, R15, R15
+	CMP $1, R15
+	BGE loop5
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ecc391f // zip1.2d v31, v8, v12
+	WORD $0x4ecc790c // zip2.2d v12, v8, v12
+	VMOV V31.B16, V8.B16
+	WORD $0x4ecd393f // zip1.2d v31, v9, v13
+	WORD $0x4ecd792d // zip2.2d v13, v9, v13
+	VMOV V31.B16, V9.B16
+	WORD $0x4ece395f // zip1.2d v31, v10, v14
+	WORD $0x4ece794e // zip2.2d v14, v10, v14
+	VMOV V31.B16, V10.B16
+	WORD $0x4ecf397f // zip1.2d v31, v11, v15
+	WORD $0x4ecf796f // zip2.2d v15, v11, v15
+	VMOV V31.B16, V11.B16
+	WORD $0x4ed43a1f // zip1.2d v31, v16, v20
+	WORD $0x4ed47a14 // zip2.2d v20, v16, v20
+	VMOV V31.B16, V16.B16
+	WORD $0x4ed53a3f // zip1.2d v31, v17, v21
+	WORD $0x4ed57a35 // zip2.2d v21, v17, v21
+	VMOV V31.B16, V17.B16
+	WORD $0x4ed63a5f // zip1.2d v31, v18, v22
+	WORD $0x4ed67a56 // zip2.2d v22, v18, v22
+	VMOV V31.B16, V18.B16
+	WORD $0x4ed73a7f // zip1.2d v31, v19, v23
+	WORD $0x4ed77a77 // zip2.2d v23, v19, v23
+	VMOV V31.B16, V19.B16
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F26
+	FMOVQ 80(R7), F27
+	FMOVQ 96(R7), F28
+	FMOVQ 112(R7), F29
+	ADD $0, R9, R19
+	VLD1R (R19), [V24.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V25.S4]
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	WORD $0x6e38dc00 // fmul.4s v0, v0, v24
+	WORD $0x4e3acf20 // fmla.4s v0, v25, v26
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	WORD $0x6e38dc21 // fmul.4s v1, v1, v24
+	WORD $0x4e3bcf21 // fmla.4s v1, v25, v27
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	WORD $0x6e38dc42 // fmul.4s v2, v2, v24
+	WORD $0x4e3ccf22 // fmla.4s v2, v25, v28
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	WORD $0x6e38dc63 // fmul.4s v3, v3, v24
+	WORD $0x4e3dcf23 // fmla.4s v3, v25, v29
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V24.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V25.S4]
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x6e38dc84 // fmul.4s v4, v4, v24
+	WORD $0x4e3acf24 // fmla.4s v4, v25, v26
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	WORD $0x6e38dca5 // fmul.4s v5, v5, v24
+	WORD $0x4e3bcf25 // fmla.4s v5, v25, v27
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	WORD $0x6e38dcc6 // fmul.4s v6, v6, v24
+	WORD $0x4e3ccf26 // fmla.4s v6, v25, v28
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	WORD $0x6e38dce7 // fmul.4s v7, v7, v24
+	WORD $0x4e3dcf27 // fmla.4s v7, v25, v29
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V24.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V25.S4]
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	WORD $0x6e38dd08 // fmul.4s v8, v8, v24
+	WORD $0x4e3acf28 // fmla.4s v8, v25, v26
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	WORD $0x6e38dd29 // fmul.4s v9, v9, v24
+	WORD $0x4e3bcf29 // fmla.4s v9, v25, v27
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	WORD $0x6e38dd4a // fmul.4s v10, v10, v24
+	WORD $0x4e3ccf2a // fmla.4s v10, v25, v28
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	WORD $0x6e38dd6b // fmul.4s v11, v11, v24
+	WORD $0x4e3dcf2b // fmla.4s v11, v25, v29
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V24.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V25.S4]
+	WORD $0x4e21d98c // scvtf.4s v12, v12
+	WORD $0x6e38dd8c // fmul.4s v12, v12, v24
+	WORD $0x4e3acf2c // fmla.4s v12, v25, v26
+	WORD $0x4e21d9ad // scvtf.4s v13, v13
+	WORD $0x6e38ddad // fmul.4s v13, v13, v24
+	WORD $0x4e3bcf2d // fmla.4s v13, v25, v27
+	WORD $0x4e21d9ce // scvtf.4s v14, v14
+	WORD $0x6e38ddce // fmul.4s v14, v14, v24
+	WORD $0x4e3ccf2e // fmla.4s v14, v25, v28
+	WORD $0x4e21d9ef // scvtf.4s v15, v15
+	WORD $0x6e38ddef // fmul.4s v15, v15, v24
+	WORD $0x4e3dcf2f // fmla.4s v15, v25, v29
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V24.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V25.S4]
+	WORD $0x4e21da10 // scvtf.4s v16, v16
+	WORD $0x6e38de10 // fmul.4s v16, v16, v24
+	WORD $0x4e3acf30 // fmla.4s v16, v25, v26
+	WORD $0x4e21da31 // scvtf.4s v17, v17
+	WORD $0x6e38de31 // fmul.4s v17, v17, v24
+	WORD $0x4e3bcf31 // fmla.4s v17, v25, v27
+	WORD $0x4e21da52 // scvtf.4s v18, v18
+	WORD $0x6e38de52 // fmul.4s v18, v18, v24
+	WORD $0x4e3ccf32 // fmla.4s v18, v25, v28
+	WORD $0x4e21da73 // scvtf.4s v19, v19
+	WORD $0x6e38de73 // fmul.4s v19, v19, v24
+	WORD $0x4e3dcf33 // fmla.4s v19, v25, v29
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V24.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V25.S4]
+	WORD $0x4e21da94 // scvtf.4s v20, v20
+	WORD $0x6e38de94 // fmul.4s v20, v20, v24
+	WORD $0x4e3acf34 // fmla.4s v20, v25, v26
+	WORD $0x4e21dab5 // scvtf.4s v21, v21
+	WORD $0x6e38deb5 // fmul.4s v21, v21, v24
+	WORD $0x4e3bcf35 // fmla.4s v21, v25, v27
+	WORD $0x4e21dad6 // scvtf.4s v22, v22
+	WORD $0x6e38ded6 // fmul.4s v22, v22, v24
+	WORD $0x4e3ccf36 // fmla.4s v22, v25, v28
+	WORD $0x4e21daf7 // scvtf.4s v23, v23
+	WORD $0x6e38def7 // fmul.4s v23, v23, v24
+	WORD $0x4e3dcf37 // fmla.4s v23, v25, v29
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F24
+	FMOVQ 128(R7), F25
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cc1f // fmla.4s v31, v0, v24
+	VMOV V31.B16, V0.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cc9f // fmla.4s v31, v4, v24
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cd1f // fmla.4s v31, v8, v24
+	VMOV V31.B16, V8.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cd9f // fmla.4s v31, v12, v24
+	VMOV V31.B16, V12.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ce1f // fmla.4s v31, v16, v24
+	VMOV V31.B16, V16.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ce9f // fmla.4s v31, v20, v24
+	VMOV V31.B16, V20.B16
+	FMOVQ 16(R7), F24
+	FMOVQ 144(R7), F25
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cc3f // fmla.4s v31, v1, v24
+	VMOV V31.B16, V1.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ccbf // fmla.4s v31, v5, v24
+	VMOV V31.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cd3f // fmla.4s v31, v9, v24
+	VMOV V31.B16, V9.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cdbf // fmla.4s v31, v13, v24
+	VMOV V31.B16, V13.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ce3f // fmla.4s v31, v17, v24
+	VMOV V31.B16, V17.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cebf // fmla.4s v31, v21, v24
+	VMOV V31.B16, V21.B16
+	FMOVQ 32(R7), F24
+	FMOVQ 160(R7), F25
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cc5f // fmla.4s v31, v2, v24
+	VMOV V31.B16, V2.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ccdf // fmla.4s v31, v6, v24
+	VMOV V31.B16, V6.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cd5f // fmla.4s v31, v10, v24
+	VMOV V31.B16, V10.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cddf // fmla.4s v31, v14, v24
+	VMOV V31.B16, V14.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ce5f // fmla.4s v31, v18, v24
+	VMOV V31.B16, V18.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cedf // fmla.4s v31, v22, v24
+	VMOV V31.B16, V22.B16
+	FMOVQ 48(R7), F24
+	FMOVQ 176(R7), F25
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cc7f // fmla.4s v31, v3, v24
+	VMOV V31.B16, V3.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ccff // fmla.4s v31, v7, v24
+	VMOV V31.B16, V7.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cd7f // fmla.4s v31, v11, v24
+	VMOV V31.B16, V11.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38cdff // fmla.4s v31, v15, v24
+	VMOV V31.B16, V15.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ce7f // fmla.4s v31, v19, v24
+	VMOV V31.B16, V19.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e38ceff // fmla.4s v31, v23, v24
+	VMOV V31.B16, V23.B16
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store6
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	FMOVQ 32(R9), F26
+	FMOVQ 48(R9), F27
+	WORD $0x4e38d400 // fadd.4s v0, v0, v24
+	WORD $0x4e39d421 // fadd.4s v1, v1, v25
+	WORD $0x4e3ad442 // fadd.4s v2, v2, v26
+	WORD $0x4e3bd463 // fadd.4s v3, v3, v27
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	FMOVQ 32(R9), F26
+	FMOVQ 48(R9), F27
+	WORD $0x4e38d484 // fadd.4s v4, v4, v24
+	WORD $0x4e39d4a5 // fadd.4s v5, v5, v25
+	WORD $0x4e3ad4c6 // fadd.4s v6, v6, v26
+	WORD $0x4e3bd4e7 // fadd.4s v7, v7, v27
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	FMOVQ 32(R9), F26
+	FMOVQ 48(R9), F27
+	WORD $0x4e38d508 // fadd.4s v8, v8, v24
+	WORD $0x4e39d529 // fadd.4s v9, v9, v25
+	WORD $0x4e3ad54a // fadd.4s v10, v10, v26
+	WORD $0x4e3bd56b // fadd.4s v11, v11, v27
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	FMOVQ 32(R9), F26
+	FMOVQ 48(R9), F27
+	WORD $0x4e38d58c // fadd.4s v12, v12, v24
+	WORD $0x4e39d5ad // fadd.4s v13, v13, v25
+	WORD $0x4e3ad5ce // fadd.4s v14, v14, v26
+	WORD $0x4e3bd5ef // fadd.4s v15, v15, v27
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	FMOVQ 32(R9), F26
+	FMOVQ 48(R9), F27
+	WORD $0x4e38d610 // fadd.4s v16, v16, v24
+	WORD $0x4e39d631 // fadd.4s v17, v17, v25
+	WORD $0x4e3ad652 // fadd.4s v18, v18, v26
+	WORD $0x4e3bd673 // fadd.4s v19, v19, v27
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F24
+	FMOVQ 16(R9), F25
+	FMOVQ 32(R9), F26
+	FMOVQ 48(R9), F27
+	WORD $0x4e38d694 // fadd.4s v20, v20, v24
+	WORD $0x4e39d6b5 // fadd.4s v21, v21, v25
+	WORD $0x4e3ad6d6 // fadd.4s v22, v22, v26
+	WORD $0x4e3bd6f7 // fadd.4s v23, v23, v27
+	ADD R3<<2, R9, R9
+
+store6:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	FMOVQ F15, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F16, 0(R9)
+	FMOVQ F17, 16(R9)
+	FMOVQ F18, 32(R9)
+	FMOVQ F19, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F20, 0(R9)
+	FMOVQ F21, 16(R9)
+	FMOVQ F22, 32(R9)
+	FMOVQ F23, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel3
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD $-6, R2, R2
+	B rows1
+
+fewer2:
+
+rows7:
+	CMP $5, R2
+	BLT fewer8
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
+
+panel9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow10
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow10:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	ADD R4<<0, R11, R12
+	ADD R4<<0, R12, R13
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD depth+80(FP), R14
+
+loop11:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	VLD1R.P 8(R9), [V24.D2]
+	VLD1.P 8(R10), V24.D[1]
+	VLD1R.P 8(R11), [V25.D2]
+	VLD1.P 8(R12), V25.D[1]
+	VLD1R.P 8(R13), [V26.D2]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F27, F28)
+	FLDPQ.P 32(R7), (F29, F30)
+	WORD $0x4e9baf00 // usmmla.4s v0, v24, v27
+	WORD $0x4e9caf04 // usmmla.4s v4, v24, v28
+	WORD $0x4e9daf01 // usmmla.4s v1, v24, v29
+	WORD $0x4e9eaf05 // usmmla.4s v5, v24, v30
+	WORD $0x4e9baf28 // usmmla.4s v8, v25, v27
+	WORD $0x4e9caf2c // usmmla.4s v12, v25, v28
+	WORD $0x4e9daf29 // usmmla.4s v9, v25, v29
+	WORD $0x4e9eaf2d // usmmla.4s v13, v25, v30
+	WORD $0x4e9baf50 // usmmla.4s v16, v26, v27
+	WORD $0x4e9caf54 // usmmla.4s v20, v26, v28
+	WORD $0x4e9daf51 // usmmla.4s v17, v26, v29
+	WORD $0x4e9eaf55 // usmmla.4s v21, v26, v30
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F27, F28)
+	FLDPQ.P 32(R7), (F29, F30)
+	WORD $0x4e9baf02 // usmmla.4s v2, v24, v27
+	WORD $0x4e9caf06 // usmmla.4s v6, v24, v28
+	WORD $0x4e9daf03 // usmmla.4s v3, v24, v29
+	WORD $0x4e9eaf07 // usmmla.4s v7, v24, v30
+	WORD $0x4e9baf2a // usmmla.4s v10, v25, v27
+	WORD $0x4e9caf2e // usmmla.4s v14, v25, v28
+	WORD $0x4e9daf2b // usmmla.4s v11, v25, v29
+	WORD $0x4e9eaf2f // usmmla.4s v15, v25, v30
+	WORD $0x4e9baf52 // usmmla.4s v18, v26, v27
+	WORD $0x4e9caf56 // usmmla.4s v22, v26, v28
+	WORD $0x4e9daf53 // usmmla.4s v19, v26, v29
+	WORD $0x4e9eaf57 // usmmla.4s v23, v26, v30
+	VLD1R.P 8(R9), [V24.D2]
+	VLD1.P 8(R10), V24.D[1]
+	VLD1R.P 8(R11), [V25.D2]
+	VLD1.P 8(R12), V25.D[1]
+	VLD1R.P 8(R13), [V26.D2]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F27, F28)
+	FLDPQ.P 32(R7), (F29, F30)
+	WORD $0x4e9baf00 // usmmla.4s v0, v24, v27
+	WORD $0x4e9caf04 // usmmla.4s v4, v24, v28
+	WORD $0x4e9daf01 // usmmla.4s v1, v24, v29
+	WORD $0x4e9eaf05 // usmmla.4s v5, v24, v30
+	WORD $0x4e9baf28 // usmmla.4s v8, v25, v27
+	WORD $0x4e9caf2c // usmmla.4s v12, v25, v28
+	WORD $0x4e9daf29 // usmmla.4s v9, v25, v29
+	WORD $0x4e9eaf2d // usmmla.4s v13, v25, v30
+	WORD $0x4e9baf50 // usmmla.4s v16, v26, v27
+	WORD $0x4e9caf54 // usmmla.4s v20, v26, v28
+	WORD $0x4e9daf51 // usmmla.4s v17, v26, v29
+	WORD $0x4e9eaf55 // usmmla.4s v21, v26, v30
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F27, F28)
+	FLDPQ.P 32(R7), (F29, F30)
+	WORD $0x4e9baf02 // usmmla.4s v2, v24, v27
+	WORD $0x4e9caf06 // usmmla.4s v6, v24, v28
+	WORD $0x4e9daf03 // usmmla.4s v3, v24, v29
+	WORD $0x4e9eaf07 // usmmla.4s v7, v24, v30
+	WORD $0x4e9baf2a // usmmla.4s v10, v25, v27
+	WORD $0x4e9caf2e // usmmla.4s v14, v25, v28
+	WORD $0x4e9daf2b // usmmla.4s v11, v25, v29
+	WORD $0x4e9eaf2f // usmmla.4s v15, v25, v30
+	WORD $0x4e9baf52 // usmmla.4s v18, v26, v27
+	WORD $0x4e9caf56 // usmmla.4s v22, v26, v28
+	WORD $0x4e9daf53 // usmmla.4s v19, v26, v29
+	WORD $0x4e9eaf57 // usmmla.4s v23, v26, v30
+	ADD $-16, R14, R14
+	CMP $1, R14
+	BGE loop11
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ecc391f // zip1.2d v31, v8, v12
+	WORD $0x4ecc790c // zip2.2d v12, v8, v12
+	VMOV V31.B16, V8.B16
+	WORD $0x4ecd393f // zip1.2d v31, v9, v13
+	WORD $0x4ecd792d // zip2.2d v13, v9, v13
+	VMOV V31.B16, V9.B16
+	WORD $0x4ece395f // zip1.2d v31, v10, v14
+	WORD $0x4ece794e // zip2.2d v14, v10, v14
+	VMOV V31.B16, V10.B16
+	WORD $0x4ecf397f // zip1.2d v31, v11, v15
+	WORD $0x4ecf796f // zip2.2d v15, v11, v15
+	VMOV V31.B16, V11.B16
+	WORD $0x4ed43a1f // zip1.2d v31, v16, v20
+	WORD $0x4ed47a14 // zip2.2d v20, v16, v20
+	VMOV V31.B16, V16.B16
+	WORD $0x4ed53a3f // zip1.2d v31, v17, v21
+	WORD $0x4ed57a35 // zip2.2d v21, v17, v21
+	VMOV V31.B16, V17.B16
+	WORD $0x4ed63a5f // zip1.2d v31, v18, v22
+	WORD $0x4ed67a56 // zip2.2d v22, v18, v22
+	VMOV V31.B16, V18.B16
+	WORD $0x4ed73a7f // zip1.2d v31, v19, v23
+	WORD $0x4ed77a77 // zip2.2d v23, v19, v23
+	VMOV V31.B16, V19.B16
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F22
+	FMOVQ 80(R7), F23
+	FMOVQ 96(R7), F24
+	FMOVQ 112(R7), F25
+	ADD $0, R9, R19
+	VLD1R (R19), [V20.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V21.S4]
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	WORD $0x6e34dc00 // fmul.4s v0, v0, v20
+	WORD $0x4e36cea0 // fmla.4s v0, v21, v22
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	WORD $0x6e34dc21 // fmul.4s v1, v1, v20
+	WORD $0x4e37cea1 // fmla.4s v1, v21, v23
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	WORD $0x6e34dc42 // fmul.4s v2, v2, v20
+	WORD $0x4e38cea2 // fmla.4s v2, v21, v24
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	WORD $0x6e34dc63 // fmul.4s v3, v3, v20
+	WORD $0x4e39cea3 // fmla.4s v3, v21, v25
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V20.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V21.S4]
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x6e34dc84 // fmul.4s v4, v4, v20
+	WORD $0x4e36cea4 // fmla.4s v4, v21, v22
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	WORD $0x6e34dca5 // fmul.4s v5, v5, v20
+	WORD $0x4e37cea5 // fmla.4s v5, v21, v23
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	WORD $0x6e34dcc6 // fmul.4s v6, v6, v20
+	WORD $0x4e38cea6 // fmla.4s v6, v21, v24
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	WORD $0x6e34dce7 // fmul.4s v7, v7, v20
+	WORD $0x4e39cea7 // fmla.4s v7, v21, v25
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V20.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V21.S4]
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	WORD $0x6e34dd08 // fmul.4s v8, v8, v20
+	WORD $0x4e36cea8 // fmla.4s v8, v21, v22
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	WORD $0x6e34dd29 // fmul.4s v9, v9, v20
+	WORD $0x4e37cea9 // fmla.4s v9, v21, v23
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	WORD $0x6e34dd4a // fmul.4s v10, v10, v20
+	WORD $0x4e38ceaa // fmla.4s v10, v21, v24
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	WORD $0x6e34dd6b // fmul.4s v11, v11, v20
+	WORD $0x4e39ceab // fmla.4s v11, v21, v25
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V20.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V21.S4]
+	WORD $0x4e21d98c // scvtf.4s v12, v12
+	WORD $0x6e34dd8c // fmul.4s v12, v12, v20
+	WORD $0x4e36ceac // fmla.4s v12, v21, v22
+	WORD $0x4e21d9ad // scvtf.4s v13, v13
+	WORD $0x6e34ddad // fmul.4s v13, v13, v20
+	WORD $0x4e37cead // fmla.4s v13, v21, v23
+	WORD $0x4e21d9ce // scvtf.4s v14, v14
+	WORD $0x6e34ddce // fmul.4s v14, v14, v20
+	WORD $0x4e38ceae // fmla.4s v14, v21, v24
+	WORD $0x4e21d9ef // scvtf.4s v15, v15
+	WORD $0x6e34ddef // fmul.4s v15, v15, v20
+	WORD $0x4e39ceaf // fmla.4s v15, v21, v25
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V20.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V21.S4]
+	WORD $0x4e21da10 // scvtf.4s v16, v16
+	WORD $0x6e34de10 // fmul.4s v16, v16, v20
+	WORD $0x4e36ceb0 // fmla.4s v16, v21, v22
+	WORD $0x4e21da31 // scvtf.4s v17, v17
+	WORD $0x6e34de31 // fmul.4s v17, v17, v20
+	WORD $0x4e37ceb1 // fmla.4s v17, v21, v23
+	WORD $0x4e21da52 // scvtf.4s v18, v18
+	WORD $0x6e34de52 // fmul.4s v18, v18, v20
+	WORD $0x4e38ceb2 // fmla.4s v18, v21, v24
+	WORD $0x4e21da73 // scvtf.4s v19, v19
+	WORD $0x6e34de73 // fmul.4s v19, v19, v20
+	WORD $0x4e39ceb3 // fmla.4s v19, v21, v25
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F20
+	FMOVQ 128(R7), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc1f // fmla.4s v31, v0, v20
+	VMOV V31.B16, V0.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc9f // fmla.4s v31, v4, v20
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd1f // fmla.4s v31, v8, v20
+	VMOV V31.B16, V8.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd9f // fmla.4s v31, v12, v20
+	VMOV V31.B16, V12.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ce1f // fmla.4s v31, v16, v20
+	VMOV V31.B16, V16.B16
+	FMOVQ 16(R7), F20
+	FMOVQ 144(R7), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc3f // fmla.4s v31, v1, v20
+	VMOV V31.B16, V1.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccbf // fmla.4s v31, v5, v20
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd3f // fmla.4s v31, v9, v20
+	VMOV V31.B16, V9.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cdbf // fmla.4s v31, v13, v20
+	VMOV V31.B16, V13.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ce3f // fmla.4s v31, v17, v20
+	VMOV V31.B16, V17.B16
+	FMOVQ 32(R7), F20
+	FMOVQ 160(R7), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc5f // fmla.4s v31, v2, v20
+	VMOV V31.B16, V2.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccdf // fmla.4s v31, v6, v20
+	VMOV V31.B16, V6.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd5f // fmla.4s v31, v10, v20
+	VMOV V31.B16, V10.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cddf // fmla.4s v31, v14, v20
+	VMOV V31.B16, V14.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ce5f // fmla.4s v31, v18, v20
+	VMOV V31.B16, V18.B16
+	FMOVQ 48(R7), F20
+	FMOVQ 176(R7), F21
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cc7f // fmla.4s v31, v3, v20
+	VMOV V31.B16, V3.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ccff // fmla.4s v31, v7, v20
+	VMOV V31.B16, V7.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cd7f // fmla.4s v31, v11, v20
+	VMOV V31.B16, V11.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34cdff // fmla.4s v31, v15, v20
+	VMOV V31.B16, V15.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e34ce7f // fmla.4s v31, v19, v20
+	VMOV V31.B16, V19.B16
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store12
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e35d421 // fadd.4s v1, v1, v21
+	WORD $0x4e36d442 // fadd.4s v2, v2, v22
+	WORD $0x4e37d463 // fadd.4s v3, v3, v23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
+	WORD $0x4e34d484 // fadd.4s v4, v4, v20
+	WORD $0x4e35d4a5 // fadd.4s v5, v5, v21
+	WORD $0x4e36d4c6 // fadd.4s v6, v6, v22
+	WORD $0x4e37d4e7 // fadd.4s v7, v7, v23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
+	WORD $0x4e34d508 // fadd.4s v8, v8, v20
+	WORD $0x4e35d529 // fadd.4s v9, v9, v21
+	WORD $0x4e36d54a // fadd.4s v10, v10, v22
+	WORD $0x4e37d56b // fadd.4s v11, v11, v23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
+	WORD $0x4e34d58c // fadd.4s v12, v12, v20
+	WORD $0x4e35d5ad // fadd.4s v13, v13, v21
+	WORD $0x4e36d5ce // fadd.4s v14, v14, v22
+	WORD $0x4e37d5ef // fadd.4s v15, v15, v23
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	FMOVQ 48(R9), F23
+	WORD $0x4e34d610 // fadd.4s v16, v16, v20
+	WORD $0x4e35d631 // fadd.4s v17, v17, v21
+	WORD $0x4e36d652 // fadd.4s v18, v18, v22
+	WORD $0x4e37d673 // fadd.4s v19, v19, v23
+	ADD R3<<2, R9, R9
+
+store12:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	FMOVQ F15, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F16, 0(R9)
+	FMOVQ F17, 16(R9)
+	FMOVQ F18, 32(R9)
+	FMOVQ F19, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel9
+	B done
+
+fewer8:
+
+rows13:
+	CMP $4, R2
+	BLT fewer14
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
+
+panel15:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow16
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow16:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	ADD R4<<0, R11, R12
+	MOVD depth+80(FP), R13
+
+loop17:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	VLD1R.P 8(R9), [V16.D2]
+	VLD1.P 8(R10), V16.D[1]
+	VLD1R.P 8(R11), [V17.D2]
+	VLD1.P 8(R12), V17.D[1]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F18, F19)
+	FLDPQ.P 32(R7), (F20, F21)
+	WORD $0x4e92ae00 // usmmla.4s v0, v16, v18
+	WORD $0x4e93ae04 // usmmla.4s v4, v16, v19
+	WORD $0x4e94ae01 // usmmla.4s v1, v16, v20
+	WORD $0x4e95ae05 // usmmla.4s v5, v16, v21
+	WORD $0x4e92ae28 // usmmla.4s v8, v17, v18
+	WORD $0x4e93ae2c // usmmla.4s v12, v17, v19
+	WORD $0x4e94ae29 // usmmla.4s v9, v17, v20
+	WORD $0x4e95ae2d // usmmla.4s v13, v17, v21
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F18, F19)
+	FLDPQ.P 32(R7), (F20, F21)
+	WORD $0x4e92ae02 // usmmla.4s v2, v16, v18
+	WORD $0x4e93ae06 // usmmla.4s v6, v16, v19
+	WORD $0x4e94ae03 // usmmla.4s v3, v16, v20
+	WORD $0x4e95ae07 // usmmla.4s v7, v16, v21
+	WORD $0x4e92ae2a // usmmla.4s v10, v17, v18
+	WORD $0x4e93ae2e // usmmla.4s v14, v17, v19
+	WORD $0x4e94ae2b // usmmla.4s v11, v17, v20
+	WORD $0x4e95ae2f // usmmla.4s v15, v17, v21
+	VLD1R.P 8(R9), [V16.D2]
+	VLD1.P 8(R10), V16.D[1]
+	VLD1R.P 8(R11), [V17.D2]
+	VLD1.P 8(R12), V17.D[1]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F18, F19)
+	FLDPQ.P 32(R7), (F20, F21)
+	WORD $0x4e92ae00 // usmmla.4s v0, v16, v18
+	WORD $0x4e93ae04 // usmmla.4s v4, v16, v19
+	WORD $0x4e94ae01 // usmmla.4s v1, v16, v20
+	WORD $0x4e95ae05 // usmmla.4s v5, v16, v21
+	WORD $0x4e92ae28 // usmmla.4s v8, v17, v18
+	WORD $0x4e93ae2c // usmmla.4s v12, v17, v19
+	WORD $0x4e94ae29 // usmmla.4s v9, v17, v20
+	WORD $0x4e95ae2d // usmmla.4s v13, v17, v21
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F18, F19)
+	FLDPQ.P 32(R7), (F20, F21)
+	WORD $0x4e92ae02 // usmmla.4s v2, v16, v18
+	WORD $0x4e93ae06 // usmmla.4s v6, v16, v19
+	WORD $0x4e94ae03 // usmmla.4s v3, v16, v20
+	WORD $0x4e95ae07 // usmmla.4s v7, v16, v21
+	WORD $0x4e92ae2a // usmmla.4s v10, v17, v18
+	WORD $0x4e93ae2e // usmmla.4s v14, v17, v19
+	WORD $0x4e94ae2b // usmmla.4s v11, v17, v20
+	WORD $0x4e95ae2f // usmmla.4s v15, v17, v21
+	ADD $-16, R13, R13
+	CMP $1, R13
+	BGE loop17
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ecc391f // zip1.2d v31, v8, v12
+	WORD $0x4ecc790c // zip2.2d v12, v8, v12
+	VMOV V31.B16, V8.B16
+	WORD $0x4ecd393f // zip1.2d v31, v9, v13
+	WORD $0x4ecd792d // zip2.2d v13, v9, v13
+	VMOV V31.B16, V9.B16
+	WORD $0x4ece395f // zip1.2d v31, v10, v14
+	WORD $0x4ece794e // zip2.2d v14, v10, v14
+	VMOV V31.B16, V10.B16
+	WORD $0x4ecf397f // zip1.2d v31, v11, v15
+	WORD $0x4ecf796f // zip2.2d v15, v11, v15
+	VMOV V31.B16, V11.B16
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F18
+	FMOVQ 80(R7), F19
+	FMOVQ 96(R7), F20
+	FMOVQ 112(R7), F21
+	ADD $0, R9, R19
+	VLD1R (R19), [V16.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V17.S4]
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	WORD $0x6e30dc00 // fmul.4s v0, v0, v16
+	WORD $0x4e32ce20 // fmla.4s v0, v17, v18
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	WORD $0x6e30dc21 // fmul.4s v1, v1, v16
+	WORD $0x4e33ce21 // fmla.4s v1, v17, v19
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	WORD $0x6e30dc42 // fmul.4s v2, v2, v16
+	WORD $0x4e34ce22 // fmla.4s v2, v17, v20
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	WORD $0x6e30dc63 // fmul.4s v3, v3, v16
+	WORD $0x4e35ce23 // fmla.4s v3, v17, v21
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V16.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V17.S4]
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x6e30dc84 // fmul.4s v4, v4, v16
+	WORD $0x4e32ce24 // fmla.4s v4, v17, v18
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	WORD $0x6e30dca5 // fmul.4s v5, v5, v16
+	WORD $0x4e33ce25 // fmla.4s v5, v17, v19
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	WORD $0x6e30dcc6 // fmul.4s v6, v6, v16
+	WORD $0x4e34ce26 // fmla.4s v6, v17, v20
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	WORD $0x6e30dce7 // fmul.4s v7, v7, v16
+	WORD $0x4e35ce27 // fmla.4s v7, v17, v21
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V16.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V17.S4]
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	WORD $0x6e30dd08 // fmul.4s v8, v8, v16
+	WORD $0x4e32ce28 // fmla.4s v8, v17, v18
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	WORD $0x6e30dd29 // fmul.4s v9, v9, v16
+	WORD $0x4e33ce29 // fmla.4s v9, v17, v19
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	WORD $0x6e30dd4a // fmul.4s v10, v10, v16
+	WORD $0x4e34ce2a // fmla.4s v10, v17, v20
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	WORD $0x6e30dd6b // fmul.4s v11, v11, v16
+	WORD $0x4e35ce2b // fmla.4s v11, v17, v21
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V16.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V17.S4]
+	WORD $0x4e21d98c // scvtf.4s v12, v12
+	WORD $0x6e30dd8c // fmul.4s v12, v12, v16
+	WORD $0x4e32ce2c // fmla.4s v12, v17, v18
+	WORD $0x4e21d9ad // scvtf.4s v13, v13
+	WORD $0x6e30ddad // fmul.4s v13, v13, v16
+	WORD $0x4e33ce2d // fmla.4s v13, v17, v19
+	WORD $0x4e21d9ce // scvtf.4s v14, v14
+	WORD $0x6e30ddce // fmul.4s v14, v14, v16
+	WORD $0x4e34ce2e // fmla.4s v14, v17, v20
+	WORD $0x4e21d9ef // scvtf.4s v15, v15
+	WORD $0x6e30ddef // fmul.4s v15, v15, v16
+	WORD $0x4e35ce2f // fmla.4s v15, v17, v21
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F16
+	FMOVQ 128(R7), F17
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cc1f // fmla.4s v31, v0, v16
+	VMOV V31.B16, V0.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cc9f // fmla.4s v31, v4, v16
+	VMOV V31.B16, V4.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cd1f // fmla.4s v31, v8, v16
+	VMOV V31.B16, V8.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cd9f // fmla.4s v31, v12, v16
+	VMOV V31.B16, V12.B16
+	FMOVQ 16(R7), F16
+	FMOVQ 144(R7), F17
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cc3f // fmla.4s v31, v1, v16
+	VMOV V31.B16, V1.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30ccbf // fmla.4s v31, v5, v16
+	VMOV V31.B16, V5.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cd3f // fmla.4s v31, v9, v16
+	VMOV V31.B16, V9.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cdbf // fmla.4s v31, v13, v16
+	VMOV V31.B16, V13.B16
+	FMOVQ 32(R7), F16
+	FMOVQ 160(R7), F17
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cc5f // fmla.4s v31, v2, v16
+	VMOV V31.B16, V2.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30ccdf // fmla.4s v31, v6, v16
+	VMOV V31.B16, V6.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cd5f // fmla.4s v31, v10, v16
+	VMOV V31.B16, V10.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cddf // fmla.4s v31, v14, v16
+	VMOV V31.B16, V14.B16
+	FMOVQ 48(R7), F16
+	FMOVQ 176(R7), F17
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cc7f // fmla.4s v31, v3, v16
+	VMOV V31.B16, V3.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30ccff // fmla.4s v31, v7, v16
+	VMOV V31.B16, V7.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cd7f // fmla.4s v31, v11, v16
+	VMOV V31.B16, V11.B16
+	VMOV V17.B16, V31.B16
+	WORD $0x4e30cdff // fmla.4s v31, v15, v16
+	VMOV V31.B16, V15.B16
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store18
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
+	WORD $0x4e30d400 // fadd.4s v0, v0, v16
+	WORD $0x4e31d421 // fadd.4s v1, v1, v17
+	WORD $0x4e32d442 // fadd.4s v2, v2, v18
+	WORD $0x4e33d463 // fadd.4s v3, v3, v19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
+	WORD $0x4e30d484 // fadd.4s v4, v4, v16
+	WORD $0x4e31d4a5 // fadd.4s v5, v5, v17
+	WORD $0x4e32d4c6 // fadd.4s v6, v6, v18
+	WORD $0x4e33d4e7 // fadd.4s v7, v7, v19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
+	WORD $0x4e30d508 // fadd.4s v8, v8, v16
+	WORD $0x4e31d529 // fadd.4s v9, v9, v17
+	WORD $0x4e32d54a // fadd.4s v10, v10, v18
+	WORD $0x4e33d56b // fadd.4s v11, v11, v19
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
+	WORD $0x4e30d58c // fadd.4s v12, v12, v16
+	WORD $0x4e31d5ad // fadd.4s v13, v13, v17
+	WORD $0x4e32d5ce // fadd.4s v14, v14, v18
+	WORD $0x4e33d5ef // fadd.4s v15, v15, v19
+	ADD R3<<2, R9, R9
+
+store18:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	FMOVQ F15, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel15
+	B done
+
+fewer14:
+
+rows19:
+	CMP $3, R2
+	BLT fewer20
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
+
+panel21:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow22
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow22:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD depth+80(FP), R12
+
+loop23:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	VLD1R.P 8(R9), [V16.D2]
+	VLD1.P 8(R10), V16.D[1]
+	VLD1R.P 8(R11), [V17.D2]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F18, F19)
+	FLDPQ.P 32(R7), (F20, F21)
+	WORD $0x4e92ae00 // usmmla.4s v0, v16, v18
+	WORD $0x4e93ae04 // usmmla.4s v4, v16, v19
+	WORD $0x4e94ae01 // usmmla.4s v1, v16, v20
+	WORD $0x4e95ae05 // usmmla.4s v5, v16, v21
+	WORD $0x4e92ae28 // usmmla.4s v8, v17, v18
+	WORD $0x4e93ae2c // usmmla.4s v12, v17, v19
+	WORD $0x4e94ae29 // usmmla.4s v9, v17, v20
+	WORD $0x4e95ae2d // usmmla.4s v13, v17, v21
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F18, F19)
+	FLDPQ.P 32(R7), (F20, F21)
+	WORD $0x4e92ae02 // usmmla.4s v2, v16, v18
+	WORD $0x4e93ae06 // usmmla.4s v6, v16, v19
+	WORD $0x4e94ae03 // usmmla.4s v3, v16, v20
+	WORD $0x4e95ae07 // usmmla.4s v7, v16, v21
+	WORD $0x4e92ae2a // usmmla.4s v10, v17, v18
+	WORD $0x4e93ae2e // usmmla.4s v14, v17, v19
+	WORD $0x4e94ae2b // usmmla.4s v11, v17, v20
+	WORD $0x4e95ae2f // usmmla.4s v15, v17, v21
+	VLD1R.P 8(R9), [V16.D2]
+	VLD1.P 8(R10), V16.D[1]
+	VLD1R.P 8(R11), [V17.D2]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F18, F19)
+	FLDPQ.P 32(R7), (F20, F21)
+	WORD $0x4e92ae00 // usmmla.4s v0, v16, v18
+	WORD $0x4e93ae04 // usmmla.4s v4, v16, v19
+	WORD $0x4e94ae01 // usmmla.4s v1, v16, v20
+	WORD $0x4e95ae05 // usmmla.4s v5, v16, v21
+	WORD $0x4e92ae28 // usmmla.4s v8, v17, v18
+	WORD $0x4e93ae2c // usmmla.4s v12, v17, v19
+	WORD $0x4e94ae29 // usmmla.4s v9, v17, v20
+	WORD $0x4e95ae2d // usmmla.4s v13, v17, v21
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F18, F19)
+	FLDPQ.P 32(R7), (F20, F21)
+	WORD $0x4e92ae02 // usmmla.4s v2, v16, v18
+	WORD $0x4e93ae06 // usmmla.4s v6, v16, v19
+	WORD $0x4e94ae03 // usmmla.4s v3, v16, v20
+	WORD $0x4e95ae07 // usmmla.4s v7, v16, v21
+	WORD $0x4e92ae2a // usmmla.4s v10, v17, v18
+	WORD $0x4e93ae2e // usmmla.4s v14, v17, v19
+	WORD $0x4e94ae2b // usmmla.4s v11, v17, v20
+	WORD $0x4e95ae2f // usmmla.4s v15, v17, v21
+	ADD $-16, R12, R12
+	CMP $1, R12
+	BGE loop23
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ecc391f // zip1.2d v31, v8, v12
+	WORD $0x4ecc790c // zip2.2d v12, v8, v12
+	VMOV V31.B16, V8.B16
+	WORD $0x4ecd393f // zip1.2d v31, v9, v13
+	WORD $0x4ecd792d // zip2.2d v13, v9, v13
+	VMOV V31.B16, V9.B16
+	WORD $0x4ece395f // zip1.2d v31, v10, v14
+	WORD $0x4ece794e // zip2.2d v14, v10, v14
+	VMOV V31.B16, V10.B16
+	WORD $0x4ecf397f // zip1.2d v31, v11, v15
+	WORD $0x4ecf796f // zip2.2d v15, v11, v15
+	VMOV V31.B16, V11.B16
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F14
+	FMOVQ 80(R7), F15
+	FMOVQ 96(R7), F16
+	FMOVQ 112(R7), F17
+	ADD $0, R9, R19
+	VLD1R (R19), [V12.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V13.S4]
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	WORD $0x6e2cdc00 // fmul.4s v0, v0, v12
+	WORD $0x4e2ecda0 // fmla.4s v0, v13, v14
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	WORD $0x6e2cdc21 // fmul.4s v1, v1, v12
+	WORD $0x4e2fcda1 // fmla.4s v1, v13, v15
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	WORD $0x6e2cdc42 // fmul.4s v2, v2, v12
+	WORD $0x4e30cda2 // fmla.4s v2, v13, v16
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	WORD $0x6e2cdc63 // fmul.4s v3, v3, v12
+	WORD $0x4e31cda3 // fmla.4s v3, v13, v17
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V12.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V13.S4]
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x6e2cdc84 // fmul.4s v4, v4, v12
+	WORD $0x4e2ecda4 // fmla.4s v4, v13, v14
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	WORD $0x6e2cdca5 // fmul.4s v5, v5, v12
+	WORD $0x4e2fcda5 // fmla.4s v5, v13, v15
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	WORD $0x6e2cdcc6 // fmul.4s v6, v6, v12
+	WORD $0x4e30cda6 // fmla.4s v6, v13, v16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	WORD $0x6e2cdce7 // fmul.4s v7, v7, v12
+	WORD $0x4e31cda7 // fmla.4s v7, v13, v17
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V12.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V13.S4]
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	WORD $0x6e2cdd08 // fmul.4s v8, v8, v12
+	WORD $0x4e2ecda8 // fmla.4s v8, v13, v14
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	WORD $0x6e2cdd29 // fmul.4s v9, v9, v12
+	WORD $0x4e2fcda9 // fmla.4s v9, v13, v15
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	WORD $0x6e2cdd4a // fmul.4s v10, v10, v12
+	WORD $0x4e30cdaa // fmla.4s v10, v13, v16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	WORD $0x6e2cdd6b // fmul.4s v11, v11, v12
+	WORD $0x4e31cdab // fmla.4s v11, v13, v17
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F12
+	FMOVQ 128(R7), F13
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccc1f // fmla.4s v31, v0, v12
+	VMOV V31.B16, V0.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccc9f // fmla.4s v31, v4, v12
+	VMOV V31.B16, V4.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccd1f // fmla.4s v31, v8, v12
+	VMOV V31.B16, V8.B16
+	FMOVQ 16(R7), F12
+	FMOVQ 144(R7), F13
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccc3f // fmla.4s v31, v1, v12
+	VMOV V31.B16, V1.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2cccbf // fmla.4s v31, v5, v12
+	VMOV V31.B16, V5.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccd3f // fmla.4s v31, v9, v12
+	VMOV V31.B16, V9.B16
+	FMOVQ 32(R7), F12
+	FMOVQ 160(R7), F13
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccc5f // fmla.4s v31, v2, v12
+	VMOV V31.B16, V2.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2cccdf // fmla.4s v31, v6, v12
+	VMOV V31.B16, V6.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccd5f // fmla.4s v31, v10, v12
+	VMOV V31.B16, V10.B16
+	FMOVQ 48(R7), F12
+	FMOVQ 176(R7), F13
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccc7f // fmla.4s v31, v3, v12
+	VMOV V31.B16, V3.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2cccff // fmla.4s v31, v7, v12
+	VMOV V31.B16, V7.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e2ccd7f // fmla.4s v31, v11, v12
+	VMOV V31.B16, V11.B16
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store24
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	WORD $0x4e2cd400 // fadd.4s v0, v0, v12
+	WORD $0x4e2dd421 // fadd.4s v1, v1, v13
+	WORD $0x4e2ed442 // fadd.4s v2, v2, v14
+	WORD $0x4e2fd463 // fadd.4s v3, v3, v15
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	WORD $0x4e2cd484 // fadd.4s v4, v4, v12
+	WORD $0x4e2dd4a5 // fadd.4s v5, v5, v13
+	WORD $0x4e2ed4c6 // fadd.4s v6, v6, v14
+	WORD $0x4e2fd4e7 // fadd.4s v7, v7, v15
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	WORD $0x4e2cd508 // fadd.4s v8, v8, v12
+	WORD $0x4e2dd529 // fadd.4s v9, v9, v13
+	WORD $0x4e2ed54a // fadd.4s v10, v10, v14
+	WORD $0x4e2fd56b // fadd.4s v11, v11, v15
+	ADD R3<<2, R9, R9
+
+store24:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel21
+	B done
+
+fewer20:
+
+rows25:
+	CMP $2, R2
+	BLT fewer26
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
+
+panel27:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow28
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow28:
+	ADD $0, R1, R9
+	ADD R4<<0, R9, R10
+	MOVD depth+80(FP), R11
+
+loop29:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	VLD1R.P 8(R9), [V8.D2]
+	VLD1.P 8(R10), V8.D[1]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F9, F10)
+	FLDPQ.P 32(R7), (F11, F12)
+	WORD $0x4e89ad00 // usmmla.4s v0, v8, v9
+	WORD $0x4e8aad04 // usmmla.4s v4, v8, v10
+	WORD $0x4e8bad01 // usmmla.4s v1, v8, v11
+	WORD $0x4e8cad05 // usmmla.4s v5, v8, v12
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F9, F10)
+	FLDPQ.P 32(R7), (F11, F12)
+	WORD $0x4e89ad02 // usmmla.4s v2, v8, v9
+	WORD $0x4e8aad06 // usmmla.4s v6, v8, v10
+	WORD $0x4e8bad03 // usmmla.4s v3, v8, v11
+	WORD $0x4e8cad07 // usmmla.4s v7, v8, v12
+	VLD1R.P 8(R9), [V8.D2]
+	VLD1.P 8(R10), V8.D[1]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F9, F10)
+	FLDPQ.P 32(R7), (F11, F12)
+	WORD $0x4e89ad00 // usmmla.4s v0, v8, v9
+	WORD $0x4e8aad04 // usmmla.4s v4, v8, v10
+	WORD $0x4e8bad01 // usmmla.4s v1, v8, v11
+	WORD $0x4e8cad05 // usmmla.4s v5, v8, v12
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F9, F10)
+	FLDPQ.P 32(R7), (F11, F12)
+	WORD $0x4e89ad02 // usmmla.4s v2, v8, v9
+	WORD $0x4e8aad06 // usmmla.4s v6, v8, v10
+	WORD $0x4e8bad03 // usmmla.4s v3, v8, v11
+	WORD $0x4e8cad07 // usmmla.4s v7, v8, v12
+	ADD $-16, R11, R11
+	CMP $1, R11
+	BGE loop29
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F10
+	FMOVQ 80(R7), F11
+	FMOVQ 96(R7), F12
+	FMOVQ 112(R7), F13
+	ADD $0, R9, R19
+	VLD1R (R19), [V8.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V9.S4]
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	WORD $0x6e28dc00 // fmul.4s v0, v0, v8
+	WORD $0x4e2acd20 // fmla.4s v0, v9, v10
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	WORD $0x6e28dc21 // fmul.4s v1, v1, v8
+	WORD $0x4e2bcd21 // fmla.4s v1, v9, v11
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	WORD $0x6e28dc42 // fmul.4s v2, v2, v8
+	WORD $0x4e2ccd22 // fmla.4s v2, v9, v12
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	WORD $0x6e28dc63 // fmul.4s v3, v3, v8
+	WORD $0x4e2dcd23 // fmla.4s v3, v9, v13
+	ADD R4<<0, R9, R9
+	ADD $0, R9, R19
+	VLD1R (R19), [V8.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V9.S4]
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	WORD $0x6e28dc84 // fmul.4s v4, v4, v8
+	WORD $0x4e2acd24 // fmla.4s v4, v9, v10
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	WORD $0x6e28dca5 // fmul.4s v5, v5, v8
+	WORD $0x4e2bcd25 // fmla.4s v5, v9, v11
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	WORD $0x6e28dcc6 // fmul.4s v6, v6, v8
+	WORD $0x4e2ccd26 // fmla.4s v6, v9, v12
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	WORD $0x6e28dce7 // fmul.4s v7, v7, v8
+	WORD $0x4e2dcd27 // fmla.4s v7, v9, v13
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F8
+	FMOVQ 128(R7), F9
+	VMOV V9.B16, V31.B16
+	WORD $0x4e28cc1f // fmla.4s v31, v0, v8
+	VMOV V31.B16, V0.B16
+	VMOV V9.B16, V31.B16
+	WORD $0x4e28cc9f // fmla.4s v31, v4, v8
+	VMOV V31.B16, V4.B16
+	FMOVQ 16(R7), F8
+	FMOVQ 144(R7), F9
+	VMOV V9.B16, V31.B16
+	WORD $0x4e28cc3f // fmla.4s v31, v1, v8
+	VMOV V31.B16, V1.B16
+	VMOV V9.B16, V31.B16
+	WORD $0x4e28ccbf // fmla.4s v31, v5, v8
+	VMOV V31.B16, V5.B16
+	FMOVQ 32(R7), F8
+	FMOVQ 160(R7), F9
+	VMOV V9.B16, V31.B16
+	WORD $0x4e28cc5f // fmla.4s v31, v2, v8
+	VMOV V31.B16, V2.B16
+	VMOV V9.B16, V31.B16
+	WORD $0x4e28ccdf // fmla.4s v31, v6, v8
+	VMOV V31.B16, V6.B16
+	FMOVQ 48(R7), F8
+	FMOVQ 176(R7), F9
+	VMOV V9.B16, V31.B16
+	WORD $0x4e28cc7f // fmla.4s v31, v3, v8
+	VMOV V31.B16, V3.B16
+	VMOV V9.B16, V31.B16
+	WORD $0x4e28ccff // fmla.4s v31, v7, v8
+	VMOV V31.B16, V7.B16
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store30
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	WORD $0x4e29d421 // fadd.4s v1, v1, v9
+	WORD $0x4e2ad442 // fadd.4s v2, v2, v10
+	WORD $0x4e2bd463 // fadd.4s v3, v3, v11
+	ADD R3<<2, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
+	WORD $0x4e28d484 // fadd.4s v4, v4, v8
+	WORD $0x4e29d4a5 // fadd.4s v5, v5, v9
+	WORD $0x4e2ad4c6 // fadd.4s v6, v6, v10
+	WORD $0x4e2bd4e7 // fadd.4s v7, v7, v11
+	ADD R3<<2, R9, R9
+
+store30:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel27
+	B done
+
+fewer26:
+
+rows31:
+	CMP $1, R2
+	BLT fewer32
+	MOVD matrix_base+48(FP), R7
+	ADD $0, R0, R8
+
+panel33:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD depth+80(FP), R9
+	CMP $257, R9
+	BLT shallow34
+	ADD $0, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD R3<<2, R9, R9
+
+shallow34:
+	ADD $0, R1, R9
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD depth+80(FP), R10
+
+loop35:
+	PRFM 0(R6), PLDL2KEEP
+	ADD $16, R6, R6
+	VLD1R.P 8(R9), [V8.D2]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F9, F10)
+	FLDPQ.P 32(R7), (F11, F12)
+	WORD $0x4e89ad00 // usmmla.4s v0, v8, v9
+	WORD $0x4e8aad04 // usmmla.4s v4, v8, v10
+	WORD $0x4e8bad01 // usmmla.4s v1, v8, v11
+	WORD $0x4e8cad05 // usmmla.4s v5, v8, v12
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F9, F10)
+	FLDPQ.P 32(R7), (F11, F12)
+	WORD $0x4e89ad02 // usmmla.4s v2, v8, v9
+	WORD $0x4e8aad06 // usmmla.4s v6, v8, v10
+	WORD $0x4e8bad03 // usmmla.4s v3, v8, v11
+	WORD $0x4e8cad07 // usmmla.4s v7, v8, v12
+	VLD1R.P 8(R9), [V8.D2]
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F9, F10)
+	FLDPQ.P 32(R7), (F11, F12)
+	WORD $0x4e89ad00 // usmmla.4s v0, v8, v9
+	WORD $0x4e8aad04 // usmmla.4s v4, v8, v10
+	WORD $0x4e8bad01 // usmmla.4s v1, v8, v11
+	WORD $0x4e8cad05 // usmmla.4s v5, v8, v12
+	PRFM 2048(R7), PLDL1KEEP
+	FLDPQ.P 32(R7), (F9, F10)
+	FLDPQ.P 32(R7), (F11, F12)
+	WORD $0x4e89ad02 // usmmla.4s v2, v8, v9
+	WORD $0x4e8aad06 // usmmla.4s v6, v8, v10
+	WORD $0x4e8bad03 // usmmla.4s v3, v8, v11
+	WORD $0x4e8cad07 // usmmla.4s v7, v8, v12
+	ADD $-16, R10, R10
+	CMP $1, R10
+	BGE loop35
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	MOVD depth+80(FP), R9
+	ADD R9<<0, R1, R9
+	FMOVQ 64(R7), F6
+	FMOVQ 80(R7), F7
+	FMOVQ 96(R7), F8
+	FMOVQ 112(R7), F9
+	ADD $0, R9, R19
+	VLD1R (R19), [V4.S4]
+	ADD $4, R9, R19
+	VLD1R (R19), [V5.S4]
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	WORD $0x6e24dc00 // fmul.4s v0, v0, v4
+	WORD $0x4e26cca0 // fmla.4s v0, v5, v6
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	WORD $0x6e24dc21 // fmul.4s v1, v1, v4
+	WORD $0x4e27cca1 // fmla.4s v1, v5, v7
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	WORD $0x6e24dc42 // fmul.4s v2, v2, v4
+	WORD $0x4e28cca2 // fmla.4s v2, v5, v8
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	WORD $0x6e24dc63 // fmul.4s v3, v3, v4
+	WORD $0x4e29cca3 // fmla.4s v3, v5, v9
+	ADD R4<<0, R9, R9
+	FMOVQ 0(R7), F4
+	FMOVQ 128(R7), F5
+	VMOV V5.B16, V31.B16
+	WORD $0x4e24cc1f // fmla.4s v31, v0, v4
+	VMOV V31.B16, V0.B16
+	FMOVQ 16(R7), F4
+	FMOVQ 144(R7), F5
+	VMOV V5.B16, V31.B16
+	WORD $0x4e24cc3f // fmla.4s v31, v1, v4
+	VMOV V31.B16, V1.B16
+	FMOVQ 32(R7), F4
+	FMOVQ 160(R7), F5
+	VMOV V5.B16, V31.B16
+	WORD $0x4e24cc5f // fmla.4s v31, v2, v4
+	VMOV V31.B16, V2.B16
+	FMOVQ 48(R7), F4
+	FMOVQ 176(R7), F5
+	VMOV V5.B16, V31.B16
+	WORD $0x4e24cc7f // fmla.4s v31, v3, v4
+	VMOV V31.B16, V3.B16
+	ADD $192, R7, R7
+	MOVBU accumulate+104(FP), R9
+	CMP $0, R9
+	BEQ store36
+	ADD $0, R8, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	FMOVQ 48(R9), F7
+	WORD $0x4e24d400 // fadd.4s v0, v0, v4
+	WORD $0x4e25d421 // fadd.4s v1, v1, v5
+	WORD $0x4e26d442 // fadd.4s v2, v2, v6
+	WORD $0x4e27d463 // fadd.4s v3, v3, v7
+	ADD R3<<2, R9, R9
+
+store36:
+	ADD $0, R8, R9
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	FMOVQ F3, 48(R9)
+	ADD R3<<2, R9, R9
+	ADD $64, R8, R8
+	CMP R5, R7
+	BLO panel33
+	B done
+
+fewer32:
+
+done:
+	RET

@@ -7,7 +7,7 @@ import (
 )
 
 func plainKernels() *Kernels {
-	floats, bytes := plainFormat(16, 0), plainFormat(16, 1)
+	floats, bytes := plainLayout{width: 16}.format(), plainLayout{width: 16, span: 1, group: 4}.format()
 	return &Kernels{
 		Name: "go", Floats: floats, Bytes: bytes, CoarseBytes: bytes,
 		elementwise: elementwise{

@@ -3,17 +3,22 @@ package vector
 import "math"
 
 // plainLayout holds the twins of the kernels behind a Format.
-type plainLayout struct{ width, span int }
+type plainLayout struct{ width, span, group int }
 
-func plainFormat(width, span int) *Format {
-	layout := plainLayout{width, span}
-	if span == 0 {
-		return &Format{Width: width, Rows: 1, multiply: layout.multiplyFloats}
+func (l plainLayout) format() *Format {
+	if l.span == 0 {
+		return &Format{Width: l.width, Rows: 1, multiply: l.multiplyFloats}
 	}
 	return &Format{
-		Width: width, Rows: 1, Span: span,
-		multiply: layout.multiplyBytes, quantizeRow: plainQuantizeRow, quantizePanel: layout.quantizePanel,
+		Width: l.width, Rows: 1, Span: l.span, group: l.group,
+		multiply: l.multiplyBytes, quantizeRow: plainQuantizeRow, quantizePanel: l.quantizePanel,
 	}
+}
+
+// weightIndex returns where in an 8-bit panel a column's weight k lies.
+func (l plainLayout) weightIndex(k, lane int) int {
+	within := k & (l.group - 1)
+	return (k-within)*l.width + l.group*lane + within
 }
 
 func (l plainLayout) multiplyFloats(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool) {
@@ -44,7 +49,7 @@ func (l plainLayout) multiplyBytes(out []float32, in, matrix []byte, rows, depth
 			for lane := range l.width {
 				var sum int32
 				for k := 0; k < depth; k += 4 {
-					v, w := (*[4]byte)(values[k:]), (*[4]byte)(matrix[k*l.width+4*lane:])
+					v, w := (*[4]byte)(values[k:]), (*[4]byte)(matrix[l.weightIndex(k, lane):])
 					sum += int32(v[0])*int32(int8(w[0])) + int32(v[1])*int32(int8(w[1])) +
 						int32(v[2])*int32(int8(w[2])) + int32(v[3])*int32(int8(w[3]))
 				}
@@ -96,7 +101,7 @@ func (l plainLayout) quantizePanel(panel []byte, x []float32, stride, depth int)
 		var total int32
 		for k := range depth {
 			weight := round(x[k*stride+lane] * (limit / peak))
-			panel[weightIndex(l.width, k, lane)] = byte(weight)
+			panel[l.weightIndex(k, lane)] = byte(weight)
 			total += weight
 		}
 		terms[lane], terms[l.width+lane] = peak/limit, float32(total)
