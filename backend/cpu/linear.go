@@ -13,10 +13,12 @@ const (
 	blockBytes = 256 << 10
 	// tasksPerThread evens out threads that run at different speeds.
 	tasksPerThread = 8
+	// runsPerTask cuts the columns finer still, which costs little: a thread keeps to its block.
+	runsPerTask = 4
 )
 
 // productJob multiplies encoded rows by a matrix. A task is a block of rows by a
-// run of columns, which it takes a head's width at a time.
+// run of columns.
 type productJob struct {
 	*Device
 	out              *buffer
@@ -34,6 +36,8 @@ type productJob struct {
 	// No block spans two windows.
 	windows, windowRows     int
 	blockRows, blocks, runs int
+	// step is how many columns a task takes at a time.
+	step int
 }
 
 // Linear multiplies rows by a matrix.
@@ -77,20 +81,24 @@ func (j *productJob) start() {
 		j.blockRows = quant.RoundUp(quant.CeilDiv(j.windowRows, quant.CeilDiv(j.windowRows, most)), format.Rows)
 	}
 	j.blocks = quant.CeilDiv(j.windowRows, j.blockRows)
-	j.runs = min(quant.CeilDiv(wanted, j.windows*j.blocks), steps)
+	j.step = headSize
+	if j.cache == nil && !j.gelu && j.blocks*steps < wanted/2 { // too few heads to share evenly
+		j.step = format.Width
+	}
+	j.runs = min(quant.CeilDiv(runsPerTask*wanted, j.windows*j.blocks), j.weights.columns/j.step)
 	j.run(j, j.windows*j.blocks*j.runs)
 }
 
 func (j *productJob) do(w *worker, task int) {
 	m, block, run := j.weights, task/j.runs, task%j.runs
 	window, position := block/j.blocks, block%j.blocks*j.blockRows
-	first, steps := window*j.windowRows+position, m.columns/headSize
+	first, steps := window*j.windowRows+position, m.columns/j.step
 	product := vector.Product{
 		In: j.in[first*m.format.RowSize(m.depth):], Rows: min(j.blockRows, j.windowRows-position),
-		Columns: headSize, Depth: m.depth,
+		Columns: j.step, Depth: m.depth,
 	}
 	for step := steps * run / j.runs; step < steps*(run+1)/j.runs; step++ {
-		column := step * headSize
+		column := step * j.step
 		product.Matrix = m.matrix[m.format.MatrixSize(column, m.depth):]
 		if column < j.direct {
 			product.Out, product.OutStride, product.Accumulate = j.out.values[first*j.out.stride+column:], j.out.stride, j.accumulate
