@@ -50,7 +50,7 @@ func writeSet(folder, inPackage string, kernels func(*generator)) error {
 }
 
 func writeDevice(folder string) error {
-	avx2 := newX86(8)
+	avx2, avx512 := newX86(8), newX86(16)
 	for _, target := range []struct {
 		file    string
 		machine machine
@@ -63,9 +63,10 @@ func writeDevice(folder string) error {
 			{name: "coarseBytesAVX2", width: 16, rows: 4, span: 4},
 			{name: "bytesAVXVNNI", width: 16, rows: 6, span: 1, dot: true},
 		}},
-		{"avx512_amd64", newX86(16), "AVX512", []layout{
+		{"avx512_amd64", avx512, "AVX512", []layout{
 			{name: "floatsAVX512", width: 64, rows: 6},
 			{name: "bytesAVX512", width: 64, rows: 6, span: 1, dot: true},
+			{name: "narrowBytesAVX512", width: amxWidth, rows: 6, span: 1, dot: true},
 		}},
 		{"neon_arm64", newNEON(), "NEON", []layout{
 			{name: "floatsNEON", width: 16, rows: 5},
@@ -79,8 +80,11 @@ func writeDevice(folder string) error {
 		for _, l := range target.formats {
 			g.format(l)
 		}
-		if g.machine == avx2 {
+		switch g.machine {
+		case avx2:
 			avx2.ceiling(g)
+		case avx512:
+			avx512.multiplyAMX(g)
 		}
 		if err := g.write(filepath.Join(folder, target.file), "vector"); err != nil {
 			return fmt.Errorf("%s: %w", target.file, err)

@@ -29,6 +29,14 @@ var bytesAVX512 = &Format{
 	quantizePanel: bytesAVX512Quantize,
 }
 
+var narrowBytesAVX512 = &Format{
+	Width: 32, Rows: 6, Span: 1,
+	multiply:      narrowBytesAVX512Multiply,
+	group:         4,
+	quantizeRow:   quantizeRowAVX512,
+	quantizePanel: narrowBytesAVX512Quantize,
+}
+
 // normAVX512 equals plainNorm.
 //
 //go:noescape
@@ -103,3 +111,18 @@ func bytesAVX512Quantize(panel []byte, x []float32, stride, depth int)
 //
 //go:noescape
 func bytesAVX512Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// narrowBytesAVX512Quantize equals plainLayout.quantizePanel.
+//
+//go:noescape
+func narrowBytesAVX512Quantize(panel []byte, x []float32, stride, depth int)
+
+// narrowBytesAVX512Multiply equals plainLayout.multiplyBytes.
+//
+//go:noescape
+func narrowBytesAVX512Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// multiplyAMX equals plainLayout.multiplyBytes.
+//
+//go:noescape
+func multiplyAMX(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)

@@ -3,8 +3,12 @@ package vector
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math"
+	"runtime"
+	"runtime/pprof"
 	"slices"
+	"sync"
 	"testing"
 )
 
@@ -163,4 +167,33 @@ func TestSoftmax(t *testing.T) {
 			near(t, "sum", []float32{sum}, []float32{1}, 1e-5)
 		}
 	})
+}
+
+// A kernel may keep state in its thread, as AMX does. Here goroutines with products of
+// different shapes trade threads and grow their stacks, while signals rain on them.
+func TestMultiplySurvivesTheScheduler(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	if err := pprof.StartCPUProfile(io.Discard); err == nil { // or else one is running
+		defer pprof.StopCPUProfile()
+	}
+	f := Available()[0].Bytes
+	var all sync.WaitGroup
+	for i := range 24 {
+		p := randomOperands(3*i+1, 64, 256).encode(f)
+		f.Multiply(&p)
+		want := slices.Clone(p.Out)
+		all.Go(func() {
+			for round := range 100 {
+				clear(p.Out)
+				if f.Multiply(&p); !slices.Equal(p.Out, want) {
+					t.Errorf("%d rows differ in round %d", p.Rows, round)
+					return
+				}
+				if runtime.Gosched(); round == 4*i {
+					runtime.GC()
+				}
+			}
+		})
+	}
+	all.Wait()
 }

@@ -7,6 +7,12 @@ func native() (all []*Kernels) {
 		return nil
 	}
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VNNI {
+		if cpu.X86.HasAMXTile && cpu.X86.HasAMXInt8 && mayUseTiles() {
+			all = append(all, &Kernels{
+				Name: "amx-int8", elementwise: elementwiseAVX512,
+				Floats: floatsAVX512, Bytes: bytesAMX, CoarseBytes: bytesAMX,
+			})
+		}
 		all = append(all, &Kernels{
 			Name: "avx512-vnni", elementwise: elementwiseAVX512,
 			Floats: floatsAVX512, Bytes: bytesAVX512, CoarseBytes: bytesAVX512,

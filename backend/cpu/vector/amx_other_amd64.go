@@ -1,0 +1,5 @@
+//go:build !linux
+
+package vector
+
+func mayUseTiles() bool { return false }
