@@ -44,6 +44,8 @@ type Batch struct {
 	layers  []layerState
 	pending []backend.Row
 
+	pausing
+
 	// observe, if not nil, is shown each named intermediate result.
 	observe func(name string, layer int, result backend.Buffer)
 }

@@ -37,6 +37,9 @@ func (b *Batch) encodeMel(n int) {
 		d.Linear(backend.Linear{Out: x.stream, In: x.mixed, Weights: layer.out, Rows: rows, Accumulate: true})
 		layer.mlp(d, x, rows)
 		b.show("encoder", i, x.stream)
+		if !b.pauseAfter(i) {
+			return
+		}
 	}
 	d.Norm(x.mixed, x.stream, b.encoderNorm, rows)
 	b.show("encoder.out", 0, x.mixed)
