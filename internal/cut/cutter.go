@@ -56,6 +56,9 @@ func (c *Cutter) Next(ctx context.Context) (Piece, error) {
 	return p, nil
 }
 
+// Ended reports whether the last window has been cut.
+func (c *Cutter) Ended() bool { return len(c.held) == 0 && c.err != nil }
+
 // Failed reports whether the source has failed, which may have ended the last window early.
 func (c *Cutter) Failed() bool { return c.err != nil && !errors.Is(c.err, io.EOF) }
 
