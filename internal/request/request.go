@@ -55,6 +55,10 @@ type Request struct {
 	Offset float64
 	// Resume, if set, keeps the work as it is done, and takes up what an earlier run left.
 	Resume *Resume
+	// Progress, if set, is told how many seconds of the source the work so far amounts to. That is an
+	// estimate which counts windows in part, and it rises up to five times a second while the device works on
+	// them; with Sequential, once a window. It is called on the caller's goroutine, and not by a Stream.
+	Progress func(seconds float64)
 }
 
 // Sequential holds the settings that only openai/whisper's algorithm has.
