@@ -7,9 +7,10 @@ import (
 	"github.com/whisper/whisper/model"
 )
 
-// first returns the index of the task that is next in turn: one whose window has begun, for it holds
-// an entry; then an urgent one, if it can have an entry; then one that was encoded ahead; then the oldest.
-func (r *runner) first() int {
+// first returns the index of the task that is next in turn, of those with some haste, or -1. That is one whose
+// window has begun, for it holds an entry; then an urgent one, if it can have an entry; then one that was
+// encoded ahead; then the oldest of the party that has waited longest.
+func (r *runner) first(least Haste) int {
 	room := slices.Contains(r.entries, nil)
 	for _, next := range []func(w *Window) bool{
 		func(w *Window) bool { return w.begun },
@@ -17,27 +18,41 @@ func (r *runner) first() int {
 		func(w *Window) bool { return w.encoded },
 		func(w *Window) bool { return w.Urgent },
 	} {
-		if i := slices.IndexFunc(r.waiting, func(t *Task) bool { return next(t.Window) }); i >= 0 {
+		if i := slices.IndexFunc(r.waiting, func(t *Task) bool { return next(t.Window) && t.Window.haste() >= least }); i >= 0 {
 			return i
 		}
 	}
-	return 0
+	turn := -1
+	for i, t := range r.waiting {
+		if t.Window.haste() >= least && (turn < 0 || byParty(t, r.waiting[turn]) < 0) {
+			turn = i
+		}
+	}
+	return turn
 }
 
-// admit starts waiting tasks in turn, with at most one encoder pass. It reports
-// whether that limit held one back.
-func (r *runner) admit() (more bool) {
+// admit starts waiting tasks of some haste in turn, with at most one encoder pass, or one layer of
+// it where the device pauses. It reports whether that limit held one back.
+func (r *runner) admit(least Haste) (more bool) {
 	var pass []*Window
 	var inputs []model.Input
-	for len(r.waiting) > 0 {
-		turn := r.first()
+	for turn := r.first(least); turn >= 0 && r.suits(r.waiting[turn].Window); turn = r.first(least) {
 		t := r.waiting[turn]
+		ready := t.Window.encoded && t.Window.pass == nil
+		if ready && least > Ordinary {
+			r.displace(t)
+		}
 		slots := freePlaces(r.slots, t.Search.Width())
-		if !r.suits(t.Window) || len(slots) < t.Search.Width() {
+		fits := len(slots) == t.Search.Width()
+		if !ready && pauses(r.Device().Info) {
+			more = (fits || least > Ordinary) && r.encodeLayer(t.Window)
 			break
 		}
-		if !t.Window.encoded {
-			room := slices.Contains(r.entries, nil)
+		if !fits {
+			break
+		}
+		if !ready {
+			room := r.hasRoom(t.Window)
 			if more = room && len(pass) >= r.Device().EncoderWindows; more || !room {
 				break
 			}
@@ -60,18 +75,19 @@ func (r *runner) admit() (more bool) {
 // enter gives a window a free entry.
 func (r *runner) enter(w *Window) *Window {
 	r.entries[slices.Index(r.entries, nil)], w.encoded = w, true
+	r.sendBack(w.turn.party)
 	return w
 }
 
 // fillAhead fills a pass with windows that cannot start yet, so that the encoder has work while
 // the decoder and the host have theirs. An empty pass stays so unless there are enough to fill it.
 func (r *runner) fillAhead(pass []*Window) []*Window {
-	if len(r.entries) <= r.size {
+	if spare(r.Device().Info, r.size) == 0 {
 		return pass
 	}
 	var ahead []*Window
 	room := len(freePlaces(r.entries, r.Device().EncoderWindows-len(pass)))
-	for _, t := range r.waiting {
+	for _, t := range slices.SortedStableFunc(slices.Values(r.waiting), byParty) {
 		if w := t.Window; len(ahead) < room && !w.encoded && r.suits(w) && !slices.Contains(ahead, w) {
 			ahead = append(ahead, w)
 		}
@@ -89,6 +105,7 @@ func (r *runner) encode(pass []*Window) {
 	var entries []int
 	for _, w := range pass {
 		clips, entries = append(clips, w.Clip), append(entries, slices.Index(r.entries, w))
+		r.credit(w, passWork)
 	}
 	if len(pass) > 0 {
 		r.batch.Encode(clips, entries)

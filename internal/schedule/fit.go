@@ -23,14 +23,14 @@ func (r *runner) mayGrow() bool { return r.size < r.Device().Size && !time.Now()
 
 // refit makes a batch for the task that is next in turn, halving it until there is room.
 func (r *runner) refit() error {
-	turn, size := r.first(), r.size
+	turn, size := r.first(Ordinary), r.size
 	t := r.waiting[turn]
 	if r.mayGrow() {
 		size = r.Device().Size
 	}
 	r.freeBatch()
 	for ; ; size /= 2 {
-		windows, slots := size+spare(r.Device().Info, size), max(size, t.Window.Beam)
+		windows, slots := size+spare(r.Device().Info, size)+reserve(r.Device().Info, size), max(size, t.Window.Beam)
 		made, err := r.Device().Allocate(windows, slots)
 		switch full := errors.Is(err, backend.ErrOutOfMemory); {
 		case err == nil:
@@ -61,13 +61,13 @@ func (r *runner) resize(size int) {
 }
 
 func (r *runner) freeBatch() {
-	if r.batch != nil {
-		r.batch.Free()
-	}
 	for _, w := range r.entries {
 		if w != nil {
-			w.encoded, w.begun = false, false
+			w.forget()
 		}
+	}
+	if r.batch != nil {
+		r.batch.Free()
 	}
 	r.batch, r.entries, r.slots = nil, nil, nil
 }

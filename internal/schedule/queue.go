@@ -1,5 +1,5 @@
-// Package schedule keeps a device's batch full. The windows of all callers share one Queue, whose
-// goroutine is the only one that touches the device.
+// Package schedule keeps a device's batch full, and has its callers take turns. Their windows
+// share one Queue, whose goroutine is the only one that touches the device.
 package schedule
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/model"
@@ -26,8 +27,15 @@ type Window struct {
 	Urgent bool
 	// Beam is the widest search that the window's request may run.
 	Beam int
-	// encoded says that it has an entry, and begun that a task has used that. They belong to the queue's goroutine.
+
+	// The rest belongs to the queue's goroutine.
+	turn *Turn
+	// encoded says that it has an entry, and begun that a task has used that.
 	encoded, begun bool
+	// pass is set while the entry is not yet filled.
+	pass *pass
+	// rested is when its last task ended.
+	rested time.Time
 }
 
 // Task is one search on a window.
@@ -39,6 +47,8 @@ type Task struct {
 	done chan error
 	// faults counts the times that the device failed under it.
 	faults int
+	// displaced says that it has once had to give up its slots.
+	displaced bool
 }
 
 // Search decodes in a fixed number of slots. Its methods run on the queue's goroutine,
@@ -70,6 +80,8 @@ type Queue struct {
 	// InFlight holds a token for each window of any source that is being worked on. It has room for
 	// the batch's, and half as many again, which are being read or timed, so that the batch never waits.
 	InFlight chan struct{}
+	// hasty has a batch's more, so that a new source need not wait for a window of another to end.
+	hasty chan struct{}
 
 	device  atomic.Pointer[Device]
 	wake    chan struct{}
@@ -83,7 +95,10 @@ type Queue struct {
 
 // New starts a queue, which is the device's only user until it is closed.
 func New(device Device, options Options) *Queue {
-	q := &Queue{InFlight: make(chan struct{}, (device.Size+spare(device.Info, device.Size))*3/2+2), wake: make(chan struct{}, 1), stopped: make(chan struct{})}
+	q := &Queue{
+		InFlight: make(chan struct{}, (device.Size+spare(device.Info, device.Size))*3/2+2), hasty: make(chan struct{}, device.Size),
+		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
 	q.device.Store(&device)
 	go (&runner{Queue: q, Options: options, size: device.Size}).serve()
 	return q

@@ -25,6 +25,13 @@ type runner struct {
 	patience time.Duration
 	// faults counts the device's failures since a task last ended well.
 	faults int
+
+	// others is the party of the windows that have no Turn. count rises whenever a party is sent back.
+	others Party
+	count  int64
+	// owed is the time that other windows are to have for what Brief ones took. repaid says that this round served one.
+	owed   time.Duration
+	repaid bool
 }
 
 func (r *runner) serve() {
@@ -48,7 +55,12 @@ func (r *runner) serve() {
 // collect empties the mailbox, and drops the tasks that were cancelled.
 func (r *runner) collect() error {
 	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	incoming, released, err := r.incoming, r.released, r.err
+	r.incoming, r.released = nil, nil
+	r.mutex.Unlock()
+	for _, t := range incoming {
+		r.adopt(t)
+	}
 	cancelled := func(t *Task) bool {
 		err := t.ctx.Err()
 		if err != nil {
@@ -56,33 +68,51 @@ func (r *runner) collect() error {
 		}
 		return err != nil
 	}
-	r.waiting = slices.DeleteFunc(append(r.waiting, r.incoming...), cancelled)
+	r.waiting = slices.DeleteFunc(append(r.waiting, incoming...), cancelled)
 	r.running = slices.DeleteFunc(r.running, cancelled)
-	for _, w := range r.released {
+	for _, w := range released {
 		r.evict(w)
 	}
-	r.incoming, r.released = nil, nil
-	return r.err
+	return err
 }
 
-// round starts the tasks that there is room for, or else takes a few steps.
+// round gives the device one piece of work, for the windows with haste if it is their time.
 func (r *runner) round() error {
-	for len(r.running) == 0 && len(r.waiting) > 0 && !r.suits(r.waiting[r.first()].Window) {
+	for len(r.running) == 0 && len(r.waiting) > 0 && !r.suits(r.waiting[r.first(Ordinary)].Window) {
 		if err := r.refit(); err != nil {
 			return err
 		}
 	}
-	more := r.admit()
+	began, hastened := time.Now(), false
+	var err error
+	least, others := r.focus()
+	if r.repaid = !others; least > Ordinary {
+		hastened, err = r.hasten(least)
+	}
+	if !hastened {
+		err = r.serveAll()
+	}
+	if took := time.Since(began); r.repaid {
+		r.owed = max(r.owed-took, 0)
+	} else if hastened {
+		r.owed += took / briefParts
+	}
+	return err
+}
+
+// serveAll starts the tasks that there is room for, or else takes a few steps.
+func (r *runner) serveAll() error {
+	more := r.admit(Ordinary)
 	switch {
+	case more && !r.hurried():
+		return nil // A step costs much the same for a full batch, so fill it first.
 	case len(r.running) == 0:
-		if len(r.waiting) == 0 || r.suits(r.waiting[r.first()].Window) {
+		if len(r.waiting) == 0 || r.suits(r.waiting[r.first(Ordinary)].Window) {
 			<-r.wake
 		}
 		return nil
-	case more && !r.hurried():
-		return nil // A step costs much the same for a full batch, so fill it first.
 	}
-	return r.step()
+	return r.step(r.running)
 }
 
 // hurried reports whether an urgent window is running.
@@ -90,8 +120,8 @@ func (r *runner) hurried() bool {
 	return slices.ContainsFunc(r.running, func(t *Task) bool { return t.Window.Urgent })
 }
 
-// step runs every search on for as many steps as hide one wait, and ends those that are done.
-func (r *runner) step() error {
+// step runs running tasks on for as many steps as hide one wait, and ends those that are done.
+func (r *runner) step(tasks []*Task) error {
 	r.rows = r.rows[:0]
 	useful, limit := 0, r.Device().StepsPerWait
 	// Where no task waits for a slot, only the last of many to end could be held up by a longer run.
@@ -99,7 +129,7 @@ func (r *runner) step() error {
 	if len(r.waiting) == 0 && len(r.running) >= many && !r.hurried() {
 		limit *= 2
 	}
-	for _, t := range r.running {
+	for _, t := range tasks {
 		var steps int
 		r.rows, steps = t.Search.Next(r.rows)
 		useful = max(useful, steps)
@@ -115,12 +145,15 @@ func (r *runner) step() error {
 	if err := wait(); err != nil {
 		return err
 	}
-	return r.advance()
+	for _, t := range tasks {
+		r.credit(t.Window, int64(min(useful, limit)))
+	}
+	return r.advance(tasks)
 }
 
 // advance shows each search its results, and ends those that are done. One wait brings all their scores.
-func (r *runner) advance() error {
-	ended := slices.DeleteFunc(slices.Clone(r.running), func(t *Task) bool { return !t.Search.Advance(r.batch) })
+func (r *runner) advance(tasks []*Task) error {
+	ended := slices.DeleteFunc(slices.Clone(tasks), func(t *Task) bool { return !t.Search.Advance(r.batch) })
 	if len(ended) == 0 {
 		return nil
 	}
@@ -136,7 +169,7 @@ func (r *runner) advance() error {
 
 func (r *runner) finish(t *Task, err error) {
 	vacate(r.slots, t)
-	if err != nil {
+	if t.Window.rested = time.Now(); err != nil {
 		r.evict(t.Window)
 	}
 	t.done <- err
@@ -144,7 +177,7 @@ func (r *runner) finish(t *Task, err error) {
 
 func (r *runner) evict(w *Window) {
 	vacate(r.entries, w)
-	w.encoded, w.begun = false, false
+	w.forget()
 }
 
 // freePlaces returns the indexes of up to n nil elements, lowest first, so that a
