@@ -213,3 +213,16 @@ func FuzzJournal(f *testing.F) {
 		}
 	})
 }
+
+func TestProgressIsNoPartOfAJournalsName(t *testing.T) {
+	for _, sequential := range []*Sequential{nil, {}} {
+		var last float64
+		request := Request{Sequential: sequential, Resume: &Resume{Dir: t.TempDir()}, Progress: func(seconds float64) { last = seconds }}
+		o, err := run(t, scriptedModel(t, &scripted.Model{Write: scripted.WithTimes}), storedRecording.Source(), request)
+		must(t, err)
+		request.Progress = nil
+		if _, err := os.Stat(journalOf(request)); err != nil || !scripted.Within(last, o.Duration-1e-6, o.Duration+1e-6) {
+			t.Errorf("got %v, and the progress ended at %g s of %g", err, last, o.Duration)
+		}
+	}
+}

@@ -38,9 +38,9 @@ type Update struct {
 	// Segments follow those of the Update before. They include what was judged not to be
 	// speech, marked as Discarded, which a transcript.Writer and Transcript.Add set aside.
 	Segments []transcript.Segment
-	// Language is the recording's language, once it is known.
+	// Language is the recording's language, once it is known, which may be after the first text.
 	Language string
-	// Position is how many seconds of the source are done.
+	// Position is how many seconds of the source are done. Request.Progress moves in between.
 	Position float64
 	// Resumed says that an earlier run did this window. Such updates come before all others.
 	Resumed bool
@@ -99,7 +99,13 @@ func (m *Model) Run(ctx context.Context, source Source, r Request, emit func(Upd
 	}
 	var info transcript.Info
 	if decoder := decode.New(m.queue, checked); r.Sequential != nil {
-		info, err = sequential.Run(ctx, decoder, source, from, deliver)
+		info, err = sequential.Run(ctx, decoder, source, from, func(s join.Stretch) error {
+			err := deliver(s)
+			if err == nil && r.Progress != nil && s.Position > 0 {
+				r.Progress(s.Position)
+			}
+			return err
+		})
 	} else {
 		info, err = pipeline.Run(ctx, decoder, kept, source, from, deliver)
 	}

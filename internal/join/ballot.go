@@ -15,6 +15,8 @@ const (
 	BallotSpan = 10
 	// sureShare is the share of the weight that counts as agreement.
 	sureShare = 0.9
+	// certainShare lets a window's text go before the vote even in a language that Whisper takes for another.
+	certainShare = 0.98
 	// fullVote is the number of words that gives a window its whole weight.
 	fullVote = 20
 )
@@ -47,11 +49,31 @@ func (odds Odds) normalized() Odds {
 
 // Vote is what one window says of the language.
 type Vote struct {
-	Odds Odds
+	Odds Odds `json:"odds"`
+	// Language is the one that it was decoded in.
+	Language string `json:"language"`
 	// Words is how many it kept. A window without any abstains.
-	Words int
+	Words int `json:"words"`
 	// Last says that no votes follow.
-	Last bool
+	Last bool `json:"-"`
+}
+
+// Counts reports whether the window does not abstain.
+func (v Vote) Counts() bool { return v.Words > 0 && v.Odds != nil }
+
+// stands reports whether the window is so sure of its language that it would keep it in a recording of any other.
+func (v Vote) stands(r *request.Checked) bool {
+	language, share := r.Likeliest(v.Odds)
+	if language != v.Language || share < sureShare {
+		return false
+	}
+	for i := 0; i < len(v.Odds) && share < certainShare; i++ {
+		other := r.Tokenizer.Language(i)
+		if rival, _ := r.Rival(v.Odds, other); other != language && rival != language {
+			return false
+		}
+	}
+	return true
 }
 
 // Ballot settles a source's language from its first windows with speech. It counts votes
@@ -66,11 +88,18 @@ type Ballot struct {
 	counted, voters, opened int
 	tally                   Odds
 	language                string
+	// ahead says that the first voter's text need not wait.
+	ahead bool
 }
 
-// NewBallot opens the vote, unless the language is given.
-func NewBallot(r *request.Checked, language string) *Ballot {
-	return &Ballot{request: r, language: language, changed: make(chan struct{}), early: map[int]Vote{}}
+// NewBallot opens the vote for the windows from a place on, unless the language is known there.
+func NewBallot(r *request.Checked, from Place) *Ballot {
+	b := &Ballot{request: r, language: from.Language, changed: make(chan struct{}), early: map[int]Vote{}}
+	if from.Vote != nil {
+		b.counted = -1
+		b.Cast(-1, *from.Vote)
+	}
+	return b
 }
 
 // Winner returns the language, or "" while it is open.
@@ -98,7 +127,7 @@ func (b *Ballot) Cast(index int, v Vote) {
 }
 
 func (b *Ballot) count(v Vote) {
-	if v.Words > 0 && v.Odds != nil {
+	if v.Counts() {
 		if b.voters++; b.voters == 1 {
 			b.opened = b.counted
 		}
@@ -112,18 +141,21 @@ func (b *Ballot) count(v Vote) {
 	hurried := b.request.Streaming && b.request.Multilingual
 	if enough && share >= sureShare || hurried || v.Last || b.voters == ballotLimit || b.counted+1-b.opened == BallotSpan {
 		b.language = language
+	} else if b.counted == b.opened {
+		b.ahead = b.request.Multilingual || v.stands(b.request)
 	}
 }
 
-// Await returns the source's language, or "" for a window that comes before any speech.
+// Await returns the source's language, or "" for a window whose text does not depend on it: one that
+// comes before any speech, or the first with speech if that is sure of its own.
 func (b *Ballot) Await(ctx context.Context, index int) (string, error) {
 	for {
 		b.mutex.Lock()
 		language, changed := b.language, b.changed
-		beforeSpeech := index < b.counted && (b.voters == 0 || index < b.opened)
+		exempt := index < b.counted && (b.voters == 0 || index < b.opened || index == b.opened && b.ahead)
 		b.mutex.Unlock()
 		switch {
-		case beforeSpeech:
+		case exempt:
 			return "", nil
 		case language != "":
 			return language, nil

@@ -40,7 +40,7 @@ func TestTheBallotCountsInTheWindowsOrder(t *testing.T) {
 		"en": {{}, english, english, english, german, german, german, german},
 		"de": {{}, english, german, german, german, german, english, english},
 	} {
-		ballot := join.NewBallot(scripted.Check(t, request.Request{}), "")
+		ballot := join.NewBallot(scripted.Check(t, request.Request{}), join.Place{})
 		for index, vote := range slices.Backward(votes) {
 			if winner := ballot.Winner(); winner != "" {
 				t.Fatalf("%s won before the first window had voted", winner)
@@ -51,5 +51,46 @@ func TestTheBallotCountsInTheWindowsOrder(t *testing.T) {
 		if got, err := ballot.Await(t.Context(), 1); got != want || before != "" || err != nil {
 			t.Errorf("got %q and %v, and %q before any speech; want %q", got, err, before, want)
 		}
+	}
+}
+
+func TestOnlyASureFirstWindowGoesBeforeTheVote(t *testing.T) {
+	r := scripted.Check(t, request.Request{})
+	vote := func(language string, share float32) join.Vote {
+		odds := make(join.Odds, r.Tokenizer.Special().Languages)
+		for i := range odds {
+			if odds[i] = (1 - share) / float32(len(odds)-1); r.Tokenizer.Language(i) == language {
+				odds[i] = share
+			}
+		}
+		return join.Vote{Odds: odds, Language: language, Words: 20}
+	}
+	mixed := vote("en", 1)
+	mixed.Language = "mixed"
+	for name, c := range map[string]struct {
+		vote join.Vote
+		want string
+	}{
+		"sure": {vote("en", 0.92), ""}, "unsure": {vote("en", 0.8), "sv"}, "decoded in several": {mixed, "sv"},
+		"sure, with kin": {vote("no", 0.92), "sv"}, "certain, with kin": {vote("no", 0.99), ""},
+	} {
+		ballot := join.NewBallot(r, join.Place{})
+		for index, v := range append([]join.Vote{{}, c.vote}, slices.Repeat([]join.Vote{vote("sv", 1)}, 4)...) {
+			ballot.Cast(index, v)
+		}
+		first, _ := ballot.Await(t.Context(), 1)
+		if second, _ := ballot.Await(t.Context(), 2); first != c.want || second != "sv" {
+			t.Errorf("%s: the first two windows get %q and %q", name, first, second)
+		}
+	}
+}
+
+func TestAVoteFromBeforeAPlaceCounts(t *testing.T) {
+	english := join.Vote{Odds: join.Odds{1, 0, 0}, Language: "en", Words: 20}
+	ballot := join.NewBallot(scripted.Check(t, request.Request{}), join.Place{Vote: &english})
+	ballot.Cast(0, english)
+	ballot.Cast(1, english)
+	if got, _ := ballot.Await(t.Context(), 0); got != "en" {
+		t.Errorf("three votes gave %q", got)
 	}
 }

@@ -26,6 +26,8 @@ type Place struct {
 	Sample int64 `json:"sample"`
 	// Language is the source's, once that is known.
 	Language string `json:"language,omitzero"`
+	// Vote is that of the window before, if its text did not wait for the language.
+	Vote *Vote `json:"vote,omitzero"`
 	// Held are the segments from the last that was kept on, which wait for the text after their seam.
 	Held []transcript.Segment `json:"held,omitzero"`
 	// Clip, History and LastSpeech belong to sequential decoding.

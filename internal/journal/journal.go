@@ -88,6 +88,7 @@ func knows(r *request.Checked, language string) bool {
 func soundPlace(r *request.Checked, p join.Place) bool {
 	foreign := func(id int32) bool { return id < 0 || id >= r.Tokenizer.Special().Size }
 	return p.Sample >= 0 && cut.Seconds(p.Sample) <= request.MaxSeconds && knows(r, p.Language) &&
+		(p.Vote == nil || knows(r, p.Vote.Language) && len(p.Vote.Odds) == int(r.Tokenizer.Special().Languages)) &&
 		(p.Clip == 0 || p.Clip > 0 && r.Sequential != nil && p.Clip <= len(r.Sequential.Clips)) &&
 		len(p.History) <= r.PromptRoom() && !slices.ContainsFunc(p.History, foreign)
 }

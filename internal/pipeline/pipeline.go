@@ -19,8 +19,12 @@ import (
 	"github.com/whisper/whisper/internal/decode"
 	"github.com/whisper/whisper/internal/join"
 	"github.com/whisper/whisper/internal/journal"
+	"github.com/whisper/whisper/internal/schedule"
 	"github.com/whisper/whisper/transcript"
 )
+
+// hurriedWindows is how many of a source's windows are hurried at most, one after the other, until there is text.
+const hurriedWindows = 3
 
 // outcome is what became of one window, or the error that ended the source.
 type outcome struct {
@@ -31,7 +35,9 @@ type outcome struct {
 // run is one source on its way.
 type run struct {
 	hearer
-	ballot *join.Ballot
+	ballot   *join.Ballot
+	party    *schedule.Party
+	progress *progress
 	// unsound is set once a failure has ended a window or the vote early.
 	unsound atomic.Bool
 }
@@ -47,15 +53,19 @@ func Run(ctx context.Context, d *decode.Decoder, j *journal.Journal, source cut.
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	r := &run{hearer: hearer{d, j}, ballot: join.NewBallot(d.Request, from.Language)}
+	party, hurry := schedule.Join(ctx)
+	r := &run{
+		hearer: hearer{d, j}, ballot: join.NewBallot(d.Request, from), party: party,
+		progress: &progress{report: d.Request.Progress, reported: info.Duration, delivered: info.Duration},
+	}
 	// The room here lets later windows go on while an earlier one is decoded again.
 	outcomes := make(chan chan outcome, 2*cap(d.Queue.InFlight)+join.BallotSpan)
-	go r.launch(ctx, windows, outcomes)
-	for {
-		next, err := receive(ctx, outcomes)
+	go r.launch(ctx, windows, hurry, outcomes)
+	for count := 1; ; count++ {
+		next, err := await(ctx, r.progress, outcomes)
 		o := outcome{err: err}
 		if next != nil {
-			o, err = receive(ctx, next)
+			o, err = await(ctx, r.progress, next)
 		}
 		if err = cmp.Or(err, o.err); err != nil || next == nil {
 			if len(from.Held) > 0 && ctx.Err() == nil {
@@ -67,14 +77,21 @@ func Run(ctx context.Context, d *decode.Decoder, j *journal.Journal, source cut.
 		}
 		s := o.After(from.Held, d.Request)
 		from, s.Unsound, info = s.Next, r.unsound.Load(), transcript.Info{Language: s.Next.Language, Duration: s.Position}
+		if from.Vote != nil { // This stands if the run ends before the vote.
+			info.Language = from.Vote.Language
+		}
+		hurry = hurry && count < hurriedWindows && join.Draft{Segments: s.Segments}.Kept() == 0
+		r.progress.pass(hurry)
 		if err := deliver(s); err != nil {
 			return info, err
 		}
+		r.progress.tell()
 	}
 }
 
 // launch starts work on each window of the source, and queues where its outcome will arrive.
-func (r *run) launch(ctx context.Context, windows *cut.Cutter, outcomes chan<- chan outcome) {
+// The first may have haste.
+func (r *run) launch(ctx context.Context, windows *cut.Cutter, hurry bool, outcomes chan<- chan outcome) {
 	defer close(outcomes)
 	for index := 0; ; index++ {
 		p, err := windows.Next(ctx)
@@ -89,16 +106,29 @@ func (r *run) launch(ctx context.Context, windows *cut.Cutter, outcomes chan<- c
 			}
 			return
 		}
-		if !send(ctx, outcomes, result) || !send(ctx, r.Queue.InFlight, struct{}{}) {
+		haste, last := schedule.Ordinary, windows.Ended()
+		switch {
+		case !hurry || index > 0:
+		case last:
+			haste = schedule.Brief
+		default:
+			haste = schedule.First
+		}
+		if !send(ctx, outcomes, result) {
 			return
 		}
-		go func() { result <- r.window(ctx, index, p) }()
+		ctx, turn, err := r.Queue.Begin(ctx, r.party, haste)
+		if err != nil {
+			return
+		}
+		r.progress.add(cut.Seconds(endOf(p)), turn)
+		go func() { result <- r.window(ctx, turn, index, p, last) }()
 	}
 }
 
 // window transcribes one window. While the source's language is open, the window is decoded
 // in its own, votes with what it heard, and is decoded again if the vote goes another way.
-func (r *run) window(ctx context.Context, index int, p cut.Piece) outcome {
+func (r *run) window(ctx context.Context, turn *schedule.Turn, index int, p cut.Piece, last bool) outcome {
 	var language string
 	if !r.Request.Multilingual {
 		// If an earlier run knew the language by now, the same votes are about to give it again.
@@ -108,28 +138,27 @@ func (r *run) window(ctx context.Context, index int, p cut.Piece) outcome {
 		}
 	}
 	draft, err := r.hear(ctx, p, language)
-	<-r.Queue.InFlight // A window that waits for the vote must not keep other voters out.
+	turn.End() // A window that waits for the vote must not keep other voters out.
 	if err != nil {
 		r.unsound.Store(true)
 		r.ballot.Cast(index, join.Vote{Last: true})
 		return outcome{err: err}
 	}
-	r.ballot.Cast(index, join.Vote{Odds: draft.Odds, Words: draft.Kept()})
+	vote := join.Vote{Odds: draft.Odds, Language: draft.Language, Words: draft.Kept(), Last: last}
+	r.ballot.Cast(index, vote)
 	settled, err := r.ballot.Await(ctx, index)
 	if !r.Request.Multilingual && settled != "" && draft.Language != "" && draft.Language != settled {
 		draft, err = r.hear(ctx, p, settled)
 	}
-	end := p.Start + int64(len(p.Samples))
-	return outcome{join.Stretch{Segments: draft.Segments, Position: cut.Seconds(end), Next: join.Place{Sample: end, Language: settled}}, err}
+	next := join.Place{Sample: endOf(p), Language: settled}
+	if settled == "" && vote.Counts() {
+		next.Vote = &vote
+	}
+	return outcome{join.Stretch{Segments: draft.Segments, Position: cut.Seconds(next.Sample), Next: next}, err}
 }
 
-func receive[T any](ctx context.Context, from <-chan T) (value T, err error) {
-	select {
-	case value = <-from:
-	case <-ctx.Done():
-	}
-	return value, ctx.Err()
-}
+// endOf returns the sample of the source at which a window ends.
+func endOf(p cut.Piece) int64 { return p.Start + int64(len(p.Samples)) }
 
 func send[T any](ctx context.Context, to chan<- T, value T) bool {
 	select {
