@@ -106,8 +106,8 @@ func (d *display) Segment(input string, segment transcript.Segment) {
 func (d *display) Progress(progress job.Progress) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if progress.Share > 0 && progress.Seconds > 0 {
-		// Results come a batch at a time, so only the mean speed since the start is steady.
+	if progress.Share > 0 && progress.Worked() > 0 {
+		// The work is only estimated until a batch ends, so only the mean speed since the start is steady.
 		d.due = d.began.Add(time.Duration(float64(time.Since(d.began)) / progress.Share))
 	}
 	d.progress = progress
@@ -120,7 +120,7 @@ func (d *display) tick() {
 		return
 	}
 	d.ticks.Reset(200 * time.Millisecond)
-	label := wording.Time(d.progress.Seconds) + " transcribed"
+	label := wording.Time(d.progress.Worked()) + " transcribed"
 	if d.files > 1 {
 		label = fmt.Sprintf("%d/%d files, %s", d.progress.Done+d.progress.Skipped+d.progress.Failed, d.files, label)
 	}

@@ -137,12 +137,13 @@ func (t *transcription) Segment(_ string, segment transcript.Segment) {
 
 // Progress is told what part of this run's work is done. The item's share counts earlier runs too.
 func (t *transcription) Progress(progress job.Progress) {
-	if progress.Share <= 0 || progress.Seconds == 0 {
+	if progress.Share <= 0 || progress.Worked() == 0 {
 		return
 	}
 	toGo := (1 - progress.Share) / progress.Share // as a multiple of what this run has done
 	t.app.change(func() {
-		t.item.Share = t.item.Duration / (t.item.Duration + toGo*progress.Seconds)
+		worked := t.item.Duration + progress.Ahead.Seconds()
+		t.item.Share = worked / (worked + toGo*progress.Worked())
 		t.item.SecondsLeft = toGo * time.Since(t.started).Seconds()
 	})
 }

@@ -8,9 +8,11 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/audio"
+	"github.com/whisper/whisper/internal/schedule"
 	"github.com/whisper/whisper/transcript"
 )
 
@@ -57,9 +59,14 @@ type Progress struct {
 	Done, Skipped, Failed int
 	// Seconds is how much audio this run has transcribed.
 	Seconds float64
+	// Ahead is how much more audio the work on unfinished windows amounts to.
+	Ahead time.Duration
 	// Share is the part of the work that is done, from 0 to 1. It stays 0 for a stream.
 	Share float64
 }
+
+// Worked returns how many seconds of audio all of this run's work amounts to.
+func (p Progress) Worked() float64 { return p.Seconds + p.Ahead.Seconds() }
 
 // run is one call of Job.Run.
 type run struct {
@@ -79,7 +86,8 @@ func (j *Job) Run(ctx context.Context, tasks []Task) (Progress, error) {
 	}
 	// With the largest first, the job does not end on one recording that is slow to read.
 	slices.SortStableFunc(tasks, func(a, b Task) int { return cmp.Compare(b.size, a.size) })
-	ctx, cancel := context.WithCancelCause(ctx)
+	// Nobody waits for one file more than for another, so only the job's first text is hurried.
+	ctx, cancel := context.WithCancelCause(schedule.Together(ctx))
 	var loading sync.WaitGroup
 	loading.Go(func() {
 		var err error

@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/transcript"
@@ -43,11 +44,12 @@ func (m *meter) segment(input string, segment transcript.Segment) {
 	m.observer.Segment(input, segment)
 }
 
-// advance counts audio that was transcribed, and the bytes that it stands for.
-func (m *meter) advance(seconds float64, bytes int64) {
+// advance counts audio that was transcribed, a change in the work ahead of that, and the bytes that they stand for.
+func (m *meter) advance(seconds float64, ahead time.Duration, bytes int64) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.progress.Seconds += seconds
+	m.progress.Ahead += ahead
 	m.report(bytes)
 }
 
@@ -93,10 +95,12 @@ func (m *meter) skip(bytes int64) {
 
 // partMeter turns positions in a part into the seconds and the bytes that the meter counts.
 type partMeter struct {
-	task            *transcription
-	length          float64 // in seconds, or 0 if it is unknown
-	position        float64
-	bytes, reported int64
+	task   *transcription
+	length float64 // in seconds, or 0 if it is unknown
+	// The text has come up to position, and the work amounts to worked. The meter has ahead as their difference.
+	position, worked float64
+	ahead            time.Duration
+	bytes, reported  int64
 }
 
 func (t *transcription) newPartMeter(p part) *partMeter {
@@ -104,19 +108,38 @@ func (t *transcription) newPartMeter(p part) *partMeter {
 	return &partMeter{task: t, length: length.Seconds(), bytes: p.bytes}
 }
 
-func (p *partMeter) advanceTo(position float64) { p.task.advance(p.moveTo(position)) }
-
-func (p *partMeter) skipTo(position float64) {
-	_, bytes := p.moveTo(position)
-	p.task.skip(bytes)
+func (p *partMeter) advanceTo(position float64) {
+	seconds := position - p.position
+	p.position = position
+	p.report(seconds, p.moveTo(position))
 }
 
-func (p *partMeter) moveTo(position float64) (seconds float64, bytes int64) {
-	if p.length > 0 {
-		bytes = int64(float64(p.bytes)*min(position/p.length, 1)) - p.reported
+func (p *partMeter) workTo(worked float64) { p.report(0, p.moveTo(worked)) }
+
+func (p *partMeter) skipTo(position float64) {
+	p.position = position
+	p.task.skip(p.moveTo(position))
+}
+
+// close takes back the work that has given no text.
+func (p *partMeter) close() {
+	if p.worked = p.position; p.ahead != 0 {
+		p.report(0, 0)
 	}
-	seconds = position - p.position
-	p.position, p.reported = position, p.reported+bytes
+}
+
+func (p *partMeter) report(seconds float64, bytes int64) {
+	ahead := time.Duration((p.worked - p.position) * float64(time.Second))
+	p.task.advance(seconds, ahead-p.ahead, bytes)
+	p.ahead = ahead
+}
+
+// moveTo returns the bytes that the work has newly come to stand for.
+func (p *partMeter) moveTo(worked float64) (bytes int64) {
+	if p.worked = max(p.worked, worked); p.length > 0 {
+		bytes = int64(float64(p.bytes)*min(p.worked/p.length, 1)) - p.reported
+	}
+	p.reported += bytes
 	p.task.countedBytes.Add(bytes)
-	return seconds, bytes
+	return bytes
 }

@@ -25,6 +25,7 @@ type part struct {
 // transcribeSource hands a part's segments to take: first those of an earlier run, then new ones.
 func (t *transcription) transcribeSource(ctx context.Context, p part) (transcript.Info, error) {
 	progress := t.newPartMeter(p)
+	defer progress.close()
 	source := readAhead(p.source, t.seat)
 	select {
 	case <-t.seat.given:
@@ -33,6 +34,7 @@ func (t *transcription) transcribeSource(ctx context.Context, p part) (transcrip
 	}
 	t.start(t.model.Info())
 	request := t.request()
+	request.Progress = progress.workTo
 	rest := &remainder{source: source, ctx: ctx, task: t, channel: p.channel}
 	defer rest.close()
 	if t.workspace != nil && t.identity != nil {
