@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/whisper/whisper/tokenizer"
@@ -84,10 +85,29 @@ func newVerboseResult(c call, result *transcript.Transcript, brief briefResult) 
 }
 
 // eventStream sends a transcript's text as server-sent events. It sends no header until
-// a window is done, so that an early failure still gets its own status.
+// a window is done or the model has worked for progressEvery, so that an early failure still gets its own status.
 type eventStream struct {
 	*response
 	text strings.Builder
+	// length is the audio's, or 0 if that is unknown.
+	length time.Duration
+	// told is when the progress was last sent, or else when the work began.
+	told time.Time
+}
+
+const progressEvery = time.Second
+
+// progress sends a comment, since OpenAI's clients know no event for it.
+func (s *eventStream) progress(seconds float64) {
+	if time.Since(s.told) < progressEvery {
+		return
+	}
+	s.told = time.Now()
+	line := fmt.Sprintf(": progress %.1f", seconds)
+	if s.length > 0 {
+		line += fmt.Sprintf("/%.1f", max(s.length.Seconds(), seconds))
+	}
+	_ = s.sendText(line + "\n") // the next text finds that the client has gone
 }
 
 // add sends the segments of a window.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/audio"
@@ -39,10 +40,14 @@ func (s *Server) answer(ctx context.Context, w *response, c call, file io.Reader
 		return s.whyFailed(ctx, badAudio(err))
 	}
 	defer reader.Close() //nolint:errcheck // it always returns nil
-	if length, known := reader.Duration(); known && length > s.Limits.Duration {
+	length, known := reader.Duration()
+	if known && length > s.Limits.Duration {
 		return webcheck.Refuse(http.StatusRequestEntityTooLarge, "the audio is longer than the limit of %v", s.Limits.Duration)
 	}
-	events := eventStream{response: w}
+	events := eventStream{response: w, length: length, told: time.Now()}
+	if c.stream {
+		c.request.Progress = events.progress
+	}
 	result := new(transcript.Transcript)
 	source := webcheck.LimitAudio(clientAudio{reader}, s.Limits.Duration)
 	result.Info, err = c.model.Run(ctx, source, c.request, func(update whisper.Update) error {
