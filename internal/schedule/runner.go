@@ -104,7 +104,7 @@ func (r *runner) round() error {
 func (r *runner) serveAll() error {
 	more := r.admit(Ordinary)
 	switch {
-	case more && !r.hurried():
+	case more && (pauses(r.Device().Info) || !r.hurried()):
 		return nil // A step costs much the same for a full batch, so fill it first.
 	case len(r.running) == 0:
 		if len(r.waiting) == 0 || r.suits(r.waiting[r.first(Ordinary)].Window) {
