@@ -47,7 +47,7 @@ type Device interface {
 	Replay(slots Slots, pass Pass, times int, ops func(Pass))
 	// Repeat calls ops, which runs so many windows through encoder ops other than LogMel, and fills
 	// no CrossCache. The device may repeat a record of the calls: they must be the same whenever
-	// the stream, a Residual buffer, and the windows are.
+	// the stream, a Residual buffer, the windows and their Thinning are.
 	Repeat(stream Buffer, windows int, ops func())
 	// Wait returns when all ops have run, with the first error among them.
 	Wait() error
@@ -75,6 +75,9 @@ type Info struct {
 	StepsPerWait int
 	// CacheBytes is the size of one element of a cross-attention cache.
 	CacheBytes int
+	// Thins says that the ops take a Thinning, for one window at a time: EncoderWindows is then 1.
+	// Other devices are only given the zero value.
+	Thins bool
 }
 
 // Allocator makes what the ops work on.

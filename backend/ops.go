@@ -12,7 +12,7 @@ type Ops interface {
 	// Norm writes the layer norm of the leading rows of a Residual buffer.
 	Norm(out, in Buffer, norm Norm, rows int)
 	Linear(Linear)
-	// Attention lets every position of each window attend to all of that window.
+	// Attention lets every row of each window attend to all of that window.
 	// Window i has entry i of the cache. Scores are scaled by HeadSize^-0.5.
 	Attention(out, query Buffer, cache Cache, windows int)
 	CachedAttention(CachedAttention)
@@ -38,6 +38,9 @@ type Clip struct {
 	Frames int
 	// Peak is the log10 mel power that values are floored 8 below, or OwnPeak.
 	Peak float32
+	// Thin is for the network, on a device that Thins. Its Whole must reach two positions
+	// past the sound, so that the convolutions give the same at each one after that.
+	Thin Thinning
 }
 
 // OwnPeak as a Clip's Peak stands for the greatest value among its Frames.
@@ -51,6 +54,8 @@ type Conv struct {
 	Windows, Frames, Stride int
 	// Add, if not nil, is an Exact buffer that is added to each window's result.
 	Add Buffer
+	// Thin says which of Add's rows, one for each position of a whole window, go to the result's.
+	Thin Thinning
 }
 
 // Linear multiplies the leading rows of In by a Dense.
@@ -67,6 +72,8 @@ type Linear struct {
 	Cache Cache
 	// Entries gives each window's entry in a CrossCache. In an EncoderCache, window i has entry i.
 	Entries []int
+	// Thin says what the rows stand for in such an entry, and attention to it counts them so.
+	Thin Thinning
 	// Slots gives each row's entry and time in a SelfCache. For the logits, if not nil,
 	// it says how large a batch to expect.
 	Slots Slots
@@ -82,6 +89,7 @@ type CachedAttention struct {
 	Rows       int
 	// Keep lists, in rising order, the heads of a CrossCache whose scaled scores, before
 	// the softmax, are kept for sequences that ask for it. Keep[i] has the number FirstKept+i.
+	// Of a thinned window, only the scores of its Whole positions are kept.
 	Keep      []int
 	FirstKept int
 }

@@ -89,7 +89,7 @@ type testCase struct {
 }
 
 func cases() []testCase {
-	return slices.Concat(encoderCases(), linearCases(), attentionCases(), pickCases(), replayCases())
+	return slices.Concat(encoderCases(), linearCases(), attentionCases(), thinningCases(), pickCases(), replayCases())
 }
 
 // Run checks every op, each in a subtest such as "width=384/Linear/decoder-up".

@@ -63,6 +63,9 @@ func (r *recorder) Errorf(format string, arguments ...any) {
 	r.errors += fmt.Sprintf(format, arguments...) + "\n"
 }
 
+// miscount leaves a window its rows, and has the last alone count for all the padding.
+func miscount(op *backend.Linear) { op.Thin = backend.Thinning{Whole: op.Rows - 1, Stride: 1 << 20} }
+
 func TestPlantedFaultsAreFound(t *testing.T) {
 	for _, c := range []struct {
 		name   string
@@ -75,6 +78,8 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 		{"CachedAttention/cross", faulty{sequence: func(s *backend.Sequence) { s.Window = 1 }}, "elements are wrong"},
 		{"CachedAttention/self", faulty{sequence: func(s *backend.Sequence) { s.Origins = make([]int32, len(s.Origins)) }}, "elements are wrong"},
 		{"CachedAttention/scores", faulty{sequence: func(s *backend.Sequence) { s.KeepScores = true }}, "elements are wrong"},
+		{"Thinned/Attention", faulty{linear: miscount}, "elements are wrong"},
+		{"Thinned/CachedAttention", faulty{linear: miscount}, "elements are wrong"},
 		{"Pick/rules", faulty{sequence: func(s *backend.Sequence) { s.MaxFirstTime++ }}, "a time at first: the tokens"},
 		{"Pick/rules", faulty{sequence: func(s *backend.Sequence) { s.Seed++ }}, "sampled warm: the tokens"},
 		{"Pick/prompt", faulty{sequence: func(s *backend.Sequence) { s.Probe++ }}, "the language scores"},

@@ -25,7 +25,7 @@ type attention struct {
 	cache      *windowCache
 }
 
-// score returns the scaled scores of the given rows, a.cache.padded for each.
+// score returns the scaled scores of the given rows, as many for each as the entry has when padded.
 func (a *attention) score(w *worker, entry, head int, rows []int) []float32 {
 	c, size := a.cache, a.cache.format.RowSize(headSize)
 	queries, scaled := w.rows.bytes(len(rows)*size), w.values.floats(len(rows)*headSize)
@@ -37,23 +37,24 @@ func (a *attention) score(w *worker, entry, head int, rows []int) []float32 {
 	for i := range rows {
 		c.format.EncodeRow(queries[i*size:], scaled[i*headSize:][:headSize])
 	}
-	scores := w.scores.floats(len(rows) * c.padded)
+	padded := c.padded(entry)
+	scores := w.scores.floats(len(rows) * padded)
 	keys, _ := c.head(entry, head)
 	c.format.Multiply(&vector.Product{
-		Out: scores, OutStride: c.padded, In: queries, Matrix: keys,
-		Rows: len(rows), Columns: c.padded, Depth: headSize,
+		Out: scores, OutStride: padded, In: queries, Matrix: keys,
+		Rows: len(rows), Columns: padded, Depth: headSize,
 	})
 	return scores
 }
 
 // mix writes the rows' values, weighted by the softmax of their scores.
 func (a *attention) mix(w *worker, entry, head int, rows []int, scores []float32) {
-	c, size := a.cache, a.cache.format.RowSize(keyBlock)
-	blocks := c.padded / keyBlock
+	c, size, padded := a.cache, a.cache.format.RowSize(keyBlock), a.cache.padded(entry)
+	blocks := padded / keyBlock
 	weights := w.weights.bytes(blocks * len(rows) * size) // [block][row]
 	var totals [queryTile]float32
 	for i := range rows {
-		totals[i] = a.kernels.Softmax(c.format, weights[i*size:], len(rows)*size, scores[i*c.padded:][:c.padded])
+		totals[i] = a.kernels.Softmax(c.format, weights[i*size:], len(rows)*size, scores[i*padded:][:padded])
 	}
 	mixed := w.values.floats(len(rows) * headSize)
 	_, values := c.head(entry, head)
@@ -72,13 +73,13 @@ func (a *attention) mix(w *worker, entry, head int, rows []int, scores []float32
 // windowJob is an Attention. A task is a run of queries of one head of one window.
 type windowJob struct {
 	attention
-	runs int
+	rows, runs int
 }
 
-// Attention lets every position of each window attend to all of that window.
+// Attention lets every row of each window attend to all of that window.
 func (d *Device) Attention(out, query backend.Buffer, cache backend.Cache, windows int) {
 	c := cache.(*windowCache)
-	d.windows = windowJob{attention{d.kernels, out.(*buffer), query.(*buffer), c}, quant.CeilDiv(c.time, taskQueries)}
+	d.windows = windowJob{attention{d.kernels, out.(*buffer), query.(*buffer), c}, c.rows(0), quant.CeilDiv(c.rows(0), taskQueries)}
 	d.run(&d.windows, windows*c.heads*d.windows.runs)
 }
 
@@ -86,10 +87,10 @@ func (j *windowJob) do(w *worker, task int) {
 	c := j.cache
 	window, head, first := task/j.runs/c.heads, task/j.runs%c.heads, task%j.runs*taskQueries
 	var tile [queryTile]int
-	for end := min(c.time, first+taskQueries); first < end; first += queryTile {
+	for end := min(j.rows, first+taskQueries); first < end; first += queryTile {
 		rows := tile[:min(queryTile, end-first)]
 		for i := range rows {
-			rows[i] = window*c.time + first + i
+			rows[i] = window*j.rows + first + i
 		}
 		j.mix(w, window, head, rows, j.score(w, window, head, rows))
 	}
@@ -153,9 +154,11 @@ func (j *crossJob) do(w *worker, task int) {
 }
 
 func (j *crossJob) keepScores(kept int, rows []int, scores []float32) {
+	window := j.window(rows[0])
+	padded, filled := j.cache.padded(window), j.cache.rows(window)
 	for i, index := range rows {
 		if row := j.slots.rows[index]; j.slots.slots[row.Slot].KeepScores {
-			copy(j.slots.keptScores(row.Row, kept), scores[i*j.cache.padded:][:j.cache.time])
+			copy(j.slots.keptScores(row.Row, kept), scores[i*padded:][:filled])
 		}
 	}
 }

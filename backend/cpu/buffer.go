@@ -9,8 +9,8 @@ import (
 // buffer is rows of f32. Each has room for a whole number of vector.Steps.
 type buffer struct {
 	*block
-	values       []float32
-	cols, stride int
+	values             []float32
+	rows, cols, stride int
 }
 
 // NewBuffer allocates a buffer.
@@ -25,7 +25,7 @@ func (d *Device) NewBuffer(spec backend.BufferSpec) (backend.Buffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &buffer{block: b, values: b.floats(), cols: spec.Cols, stride: stride}, nil
+	return &buffer{block: b, values: b.floats(), rows: spec.Rows, cols: spec.Cols, stride: stride}, nil
 }
 
 func (b *buffer) row(i int) []float32 { return b.values[i*b.stride:][:b.cols] }

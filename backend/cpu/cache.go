@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"math"
+
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/backend/cpu/vector"
 	"github.com/whisper/whisper/quant"
@@ -16,12 +18,14 @@ const (
 )
 
 // windowCache holds each head of a window as packed matrices: the keys with a
-// column for each position, then the values of each keyBlock.
+// column for each row, then the values of each keyBlock. A thinned window uses the start of both.
 type windowCache struct {
 	*block
-	kernels             *vector.Kernels
-	format              *vector.Format
-	heads, time, padded int
+	kernels     *vector.Kernels
+	format      *vector.Format
+	heads, time int
+	// thin has the Thinning of each entry.
+	thin []backend.Thinning
 }
 
 // selfCache is f32, and [slot][head][time] of a key and then its value.
@@ -39,7 +43,7 @@ func (d *Device) NewCache(spec backend.CacheSpec) (backend.Cache, error) {
 		}
 		return &selfCache{b, spec.Heads, spec.Time}, nil
 	}
-	c := &windowCache{kernels: d.kernels, format: d.kernels.Floats, heads: spec.Heads, time: spec.Time, padded: quant.RoundUp(spec.Time, keyBlock)}
+	c := &windowCache{kernels: d.kernels, format: d.kernels.Floats, heads: spec.Heads, time: spec.Time, thin: make([]backend.Thinning, spec.Entries)}
 	if d.precision == Int8 {
 		c.format = d.kernels.CoarseBytes
 	}
@@ -50,10 +54,16 @@ func (d *Device) NewCache(spec backend.CacheSpec) (backend.Cache, error) {
 	return c, nil
 }
 
-func (c *windowCache) keyBytes() int { return c.format.MatrixSize(c.padded, headSize) }
+// rows returns how many rows an entry holds, and padded how many its keyBlocks have.
+func (c *windowCache) rows(entry int) int   { return c.thin[entry].Rows(c.time) }
+func (c *windowCache) padded(entry int) int { return quant.RoundUp(c.rows(entry), keyBlock) }
+
+func (c *windowCache) keyBytes() int {
+	return c.format.MatrixSize(quant.RoundUp(c.time, keyBlock), headSize)
+}
 
 func (c *windowCache) headBytes() int {
-	return c.keyBytes() + c.padded/keyBlock*c.format.MatrixSize(headSize, keyBlock)
+	return c.keyBytes() + quant.CeilDiv(c.time, keyBlock)*c.format.MatrixSize(headSize, keyBlock)
 }
 
 func (c *windowCache) head(entry, head int) (keys, values []byte) {
@@ -80,12 +90,23 @@ func (c *windowCache) store(w *worker, entry, part, position int, rows []float32
 		return
 	}
 	for first := 0; first < keyBlock; first += width {
-		for i := max(0, count-first); i < width; i++ {
+		for i := range bias {
 			bias[i] = masked
+			if first+i < count {
+				bias[i] = c.logCount(entry, position+first+i)
+			}
 		}
 		c.kernels.Transpose(panel, rows[first*headSize:], width, headSize)
 		c.format.EncodePanel(keys[c.format.MatrixSize(position+first, headSize):], panel, width, headSize, bias)
 	}
+}
+
+// logCount is what a row's score gains, so that the softmax counts it for all that it stands for.
+func (c *windowCache) logCount(entry, row int) float32 {
+	if _, count := c.thin[entry].Place(row, c.time); count > 1 {
+		return float32(math.Log(float64(count)))
+	}
+	return 0
 }
 
 // start returns the index of a key. Its value follows it.

@@ -111,7 +111,7 @@ func (d *Device) Info() backend.Info {
 
 		// This makes for batches of about 8, which read the weights seldom enough.
 		Memory:         160<<20 + 5*d.weightBytes/2,
-		EncoderWindows: 1, StepsPerWait: 1, CacheBytes: 4,
+		EncoderWindows: 1, StepsPerWait: 1, CacheBytes: 4, Thins: true,
 	}
 	if d.precision == Int8 {
 		info.CacheBytes = 1

@@ -25,8 +25,9 @@ type productJob struct {
 	in               []byte
 	weights          *dense
 	gelu, accumulate bool
-	// add is added to each window's result.
-	add *buffer
+	// add is added to each window's result, by the positions that thin gives its rows.
+	add  *buffer
+	thin backend.Thinning
 	// Columns from direct on go to the cache, at the given entries or rows.
 	direct  int
 	cache   backend.Cache
@@ -54,9 +55,21 @@ func (d *Device) Linear(op backend.Linear) {
 		j.direct -= 2 * m.columns / m.parts
 	}
 	if cache, ok := op.Cache.(*windowCache); ok {
-		j.windows, j.windowRows, j.blockRows = op.Rows/cache.time, cache.time, keyBlock
+		j.windowRows = op.Thin.Rows(cache.time)
+		j.windows, j.blockRows = op.Rows/j.windowRows, keyBlock
+		for window := range j.windows {
+			cache.thin[j.entry(window)] = op.Thin
+		}
 	}
 	j.start()
+}
+
+// entry returns where a window goes in a windowCache.
+func (j *productJob) entry(window int) int {
+	if j.entries == nil {
+		return window
+	}
+	return j.entries[window]
 }
 
 // Conv is a product whose rows are three neighbouring frames.
@@ -65,7 +78,7 @@ func (d *Device) Conv(op backend.Conv) {
 	in := d.encode(encodeJob{in: op.In.(*buffer), weights: m, rows: op.Windows * rows, frames: op.Frames, stride: op.Stride})
 	*j = productJob{
 		Device: d, out: op.Out.(*buffer), in: in, weights: m, gelu: true, direct: m.columns,
-		windows: op.Windows, windowRows: rows,
+		windows: op.Windows, windowRows: rows, thin: op.Thin,
 	}
 	j.add, _ = op.Add.(*buffer)
 	j.start()
@@ -111,11 +124,7 @@ func (j *productJob) do(w *worker, task int) {
 		heads, part := product.Out[:product.Rows*headSize], (column-j.direct)/headSize
 		switch cache := j.cache.(type) {
 		case *windowCache:
-			entry := window
-			if j.entries != nil {
-				entry = j.entries[window]
-			}
-			cache.store(w, entry, part, position, heads)
+			cache.store(w, j.entry(window), part, position, heads)
 		case *selfCache:
 			cache.store(j.slots.rows[first:][:product.Rows], part, heads)
 		}
@@ -128,6 +137,7 @@ func (j *productJob) activate(product *vector.Product, position, column int) {
 		j.kernels.GELU(product.Out, product.Rows, product.OutStride)
 	}
 	for i := 0; j.add != nil && i < product.Rows; i++ {
-		j.kernels.Add(product.Out[i*product.OutStride:], j.add.row(position + i)[column:][:product.Columns])
+		place, _ := j.thin.Place(position+i, j.add.rows)
+		j.kernels.Add(product.Out[i*product.OutStride:], j.add.row(place)[column:][:product.Columns])
 	}
 }
