@@ -33,6 +33,7 @@ type Batch struct {
 
 	maker          maker
 	encoderWindows int
+	thins          bool
 	rows           int
 
 	mel, conv  backend.Buffer
@@ -66,6 +67,7 @@ func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
 	b := &Batch{
 		Network: n, maker: maker{device: n.device},
 		encoderWindows: min(options.Windows, n.device.Info().EncoderWindows),
+		thins:          n.device.Info().Thins,
 		rows:           max(options.Slots, minRows),
 		layers:         make([]layerState, s.DecoderLayers),
 	}
