@@ -1,5 +1,8 @@
 // Package hear takes one piece of audio through decode and align, in as many ways as judge asks
 // for. The tries share the piece's encoding, which is most of the work.
+//
+// A short piece is first encoded with its padding thinned. If that leaves any doubt, it is encoded
+// again as a whole window, which is what the model was trained on.
 package hear
 
 import (
@@ -8,7 +11,9 @@ import (
 	"unicode"
 
 	"github.com/whisper/whisper/audio/speech"
+	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/internal/align"
+	"github.com/whisper/whisper/internal/cut"
 	"github.com/whisper/whisper/internal/decode"
 	"github.com/whisper/whisper/internal/join"
 	"github.com/whisper/whisper/internal/judge"
@@ -16,7 +21,7 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
-// Piece is audio on the device. Its caller releases the Window.
+// Piece is audio on the device. Its caller releases it.
 type Piece struct {
 	*decode.Decoder
 	Window  *schedule.Window
@@ -27,7 +32,8 @@ type Piece struct {
 	Seed        uint32
 
 	// heard is nil until the model has heard the piece without a prompt.
-	heard *decode.Probe
+	heard   *decode.Probe
+	samples []float32
 }
 
 // Reading is the words of one try.
@@ -43,7 +49,33 @@ type Reading struct {
 
 // New returns samples as a Piece.
 func New(d *decode.Decoder, samples []float32, profile *speech.Profile) *Piece {
-	return &Piece{Decoder: d, Window: d.Window(decode.Clip(samples, profile)), Profile: profile}
+	clip := decode.Clip(samples, profile)
+	if d.Queue.Device().Thins {
+		clip.Thin = d.Request.Shape.Thinning(clip.Frames, d.Request.Padding)
+	}
+	return &Piece{Decoder: d, Window: d.Window(clip), Profile: profile, samples: samples}
+}
+
+// Release gives up the piece's place on the device.
+func (p *Piece) Release() { p.Queue.Release(p.Window) }
+
+func (p *Piece) thinned() bool { return p.Window.Clip.Thin != backend.Thinning{} }
+
+// widen puts the whole window in place of a thinned one, and forgets what that gave.
+func (p *Piece) widen() {
+	p.Release()
+	whole := p.Decoder.Window(p.Window.Clip)
+	whole.Clip.Thin, whole.Urgent = backend.Thinning{}, p.Window.Urgent
+	p.Window, p.heard = whole, nil
+}
+
+// languageInDoubt is asked whether or not the recording's language is known yet, for that is a matter of timing.
+func (p *Piece) languageInDoubt() bool {
+	if p.heard == nil {
+		return false
+	}
+	_, share := p.Request.Likeliest(p.heard.Odds)
+	return judge.InDoubt(share)
 }
 
 // Odds returns the probability of each language.
@@ -54,6 +86,10 @@ func (p *Piece) Odds(ctx context.Context) ([]float32, error) {
 			return nil, err
 		}
 		p.heard = &probe
+	}
+	if p.thinned() && p.languageInDoubt() {
+		p.widen()
+		return p.Odds(ctx)
 	}
 	return p.heard.Odds, nil
 }
@@ -103,8 +139,22 @@ func (p *Piece) styled(ctx context.Context, bare Reading) (Reading, error) {
 	return got, nil
 }
 
-// Try decodes the piece once, as text that starts with a prefix.
+// Try decodes the piece as text that starts with a prefix. Sampling and time tokens are for what
+// has failed once, so they get the whole window.
 func (p *Piece) Try(ctx context.Context, language string, prompt []int32, prefix ...int32) (Reading, error) {
+	if p.thinned() && !p.Times && p.Temperature == 0 {
+		got, err := p.try(ctx, language, prompt, prefix)
+		if err != nil || !p.thinned() || !p.languageInDoubt() && got.Clear(cut.Piece{Samples: p.samples}) {
+			return got, err
+		}
+	}
+	if p.thinned() {
+		p.widen()
+	}
+	return p.try(ctx, language, prompt, prefix)
+}
+
+func (p *Piece) try(ctx context.Context, language string, prompt, prefix []int32) (Reading, error) {
 	r, plan := p.Request, p.TimedPlan(prompt, language, p.Times, p.Profile.Steps())
 	if plan.Tokens, plan.Seed = append(plan.Tokens, prefix...), p.Seed; len(prompt) > 0 {
 		if _, err := p.Odds(ctx); err != nil {

@@ -96,7 +96,7 @@ func (l *listener) read(ctx context.Context, p Pass, profile *speech.Profile) (r
 	}
 	audio := hear.New(l.Decoder, p.Samples, profile)
 	audio.Window.Urgent = true
-	defer l.Queue.Release(audio.Window)
+	defer audio.Release()
 	language, share := cmp.Or(p.Language, r.Language), 1.0
 	if language == "" {
 		odds, err := audio.Odds(ctx)

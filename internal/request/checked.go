@@ -22,6 +22,8 @@ type Model struct {
 	// OwnLanguage and OwnTranslate are the language and the task that a fine-tune was made for.
 	OwnLanguage  string
 	OwnTranslate bool
+	// Padding is how much of the silence after a short clip the model needs.
+	Padding model.Padding
 }
 
 // Checked is a request that a model can serve. Its defaults are filled in, its Languages are

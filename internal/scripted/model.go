@@ -23,6 +23,8 @@ type Pick struct {
 type Model struct {
 	// Write turns what a window holds into its text. The default writes it all.
 	Write func(held []Pick, sequence backend.Sequence) []Pick
+	// Thinned, if not nil, turns what a window holds into what is left of that once it is thinned.
+	Thinned func(held []Pick) []Pick
 	// NoSpeech is that probability for every window. Turbo's is 0.
 	NoSpeech float32
 	// Size is the batch's, 4 by default. Fits, if not nil, says whether there is memory for a batch.
@@ -43,7 +45,7 @@ type Model struct {
 // Spec describes the model to package request.
 func Spec() request.Model {
 	shape := model.Shape{Bands: 80, Width: 64, Vocabulary: 51865, EncoderLayers: 1, DecoderLayers: 1, AudioPositions: 1500, TextPositions: 448}
-	return request.Model{Name: "script", Shape: shape, Tokenizer: Tokenizer(), AlignmentHeads: 1}
+	return request.Model{Name: "script", Shape: shape, Tokenizer: Tokenizer(), AlignmentHeads: 1, Padding: model.Padding{Margin: 50, Stride: 16}}
 }
 
 // Device returns the model as a device.
@@ -125,6 +127,9 @@ func (b *scriptedBatch) Encode(clips []backend.Clip, windows []int) {
 			if samples[at] == wordMarker {
 				held = append(held, Pick{int32(samples[at+1] * (1 << 16)), at / speech.Step, -0.1})
 			}
+		}
+		if b.Thinned != nil && clip.Thin != (backend.Thinning{}) {
+			held = b.Thinned(held)
 		}
 		b.windows[windows[i]] = held
 		b.record(func() {
