@@ -74,7 +74,7 @@ func (h hearer) read(ctx context.Context, p cut.Piece, draft join.Draft) (_ join
 		return join.Draft{}, nil
 	}
 	audio := hear.New(h.Decoder, p.Samples, profile)
-	defer h.Queue.Release(audio.Window)
+	defer audio.Release()
 	if draft.Language = cmp.Or(draft.Language, draft.Given); draft.Language == "" {
 		if draft.Odds, err = audio.Odds(ctx); err != nil {
 			return draft, err
