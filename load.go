@@ -82,7 +82,7 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 	}
 	p.spec = request.Model{
 		Name: c.Name, Shape: network.Shape(), Tokenizer: c.Tokenizer, AlignmentHeads: len(c.AlignmentHeads),
-		OwnLanguage: c.Language, OwnTranslate: c.Translate,
+		OwnLanguage: c.Language, OwnTranslate: c.Translate, Padding: c.Padding,
 	}
 	p.batches = schedule.NewDevice(network, c.Tokenizer.Special(), c.AlignmentHeads, options.BatchSize)
 	p.Info = Info{Name: c.Name, Device: p.batches.Name, PassedOver: choice.passedOver, BatchSize: p.batches.Size}

@@ -54,6 +54,8 @@ type Checkpoint struct {
 	// that its task is to translate. They are defaults for requests, and OpenAI's models set neither.
 	Language  string
 	Translate bool
+	// Padding is zero, which asks for all of it, unless these very weights were measured with less.
+	Padding model.Padding
 
 	source   string // what Remove deletes, by which packs are filed
 	files    []string
@@ -86,6 +88,7 @@ func open(at location, options Options, read func(*Checkpoint) error) (*Checkpoi
 	}
 	c.Fingerprint = shortHash(c.identity.Sum(nil))
 	c.AlignmentHeads = alignmentHeads(c.AlignmentHeads, c.Shape, c.Name)
+	c.Padding = paddings[signature(c.Tensors)]
 	return c, nil
 }
 

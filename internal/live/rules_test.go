@@ -36,7 +36,7 @@ func loadDecoder(t testing.TB, name string, threads int) *decode.Decoder {
 	device := must(cpu.New(cpu.Options{Threads: threads, Precision: cpu.Int8}))(t)
 	network := must(model.New(device, checkpoint.Tensors))(t)
 	queue := schedule.New(schedule.NewDevice(network, checkpoint.Tokenizer.Special(), checkpoint.AlignmentHeads, 0), schedule.Options{})
-	spec := request.Model{Shape: network.Shape(), Tokenizer: checkpoint.Tokenizer, AlignmentHeads: len(checkpoint.AlignmentHeads)}
+	spec := request.Model{Shape: network.Shape(), Tokenizer: checkpoint.Tokenizer, AlignmentHeads: len(checkpoint.AlignmentHeads), Padding: checkpoint.Padding}
 	t.Cleanup(func() {
 		queue.Close()
 		_, _ = device.Close(), checkpoint.Close()
