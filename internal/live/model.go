@@ -2,8 +2,8 @@ package live
 
 import "time"
 
-// ModelFor returns the largest model whose encoder takes at most a third of the latency,
-// which is one step, given the time that tiny's takes.
+// ModelFor returns the largest model whose encoder takes at most a third of the latency
+// for a whole window, given the time that tiny's takes.
 func ModelFor(tiny, latency time.Duration, translate bool) string {
 	largest := "turbo"
 	if translate {
@@ -14,7 +14,7 @@ func ModelFor(tiny, latency time.Duration, translate bool) string {
 		name string
 		work float64
 	}{{largest, 62}, {"small", 9.3}, {"base", 2.4}} {
-		if tiny.Seconds()*size.work <= policyFor(latency).step {
+		if tiny.Seconds()*size.work <= latency.Seconds()/3 {
 			return size.name
 		}
 	}

@@ -26,7 +26,7 @@ type policy struct {
 // policyFor goes by agreement, which in BenchmarkRules is about as quick as the edge, with fewer errors.
 func policyFor(latency time.Duration) policy {
 	l := latency.Seconds()
-	return policy{step: l / 3, agreement: true, pause: max(0.8*l, 0.6), patience: max(2*l, 2)}
+	return policy{step: l / 4, agreement: true, pause: max(0.8*l, 0.6), patience: max(2*l, 2)}
 }
 
 // settled returns how many of a pass's new words are final, while speech goes on.

@@ -9,10 +9,10 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
-// A window is shortened when it passes either of these. The second leaves the decoder
-// room in scripts that take many tokens a word.
+// A window is shortened when it passes either of these. The first bounds what a thinned pass costs,
+// and the second leaves the decoder room in scripts that take many tokens a word.
 const (
-	longSeconds = 14
+	longSeconds = 10
 	longTokens  = 100
 )
 
