@@ -61,9 +61,6 @@ func (s *flacSplitter) readHeader() error {
 	if err := shape.check(); err != nil {
 		return err
 	}
-	if s.depth > 24 {
-		return &notBuiltInError{fmt.Sprintf("a %d-bit FLAC file", s.depth)}
-	}
 	s.stream = &stream{shape, &coding{newCodec: s.newCodec, leadIn: func([]packet) []packet { return nil }}}
 	for last := false; !last; {
 		if head = s.in.peek(4); len(head) < 4 {

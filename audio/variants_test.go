@@ -286,3 +286,44 @@ func TestFLACVariants(t *testing.T) {
 		})
 	}
 }
+
+// Two channels of 32 bits differ by 33, which neither ffmpeg 5 nor the encoder above can write.
+func TestFLACOf32Bits(t *testing.T) {
+	const block, firstOrder, escape = 192, 9, 31
+	var file []byte
+	at := 0
+	put := func(bits int, value int64) {
+		for ; bits > 0; bits, at = bits-1, at+1 {
+			file = append(file, make([]byte, at/8+1-len(file))...)
+			file[at/8] |= byte(value>>(bits-1)&1) << (7 - at%8)
+		}
+	}
+	var want []float32
+	for number, code := range []int64{1, 8, 9, 10} { // left and right, left and side, side and right, mid and side
+		var channels [2][block]int64
+		for i := range block {
+			left := int64(math.MaxInt32 * math.Cos(float64(i)/9))
+			right := -left * 7 / 8
+			pair := [][2]int64{{left, right}, {left, left - right}, {left - right, right}, {(left + right) >> 1, left - right}}[number]
+			channels[0][i], channels[1][i] = pair[0], pair[1]
+			want = append(want, float32(left)/(1<<31), float32(right)/(1<<31))
+		}
+		start := len(file)
+		put(40, 0xfff8100e00|code<<12|int64(number))
+		put(8, int64(flacHeaderChecksum.of(file[start:])))
+		for channel, samples := range channels {
+			put(8, firstOrder<<1)
+			put([][2]int{{32, 32}, {32, 33}, {33, 32}, {32, 33}}[number][channel], samples[0])
+			put(16, 1<<14|escape<<5|31) // one partition of plain differences
+			for i := 1; i < block; i++ {
+				put(31, samples[i]-samples[i-1])
+			}
+		}
+		put(-at&7, 0)
+		put(16, int64(flacFrameChecksum.of(file[start:])))
+	}
+	header := binary.BigEndian.AppendUint64([]byte("fLaC\x80\x00\x00\x22\x00\xc0\x00\xc0\x00\x00\x00\x00\x00\x00"), 48000<<44|1<<41|31<<36|4*block)
+	t.Setenv("PATH", "")
+	got, _ := decodeVariant(t, slices.Concat(header, make([]byte, 16), file), 48000, 2)
+	wantSamples(t, got, want, 0)
+}

@@ -35,12 +35,12 @@ func (b *bitReader) read(count uint) uint {
 	return uint(word >> (64 - count))
 }
 
-func (b *bitReader) signed(count uint) int32 {
+func (b *bitReader) signed(count uint) int64 {
 	word := b.peek()
 	if b.position += count; count == 0 {
 		return 0
 	}
-	return int32(int64(word) >> (64 - count))
+	return int64(word) >> (64 - count)
 }
 
 // unary counts the zeros before a one.
@@ -57,10 +57,10 @@ func (b *bitReader) unary() (zeros uint) {
 }
 
 // rice reads numbers whose high part is in unary, and whose low part has so many bits.
-func (b *bitReader) rice(dst []int32, low uint) {
+func rice[T sample](b *bitReader, dst []T, low uint) {
 	for len(dst) > 0 {
-		if dst = dst[b.shortRice(dst, low):]; len(dst) > 0 {
-			dst[0] = unfold(uint32(b.unary()<<low | b.read(low)))
+		if dst = dst[shortRice(b, dst, low):]; len(dst) > 0 {
+			dst[0] = T(unfold(uint32(b.unary()<<low | b.read(low))))
 			dst = dst[1:]
 		}
 	}
@@ -68,7 +68,7 @@ func (b *bitReader) rice(dst []int32, low uint) {
 
 // shortRice is rice as long as each number fits a word, and returns how many it has read. It
 // takes two from a word where it can, since each word's place waits for the numbers before it.
-func (b *bitReader) shortRice(dst []int32, low uint) (i int) {
+func shortRice[T sample](b *bitReader, dst []T, low uint) (i int) {
 	data, position := b.data, b.position
 	for ; i+1 < len(dst) && position/8+8 <= uint(len(data)); i += 2 {
 		word := binary.BigEndian.Uint64(data[position/8:position/8+8]) << (position % 8)
@@ -80,8 +80,8 @@ func (b *bitReader) shortRice(dst []int32, low uint) (i int) {
 			break
 		}
 		// Each number is shifted down with the one that ends its zeros, which counts as one of them.
-		dst[i] = unfold(uint32((62-low-first)<<(low&31)) + uint32(word>>(first&63)))
-		dst[i+1] = unfold(uint32((first-2-low-second)<<(low&31)) + uint32(rest>>(second&63)))
+		dst[i] = T(unfold(uint32((62-low-first)<<(low&31)) + uint32(word>>(first&63))))
+		dst[i+1] = T(unfold(uint32((first-2-low-second)<<(low&31)) + uint32(rest>>(second&63))))
 		position += 64 - second
 	}
 	b.position = position

@@ -17,7 +17,7 @@ func TestRiceEqualsReadingEachPart(t *testing.T) {
 		fast.reset(data)
 		plain.reset(data)
 		low, got := uint(trial%31), make([]int32, rand.IntN(100))
-		fast.rice(got, low)
+		rice(&fast, got, low)
 		for i, value := range got {
 			if want := unfold(uint32(plain.unary()<<low | plain.read(low))); value != want && !plain.overrun() {
 				t.Fatalf("number %d of %x with %d low bits is %d, want %d", i, data, low, value, want)
@@ -32,7 +32,7 @@ func TestRiceEqualsReadingEachPart(t *testing.T) {
 func TestAnyBytesAreDecodedOrRefused(t *testing.T) {
 	var d Decoder
 	for range 50000 {
-		frame := Frame{Channels: 2, Depth: 1 + rand.IntN(24), ChannelCode: 1 + rand.IntN(15), Body: make([]byte, rand.IntN(300))}
+		frame := Frame{Channels: 2, Depth: 1 + rand.IntN(32), ChannelCode: 1 + rand.IntN(15), Body: make([]byte, rand.IntN(300))}
 		for i := range frame.Body {
 			frame.Body[i] = byte(rand.Uint32() & rand.Uint32())
 		}

@@ -1,4 +1,4 @@
-// Package flac decodes the body of a FLAC frame of up to 24 bits (RFC 9639, section 9.2). Each
+// Package flac decodes the body of a FLAC frame (RFC 9639, section 9.2). Each
 // channel is a linear prediction, and what that misses in a Rice code.
 package flac
 
@@ -25,16 +25,31 @@ type Frame struct {
 
 // Decoder holds the memory for decoding. Frames do not depend on each other.
 type Decoder struct {
+	narrow decoder[int32]
+	// wide is for the difference of two channels of 32 bits, which has 33.
+	wide decoder[int64]
+}
+
+type sample interface{ int32 | int64 }
+
+type decoder[T sample] struct {
 	bits    bitReader
-	samples []int32
+	samples []T
 }
 
 // Decode fills dst, which has the frame's length, with interleaved samples within -1..1. It returns
 // how many bytes of the body they took, which the frame's checksum follows.
 func (d *Decoder) Decode(dst []float32, frame Frame) (size int, err error) {
-	if frame.ChannelCode > midSide {
+	switch {
+	case frame.ChannelCode > midSide:
 		return 0, errDamaged
+	case frame.ChannelCode >= leftSide && frame.Depth == 32:
+		return d.wide.decode(dst, frame)
 	}
+	return d.narrow.decode(dst, frame)
+}
+
+func (d *decoder[T]) decode(dst []float32, frame Frame) (size int, err error) {
 	d.bits.reset(frame.Body)
 	d.samples = slices.Grow(d.samples[:0], len(dst))[:len(dst)]
 	length := len(dst) / frame.Channels
@@ -50,16 +65,16 @@ func (d *Decoder) Decode(dst []float32, frame Frame) (size int, err error) {
 	if frame.ChannelCode >= leftSide {
 		separate(d.samples[:length], d.samples[length:], frame.ChannelCode)
 	}
-	scale := 1 / float32(int(1)<<(frame.Depth-1))
+	scale := 1 / float32(int64(1)<<(frame.Depth-1))
 	for channel := range frame.Channels {
 		interleave(dst[channel:], d.samples[channel*length:][:length], frame.Channels, scale)
 	}
 	return int(d.bits.position+7) / 8, nil
 }
 
-func interleave(dst []float32, samples []int32, stride int, scale float32) {
-	if stride == 1 {
-		vector.FromInt32(dst, samples, scale)
+func interleave[T sample](dst []float32, samples []T, stride int, scale float32) {
+	if narrow, ok := any(samples).([]int32); ok && stride == 1 {
+		vector.FromInt32(dst, narrow, scale)
 		return
 	}
 	for i, sample := range samples {
@@ -68,7 +83,7 @@ func interleave(dst []float32, samples []int32, stride int, scale float32) {
 }
 
 // separate turns two channels into left and right.
-func separate(first, second []int32, code int) {
+func separate[T sample](first, second []T, code int) {
 	for i, b := range second {
 		switch a := first[i]; code {
 		case leftSide:
@@ -82,7 +97,7 @@ func separate(first, second []int32, code int) {
 	}
 }
 
-func (d *Decoder) readChannel(samples []int32, depth uint) (ok bool) {
+func (d *decoder[T]) readChannel(samples []T, depth uint) (ok bool) {
 	const constant, verbatim, firstFixed, firstLinear, end = 0, 1, 8, 32, 64
 	b := &d.bits
 	kind, wasted := int(b.read(7)), uint(0)
@@ -94,7 +109,7 @@ func (d *Decoder) readChannel(samples []int32, depth uint) (ok bool) {
 	}
 	switch depth -= wasted; {
 	case kind == constant:
-		value := b.signed(depth)
+		value := T(b.signed(depth))
 		for i := range samples {
 			samples[i] = value
 		}
@@ -104,12 +119,12 @@ func (d *Decoder) readChannel(samples []int32, depth uint) (ok bool) {
 	case kind >= firstFixed && kind-firstFixed < len(fixedPredictors):
 		p := &fixedPredictors[kind-firstFixed]
 		if ok = d.readPlain(samples, p.order, depth) && d.readResidual(samples, p.order); ok {
-			p.restore(samples)
+			restore(p, samples)
 		}
 	case kind >= firstLinear && kind < end:
 		p := predictor{order: kind - firstLinear + 1}
 		if ok = d.readPlain(samples, p.order, depth) && p.read(b) && d.readResidual(samples, p.order); ok {
-			p.restore(samples)
+			restore(&p, samples)
 		}
 	}
 	for i := 0; wasted > 0 && i < len(samples); i++ {
@@ -118,15 +133,15 @@ func (d *Decoder) readChannel(samples []int32, depth uint) (ok bool) {
 	return ok
 }
 
-func (d *Decoder) readPlain(samples []int32, count int, depth uint) (ok bool) {
+func (d *decoder[T]) readPlain(samples []T, count int, depth uint) (ok bool) {
 	for i := range min(count, len(samples)) {
-		samples[i] = d.bits.signed(depth)
+		samples[i] = T(d.bits.signed(depth))
 	}
 	return count <= len(samples)
 }
 
 // readResidual fills the samples from one on, in equal parts that each have their own code.
-func (d *Decoder) readResidual(samples []int32, from int) (ok bool) {
+func (d *decoder[T]) readResidual(samples []T, from int) (ok bool) {
 	b := &d.bits
 	method, parts := b.read(2), 1<<b.read(4)
 	size := len(samples) / parts
@@ -135,7 +150,7 @@ func (d *Decoder) readResidual(samples []int32, from int) (ok bool) {
 	}
 	for end := size; end <= len(samples); from, end = end, end+size {
 		if low := b.read(4 + method); low < 16<<method-1 {
-			b.rice(samples[from:end], low)
+			rice(b, samples[from:end], low)
 		} else {
 			d.readPlain(samples[from:end], end-from, b.read(5))
 		}

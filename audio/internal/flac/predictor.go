@@ -19,53 +19,53 @@ var fixedPredictors = [...]predictor{
 func (p *predictor) read(b *bitReader) (ok bool) {
 	precision, shift := b.read(4)+1, b.signed(5)
 	for i := range p.order {
-		p.weights[i] = int64(b.signed(precision))
+		p.weights[i] = b.signed(precision)
 	}
 	p.shift = uint(shift)
 	return precision < 16 && shift >= 0
 }
 
 // restore adds the guesses to what follows the first samples. The orders that encoders use have unrolled loops.
-func (p *predictor) restore(samples []int32) {
+func restore[T sample](p *predictor, samples []T) {
 	switch {
 	case p.order <= 8 && len(samples) > 8:
-		p.restoreAny(samples[:8])
-		p.restore8(samples)
+		restoreAny(p, samples[:8])
+		restore8(p, samples)
 	case p.order <= 12 && len(samples) > 12:
-		p.restoreAny(samples[:12])
-		p.restore12(samples)
+		restoreAny(p, samples[:12])
+		restore12(p, samples)
 	default:
-		p.restoreAny(samples)
+		restoreAny(p, samples)
 	}
 }
 
-func (p *predictor) restoreAny(samples []int32) {
+func restoreAny[T sample](p *predictor, samples []T) {
 	for i := p.order; i < len(samples); i++ {
 		var sum int64
 		for k, weight := range p.weights[:p.order] {
 			sum += weight * int64(samples[i-1-k])
 		}
-		samples[i] += int32(sum >> p.shift)
+		samples[i] += T(sum >> p.shift)
 	}
 }
 
-func (p *predictor) restore8(samples []int32) {
+func restore8[T sample](p *predictor, samples []T) {
 	w, shift, latest := &p.weights, p.shift&31, samples[7]
 	for i := range len(samples) - 8 {
-		s := (*[9]int32)(samples[i : i+9])
+		s := (*[9]T)(samples[i : i+9])
 		sum := w[7]*int64(s[0]) + w[6]*int64(s[1]) + w[5]*int64(s[2]) + w[4]*int64(s[3]) + w[3]*int64(s[4]) + w[2]*int64(s[5]) + w[1]*int64(s[6])
-		latest = s[8] + int32((sum+w[0]*int64(latest))>>shift)
+		latest = s[8] + T((sum+w[0]*int64(latest))>>shift)
 		s[8] = latest
 	}
 }
 
-func (p *predictor) restore12(samples []int32) {
+func restore12[T sample](p *predictor, samples []T) {
 	w, shift, latest := &p.weights, p.shift&31, samples[11]
 	for i := range len(samples) - 12 {
-		s := (*[13]int32)(samples[i : i+13])
+		s := (*[13]T)(samples[i : i+13])
 		sum := w[11]*int64(s[0]) + w[10]*int64(s[1]) + w[9]*int64(s[2]) + w[8]*int64(s[3]) + w[7]*int64(s[4]) + w[6]*int64(s[5]) +
 			w[5]*int64(s[6]) + w[4]*int64(s[7]) + w[3]*int64(s[8]) + w[2]*int64(s[9]) + w[1]*int64(s[10])
-		latest = s[12] + int32((sum+w[0]*int64(latest))>>shift)
+		latest = s[12] + T((sum+w[0]*int64(latest))>>shift)
 		s[12] = latest
 	}
 }
