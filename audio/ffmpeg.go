@@ -1,6 +1,7 @@
 package audio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 type ffmpegDecoder struct {
 	frames frameSource
 	tracks *timelines
+	codec  string // of the first track
 	// picked says that the caller has named the track.
 	picked bool
 	warn   *warner
@@ -38,6 +40,7 @@ func openFFmpeg(ctx context.Context, in *input, what string, options Options, wa
 		return nil, err
 	}
 	if d.frames, d.tracks, err = openTracks(d.run.output, chosen, d.run.log.report().timed()); err == nil {
+		d.codec = chosen.tracks[0].codec
 		if chosen.notice != "" {
 			warn.noticeOnce(chosen.notice)
 		}
@@ -118,6 +121,9 @@ func (d *ffmpegDecoder) next() ([]float32, error) {
 	if ogg, first := d.source.seams.ogg, d.tracks.tracks[0]; ogg != nil && ogg.cutOff() { // of which ffmpeg says nothing
 		d.warn.finalf("at %v, the file is cut off within a page", clock(first.shape.duration(first.position)))
 	}
+	if count := d.tracks.undecoded(); count > 0 && count < len(d.tracks.tracks) {
+		d.warn.finalf("ffmpeg decoded nothing of %d of the audio tracks", count)
+	}
 	if report.lateTrack {
 		d.warn.finalf("another audio track starts midway, and was not read")
 	}
@@ -126,9 +132,13 @@ func (d *ffmpegDecoder) next() ([]float32, error) {
 
 // loss returns why much of the input's end gave no sound, for which ffmpeg itself does not fail.
 func (d *ffmpegDecoder) loss(report ffmpegReport) error {
-	const much = 2 * time.Second
+	const much, emptyFileBytes = 2 * time.Second, 16 << 10
 	walk, first := &d.source.seams.frames, d.tracks.tracks[0]
+	promised := report.duration > 0 || d.source.seams.in.offset() > emptyFileBytes
 	switch {
+	case promised && d.tracks.undecoded() == len(d.tracks.tracks):
+		return fmt.Errorf("ffmpeg decoded none of the %s audio: %s", d.codec,
+			cmp.Or(report.firstFault, "the file is cut off or damaged, or needs a newer ffmpeg"))
 	case walk.succeeded() && !d.picked:
 		return errors.New("the audio track ends, and another takes over")
 	case d.source.seams.in.atSeam: // the next file is read

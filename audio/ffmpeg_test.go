@@ -95,3 +95,22 @@ func TestWhatFFmpegCannotRead(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestAudioThatFFmpegPassesOverIsNotSilence(t *testing.T) {
+	aiff, empty := encode(t, beep(3), "-f aiff"), encode(t, beep(3), "-t 0 "+fragmentedMP4)
+	for codec, file := range map[string][]byte{
+		"pcm_s16be": aiff[:len(aiff)-2*3*SampleRate],                                   // the header gives a length
+		"aac":       slices.Concat(empty, []byte("\x00\x01\x00\x08mdat"), junk(1<<16)), // only the size tells
+	} {
+		for _, source := range []io.Reader{saved(t, "input", file), trickle(file)} {
+			_, _, err := decodeAll(t, source, Options{})
+			wantError(t, err, "ffmpeg decoded none of the "+codec+" audio")
+		}
+	}
+	if got, warnings := fromFileAndPipe(t, empty); len(got)+len(warnings) > 0 {
+		t.Errorf("a recording of no length gave %d samples and %q", len(got), warnings)
+	}
+	got, warnings := fromFileAndPipe(t, encode(t, beep(3), "-map 0 -map 0 -filter:a:1 atrim=start=9 -c:a pcm_s16le -f matroska"))
+	wantWarning(t, warnings, "nothing of 1 of the audio tracks")
+	wantSoundAt(t, got, 1)
+}

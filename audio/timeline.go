@@ -87,6 +87,16 @@ func (all *timelines) unplaced(packets int) time.Duration {
 	return left
 }
 
+// undecoded counts the tracks that have given no packet.
+func (all *timelines) undecoded() (count int) {
+	for _, t := range all.tracks {
+		if t.given == 0 {
+			count++
+		}
+	}
+	return count
+}
+
 type timedFrames struct {
 	time, count int64
 	samples     []float32
