@@ -85,6 +85,10 @@ func startsMarkedFile(peek func(int) []byte) bool {
 	return slices.ContainsFunc(marks, func(m mark) bool { return len(head) >= len(m.pattern) && m.fits(head) })
 }
 
+func startsMarkedOrTaggedFile(peek func(int) []byte) bool {
+	return startsMarkedFile(peek) || string(peek(3)) == "ID3" && startsFile(peek)
+}
+
 // startsFile also knows the files that have no mark to search for, and looks past a tag of modest size.
 func startsFile(peek func(int) []byte) bool {
 	peek = pastTag(peek)

@@ -17,6 +17,8 @@ type pcmDecoder struct {
 	frames   int64 // so far
 	expected time.Duration
 	known    bool
+	// seams is nil unless the samples may end at any place, where another file starts.
+	seams *seams
 
 	warnedOfRange bool
 	samples       []float32
@@ -46,7 +48,11 @@ func (d *pcmDecoder) next() ([]float32, error) {
 	if d.left < size {
 		return nil, io.EOF
 	}
-	data := d.in.available(int(size))
+	available := d.in.available
+	if d.seams != nil {
+		available = d.seams.available
+	}
+	data := available(int(size))
 	frames := min(int64(len(data)), d.left) / size
 	if frames == 0 {
 		return nil, io.EOF
@@ -66,6 +72,9 @@ func (d *pcmDecoder) next() ([]float32, error) {
 }
 
 func (d *pcmDecoder) skip(seconds int64) int64 {
+	if d.seams != nil {
+		return 0
+	}
 	perSecond := d.frameBytes() * int64(d.shape.rate)
 	// A pipe may end before the seconds do, so it is decoded.
 	seconds = min(seconds, d.left/perSecond, max(d.in.remaining(), 0)/perSecond)

@@ -66,6 +66,23 @@ func (s *seams) take() []byte {
 	return data[:at]
 }
 
+// available is input.available for the file's own bytes, and takes none of them. It waits for more
+// than n only while one of those may start a mark. Fewer than n before a seam are passed.
+func (s *seams) available(n int) []byte {
+	for from := 0; ; {
+		data := s.in.available(n)
+		at := s.find(data, from)
+		if at >= n || at == len(data) {
+			return data[:at]
+		}
+		if s.in.atSeam = startsMarkedOrTaggedFile(peekPast(s.in.peek, at)); s.in.atSeam {
+			s.in.skip(int64(at))
+			return nil
+		}
+		from = at + 1
+	}
+}
+
 // passEnd finds the next MP4 box, or else a file, which here needs no mark.
 func (s *seams) passEnd() {
 	if size := boxSize(s.in.peek(boxHeaderBytes)); size > 0 {
@@ -76,7 +93,7 @@ func (s *seams) passEnd() {
 }
 
 func (s *seams) isSeam() bool {
-	return startsMarkedFile(s.in.peek) || s.in.hasPrefix("ID3") && startsFile(s.in.peek) ||
+	return startsMarkedOrTaggedFile(s.in.peek) ||
 		s.tables != nil && s.tables.change(s.in.peek(transportPacketBytes)) || s.frames.isSeam(s.in)
 }
 

@@ -49,6 +49,7 @@ func openWAV(in *input, warn *warner) (decoder, error) {
 		d.expect(min(d.declared, remaining))
 	default:
 		d.expect(remaining)
+		d.seams = newSeams(in)
 	}
 	return d, nil
 }
@@ -149,7 +150,7 @@ func (d *wavDecoder) findMore() error {
 	case !d.sizeIsPlaceholder():
 		d.warn.warnf("the header gives a length of %v, but the audio goes on; reading to the end", d.now())
 	}
-	d.declared, d.left = 0, math.MaxInt64
+	d.declared, d.left, d.seams = 0, math.MaxInt64, newSeams(d.in)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package audio
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"io"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 )
 
 func TestWAVAsItIsReallySaved(t *testing.T) {
@@ -48,6 +50,41 @@ func TestWAVAsItIsReallySaved(t *testing.T) {
 				wantWarning(t, warnings, test.warning)
 			}
 		})
+	}
+}
+
+func TestAFileAfterAWAVOfUnknownLength(t *testing.T) {
+	// The samples start like marks, and the last frame is not whole.
+	samples := append(int16Bytes(beep(6)), "RIFF....WAV.ID3\x03\x00fLaC"...)
+	for _, format := range []string{"-ar 44100 -f wav", "-f flac", "-f mp3", "-f opus", "-f ipod"} {
+		next := encode(t, beep(3), format)
+		for size, warning := range map[uint32]string{0: "", math.MaxUint32: "", 0x7ffff000: "", 1000: "the audio goes on"} {
+			first := riff(formatChunk(1, SampleRate, 1, 16), binary.LittleEndian.AppendUint32([]byte("data"), size))
+			file := slices.Concat(first, samples, next)
+			want, _ := mustDecode(t, slices.Concat(first, samples), Options{})
+			second, _ := mustDecode(t, next, Options{})
+			got, warnings := fromFileAndPipe(t, file)
+			if wantWarning(t, warnings, warning); len(want) != len(samples)/2 || len(got) != len(want)+len(second) {
+				t.Fatalf("%s after a size of %d: got %d samples, want %d and %d", format, size, len(got), len(want), len(second))
+			}
+			wantSoundAt(t, got[:6*SampleRate], 1)
+			late, _ := mustDecode(t, file, Options{Start: 6500 * time.Millisecond})
+			wantSoundAt(t, late, 0.5)
+		}
+	}
+}
+
+func TestTheSearchForAJoinedFileHoldsNoSamplesBack(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second) // only a failure waits
+	defer cancel()
+	stalled, _ := io.Pipe()
+	start := append(riff(formatChunk(1, SampleRate, 1, 16), []byte("data\xff\xff\xff\xff")), int16Bytes(sweep(SampleRate, 1)[:100])...)
+	reader, err := Open(ctx, io.MultiReader(bytes.NewReader(start), stalled), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if n, err := reader.Read(make([]float32, SampleRate)); n != 100 || err != nil {
+		t.Errorf("got %d samples and %v, want the 100 that have come", n, err)
 	}
 }
 
