@@ -65,6 +65,8 @@ type mp3Splitter struct {
 	last   mp3Header
 	// What the summary frame says, less what has been read since.
 	summary mp3Summary
+	// damaged says that frames have been lost since the summary, so its count of those left is a guess.
+	damaged bool
 	// phase is that of the recording's first frame, where only some are decoded.
 	phase int
 	// The frames so far, whose mean size tells how much time a damaged stretch held.
@@ -116,13 +118,15 @@ func (s *mp3Splitter) split() ([]packet, error) {
 	}
 	s.follow(header)
 	if summary, ok := header.parseSummary(frame); ok {
-		if s.summary = summary; summary.head%header.thinning() != s.phase {
+		summary.bytes -= int64(header.size)
+		if s.summary, s.damaged = summary, false; summary.head%header.thinning() != s.phase {
 			s.phase = summary.head % header.thinning()
 			s.stream = newMP3Stream(header, s.phase)
 		}
 		return nil, nil
 	}
 	s.packets, s.bytes = s.packets+1, s.bytes+int64(header.size)
+	s.summary.bytes -= int64(header.size)
 	return []packet{s.packet(frame)}, nil
 }
 
@@ -153,9 +157,13 @@ func (s *mp3Splitter) resync() ([]packet, error) {
 			lost += skipped
 		}
 	}
+	if lost == 0 {
+		return nil, nil
+	}
+	s.damaged, s.summary.bytes = true, s.summary.bytes-lost
 	count := s.packetsIn(lost)
 	if count == 0 {
-		return nil, nil
+		return gap(s.stream, 0, "a frame is damaged, and some may be missing"), nil
 	}
 	s.summary.packets = max(s.summary.packets-count, 0)
 	frames := min(count*int64(s.last.frames/s.last.thinning()), maxGapSeconds*int64(s.stream.shape.rate))
@@ -171,8 +179,10 @@ func (s *mp3Splitter) packetsIn(bytes int64) int64 {
 
 func (s *mp3Splitter) finish(lost int64) ([]packet, error) {
 	switch {
-	case s.summary.packets > 1:
+	case s.summary.packets > 1 && !s.damaged:
 		return gap(s.stream, 0, cutOff), io.EOF
+	case s.summary.packets > 1 && s.summary.bytes > 0:
+		return gap(s.stream, 0, fmt.Sprintf("the file lacks %d bytes that its header gives, at the damage or at the end", s.summary.bytes)), io.EOF
 	case s.packetsIn(lost) > mp3SyncFrames:
 		return gap(s.stream, 0, unreadableEnd(lost)), io.EOF
 	}

@@ -172,3 +172,23 @@ func TestMP3WithRareFeatures(t *testing.T) {
 	}
 	wantFFmpegsSamples(t, paths)
 }
+
+func TestBytesMissingFromAnMP3AreReported(t *testing.T) {
+	file := encode(t, noise(4*SampleRate), "-ar 44100 -b:a 64k -write_xing 0 -f mp3")
+	for missing := 3000; missing < 3130; missing += 11 { // short of a whole number of frames
+		_, warnings := fromFileAndPipe(t, slices.Concat(file[:10_000], file[10_000+missing:]))
+		wantWarning(t, warnings, "damaged")
+	}
+}
+
+func TestADamagedMP3IsShortOnlyIfBytesAreMissing(t *testing.T) {
+	// The frames of the silence are small, so the zeros pass for fewer than they replace.
+	file := encode(t, slices.Concat(noise(2*SampleRate), make([]float32, 4*SampleRate), noise(SampleRate)), "-ar 22050 -q:a 2 -f mp3")
+	clear(file[len(file)*62/100:][:2000])
+	_, warnings := mustDecode(t, file, Options{})
+	if wantWarning(t, warnings, "replaced by silence"); len(warnings) != 1 {
+		t.Errorf("got the warnings %q", warnings)
+	}
+	_, warnings = mustDecode(t, file[:len(file)-3000], Options{})
+	wantWarning(t, warnings, "the file lacks")
+}

@@ -76,14 +76,14 @@ func newMP3Codec(phase int) codec {
 
 // mp3Summary is the content of a Xing, Info or VBRI frame, which holds no sound.
 type mp3Summary struct {
-	packets int64 // 0 if not given
+	packets, bytes int64 // 0 if not given
 	// head and tail are how many decoded frames are not the recording's.
 	head, tail int
 }
 
 func (h mp3Header) parseSummary(frame []byte) (summary mp3Summary, ok bool) {
 	if len(frame) >= 54 && string(frame[36:40]) == "VBRI" {
-		return mp3Summary{packets: int64(binary.BigEndian.Uint32(frame[50:]))}, true
+		return mp3Summary{packets: int64(binary.BigEndian.Uint32(frame[50:])), bytes: int64(binary.BigEndian.Uint32(frame[46:]))}, true
 	}
 	// Encoders ignore the checksum in placing the tag.
 	tag := frame[h.sideEnd-h.sideStart+mp3HeaderBytes:]
@@ -93,6 +93,9 @@ func (h mp3Header) parseSummary(frame []byte) (summary mp3Summary, ok bool) {
 	flags, at := tag[7], 8
 	if flags&1 != 0 {
 		summary.packets = int64(binary.BigEndian.Uint32(tag[at:]))
+	}
+	if size := tag[at+4*int(flags&1):]; flags&2 != 0 && len(size) >= 4 {
+		summary.bytes = int64(binary.BigEndian.Uint32(size))
 	}
 	for bit, size := range []int{4, 4, 100, 4} {
 		at += size * int(flags>>bit&1)
