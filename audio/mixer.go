@@ -17,7 +17,7 @@ const (
 )
 
 // mixer averages channels, or selects one. When channels cancel in the average, as
-// those of a miswired cable do, it inverts the ones that oppose the loudest.
+// those of a miswired cable do, it inverts the ones that oppose the loudest, for as long as that helps.
 type mixer struct {
 	channels int
 	selected int // from 1, or 0 to mix
@@ -77,14 +77,26 @@ func (m *mixer) mixSpan(frames []float32) {
 	from, count := len(m.mono), len(frames)/m.channels
 	m.mono = slices.Grow(m.mono, count)[:from+count]
 	mono := m.mono[from:]
-	m.weigh(mono, frames)
-	m.mixedEnergy = mixMemory*m.mixedEnergy + sumOfSquares(mono)*float64(m.channels*m.channels)
-	m.separateEnergy = mixMemory*m.separateEnergy + sumOfSquares(frames)
+	m.measure(mono, frames)
+	if m.mixedEnergy < m.separateEnergy && slices.Min(m.gains) < 0 {
+		for channel, gain := range m.gains {
+			m.gains[channel] = max(gain, -gain)
+		}
+		m.mixedEnergy = m.separateEnergy
+		m.measure(mono, frames)
+	}
 	if m.mixedEnergy < cancellingShare*m.separateEnergy {
 		m.alignSigns(frames)
 		m.weigh(mono, frames)
 		m.mixedEnergy = m.separateEnergy
 	}
+}
+
+// measure mixes a span, and adds it to the recent energies.
+func (m *mixer) measure(mono, frames []float32) {
+	m.weigh(mono, frames)
+	m.mixedEnergy = mixMemory*m.mixedEnergy + sumOfSquares(mono)*float64(m.channels*m.channels)
+	m.separateEnergy = mixMemory*m.separateEnergy + sumOfSquares(frames)
 }
 
 func (m *mixer) weigh(mono, frames []float32) {

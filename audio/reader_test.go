@@ -152,6 +152,30 @@ func TestChannels(t *testing.T) {
 	}
 }
 
+func TestChannelsAreInvertedOnlyWhileTheyCancel(t *testing.T) {
+	sound := sweep(SampleRate, 2)
+	for name, test := range map[string]struct {
+		before, after [2]float32
+		settled       int
+	}{
+		"faint noise at the start": {[2]float32{-1e-6, 2e-6}, [2]float32{1, 0.6}, 0},
+		"a quiet second channel":   {[2]float32{-1e-6, 2e-6}, [2]float32{1, 0.1}, 0},
+		"a mended cable":           {[2]float32{-0.9, 1}, [2]float32{1, 0.6}, SampleRate},
+	} {
+		var frames, want []float32
+		for _, sample := range sound {
+			frames = append(frames, test.before[0]*sample, test.before[1]*sample)
+		}
+		for _, sample := range sound {
+			frames, want = append(frames, test.after[0]*sample, test.after[1]*sample), append(want, (test.after[0]+test.after[1])/2*sample)
+		}
+		got, _ := mustDecode(t, floatBytes(frames), Options{Raw: "f32le", Channels: 2})
+		if off := relativeError(got[len(sound)+test.settled:], want[test.settled:]); !(off < 1e-6) {
+			t.Errorf("%s: the mix is off the average by %.2g", name, off)
+		}
+	}
+}
+
 // toneResponse resamples a tone, and returns in decibels the gain of the tone itself
 // and the level of all else that comes out.
 func toneResponse(rate int, hertz float64) (gain, rest float64) {
