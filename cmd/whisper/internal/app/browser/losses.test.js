@@ -149,6 +149,7 @@ test("of two windows that have not heard of each other, both edits are kept", as
 test("edits made while the program is down reach its next launch from the window that stayed open", async (t) => {
   const { page, library, kill, address } = await shelved(t);
   await kill();
+  await page.locator("#offline").waitFor(); // it moves the text
   await retype(page, "library", "school");
   await page.getByText("Not saved").waitFor();
   const next = await launch(t, library);
@@ -203,6 +204,7 @@ for (const fixed of [false, true]) {
     const options = { port: fixed ? new URL(probe.address).port : 0 };
     const { page, library, kill } = await shelved(t, options);
     await kill();
+    await page.locator("#offline").waitFor(); // it moves the text
     await retype(page, "library", "school");
     await page.getByText("Not saved").waitFor();
     page.on("dialog", (dialog) => dialog.accept());
