@@ -10,8 +10,8 @@ import (
 
 // paddings has what each model that was measured needs of the silence after a short clip, by its
 // signature. A name or a shape would not do: a fine-tune has those of the model that it came from.
+// Tiny makes more errors at every stride, so it is not here.
 var paddings = map[string]model.Padding{
-	"d3008baea2346a43": {Margin: 50, Stride: 16}, // tiny
 	"4e16e1ce665300c2": {Margin: 50, Stride: 16}, // base
 	"23b325533a6694c8": {Margin: 50, Stride: 16}, // small
 	"4d93046823cd57ad": {Margin: 50, Stride: 4},  // turbo

@@ -11,9 +11,9 @@ import (
 )
 
 func TestMeasuredWeightsAreKnownInTheirExactFormats(t *testing.T) {
-	original := mustOpen(t, testenv.Model(t, "tiny"))
+	original := mustOpen(t, testenv.Model(t, "base"))
 	if original.Padding == (model.Padding{}) {
-		t.Fatalf("tiny has the signature %s, which is not listed", signature(original.Tensors))
+		t.Fatalf("base has the signature %s, which is not listed", signature(original.Tensors))
 	}
 	for format, want := range map[quant.Type]model.Padding{quant.F16: original.Padding, quant.Q80: original.Padding, quant.Q50: {}} {
 		path := write(t, filepath.Join(t.TempDir(), "any.bin"), toGGML(t, original, format))
