@@ -15,12 +15,11 @@ func thinningCases() []testCase {
 	}
 }
 
-// thinned runs a case on a window that is long enough to lose whole tiles. A device that cannot thin has nothing to show.
+// thinned runs a case on a window that is long enough to lose whole tiles.
 func thinned(run func(*fixture)) func(*fixture) {
 	return func(f *fixture) {
 		if !f.device.Info().Thins {
-			f.t.Log("the device keeps whole windows")
-			return
+			f.t.Skip("the device keeps whole windows")
 		}
 		f.Windows, f.Frames = 1, max(f.Frames, 550)
 		run(f)
