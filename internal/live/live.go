@@ -129,7 +129,7 @@ func (s *Stream) notePass(took time.Duration) {
 	default:
 		if s.slow++; s.slow == slowPasses && s.options.Notice != nil {
 			s.options.Notice(fmt.Sprintf("a pass takes %.1f s here, so text will come later and in longer steps; "+
-				"no audio is dropped, and a smaller model would keep up", took.Seconds()))
+				"no audio is dropped, and a smaller model may keep up", took.Seconds()))
 		}
 	}
 }

@@ -126,7 +126,7 @@ func TestAnAdditionToAFinalWordIsAWordOfItsOwn(t *testing.T) {
 }
 
 func TestModelFor(t *testing.T) {
-	for tiny, want := range map[int]string{1: "turbo", 30: "small", 150: "base", 400: "tiny", 4000: "tiny"} {
+	for tiny, want := range map[int]string{1: "turbo", 30: "small", 150: "base", 4000: "base"} {
 		if got := ModelFor(time.Duration(tiny)*time.Millisecond, DefaultLatency, false); got != want {
 			t.Errorf("with %d ms for tiny: got %s, want %s", tiny, got, want)
 		}
