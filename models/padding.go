@@ -13,7 +13,7 @@ import (
 // Tiny makes more errors at every stride, so it is not here.
 var paddings = map[string]model.Padding{
 	"4e16e1ce665300c2": {Margin: 50, Stride: 16}, // base
-	"23b325533a6694c8": {Margin: 50, Stride: 16}, // small
+	"23b325533a6694c8": {Margin: 50, Stride: 4},  // small
 	"4d93046823cd57ad": {Margin: 50, Stride: 4},  // turbo
 }
 
