@@ -1,5 +1,6 @@
 // Package models gets Whisper's weights: from Hugging Face, from a folder that
-// transformers saved, or from a whisper.cpp .bin file.
+// transformers saved, or from a whisper.cpp .bin file. It also gets those of the
+// two networks that tell speakers apart.
 //
 // Downloads go to Hugging Face's own cache, and follow HF_HOME, HF_HUB_CACHE,
 // HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE. Imported models and packed weights go

@@ -22,11 +22,15 @@ type ImportOptions struct {
 	Name string
 }
 
-// Import checks the model in a folder or a .bin file, and keeps a copy of it.
+// Import checks the model in a folder or a .bin file, and keeps a copy of it. It knows
+// the file of a network of ListSpeakers by its content, and takes no name for that.
 func Import(ctx context.Context, path string, options ImportOptions) (Local, error) {
 	source, err := filepath.Abs(path)
 	if err != nil {
 		return Local{}, err
+	}
+	if file, ok := speakerFileLike(source); ok {
+		return file.importFrom(path, options)
 	}
 	c, err := open(location{name: path, path: source}, Options{}, func(c *Checkpoint) error { return c.readPath(source) })
 	if err != nil {
@@ -40,6 +44,9 @@ func Import(ctx context.Context, path string, options ImportOptions) (Local, err
 		if name = entry.Name; entry.Shape != c.Shape {
 			return Local{}, fmt.Errorf("%s does not have the shape of %s: give it another name", path, name)
 		}
+	}
+	if _, taken := speakerFileNamed(name); taken {
+		return Local{}, fmt.Errorf("%s names a network that tells speakers apart: give %s another name", name, path)
 	}
 	target, err := importPath(name)
 	if err != nil {

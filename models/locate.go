@@ -39,6 +39,9 @@ func locate(name string) (location, error) {
 		path, err := filepath.Abs(name)
 		return location{name: name, path: path}, err
 	}
+	if _, ok := speakerFileNamed(name); ok {
+		return location{}, fmt.Errorf("%w %q: it tells speakers apart, and does not transcribe", ErrUnknown, name)
+	}
 	if hub.IsRepository(name) {
 		return locateRepository(name, name)
 	}
@@ -76,8 +79,9 @@ func sameFile(a, b string) bool {
 
 // The folders in WHISPER_HOME. A new layout takes a new name.
 const (
-	importsFolder = "imported-v1"
-	packsFolder   = "packs-v1"
+	importsFolder  = "imported-v1"
+	packsFolder    = "packs-v1"
+	speakersFolder = "speakers-v1"
 )
 
 func homeFolder(name string) (string, error) {

@@ -12,8 +12,12 @@ import (
 
 // Pull downloads a model from Hugging Face, or brings it up to date. It verifies
 // every file that the cache already has, replaces a damaged one, and returns the
-// model's folder.
+// model's folder. For a network of ListSpeakers it returns the file.
 func Pull(ctx context.Context, name string, options Options) (string, error) {
+	if file, ok := speakerFileNamed(name); ok {
+		path, _, err := file.get(ctx, options)
+		return path, err
+	}
 	at, err := locate(name)
 	if err != nil {
 		return "", err
@@ -33,12 +37,7 @@ func openRepository(ctx context.Context, at location, options Options, refresh b
 	if err != nil {
 		return nil, err
 	}
-	client.Warn = options.Warn
-	if options.Progress != nil {
-		client.Progress = func(file string, done, total int64) {
-			options.Progress(Progress{Model: at.name, File: file, Done: done, Total: total})
-		}
-	}
+	options.follow(client, at.name)
 	files, err := client.Cache.Find(at.repository)
 	pull := refresh || err != nil
 	if pull {
@@ -61,6 +60,16 @@ func openRepository(ctx context.Context, at location, options Options, refresh b
 		}
 		return err
 	})
+}
+
+// follow has a client tell of its download of a model.
+func (o Options) follow(client *hub.Client, name string) {
+	client.Warn = o.Warn
+	if o.Progress != nil {
+		client.Progress = func(file string, done, total int64) {
+			o.Progress(Progress{Model: name, File: file, Done: done, Total: total})
+		}
+	}
 }
 
 func mendable(at location, err error) error {

@@ -18,6 +18,8 @@ type Local struct {
 	Bytes      int64
 	// Imported is false for a model in Hugging Face's cache.
 	Imported bool
+	// Speakers is true for a network that OpenSpeakers reads, and Open does not.
+	Speakers bool
 }
 
 // List returns the imported models, then the Whisper models in Hugging Face's cache.
@@ -68,6 +70,9 @@ func listDownloads() ([]Local, error) {
 // Remove deletes an imported or downloaded model with its packs, and returns the
 // path that it had. A download is gone for Hugging Face's own clients too.
 func Remove(name string) (string, error) {
+	if file, ok := speakerFileNamed(name); ok {
+		return file.remove()
+	}
 	at, err := locate(name)
 	switch {
 	case err != nil:

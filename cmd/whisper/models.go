@@ -15,9 +15,9 @@ import (
 
 func modelsCommand() *cli.Command {
 	return &cli.Command{Name: "models", Usage: "list, download, import, remove and convert models", Subcommands: []*cli.Command{
-		{Name: "list", Usage: "list OpenAI's models, and all that are on this machine", Action: listModels},
+		{Name: "list", Usage: "list OpenAI's models, the networks for speakers, and all that are on this machine", Action: listModels},
 		{Name: "pull", Usage: "download models, or verify, mend and update them", ArgsUsage: "NAME|ID ...", Action: pullModels},
-		{Name: "import", Usage: "keep a copy of a model under a name", ArgsUsage: "FOLDER|FILE.bin [NAME]", Action: importModel},
+		{Name: "import", Usage: "keep a copy of a model under a name", ArgsUsage: "FOLDER|FILE [NAME]", Action: importModel},
 		{Name: "remove", Usage: "delete downloaded or imported models", ArgsUsage: "NAME|ID ...", Action: removeModels},
 		{
 			Name: "convert", Usage: "write a model as a whisper.cpp file", ArgsUsage: "MODEL OUT.bin", Action: convertModel,
@@ -38,19 +38,31 @@ func listModels(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	speakers, err := models.ListSpeakers()
+	if err != nil {
+		return err
+	}
 	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tSIZE\tSTATE\tPATH")
-	for _, local := range locals {
+	row := func(local models.Local) {
 		state := "downloaded"
 		if local.Imported {
 			state = "imported"
+		} else if local.Path == "" {
+			state, local.Path = "available", "-"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", local.Name, formatBytes(local.Bytes), state, local.Path)
 	}
+	for _, local := range locals {
+		row(local)
+	}
 	for _, entry := range models.Catalog() {
 		if !slices.ContainsFunc(locals, func(local models.Local) bool { return local.Name == entry.Name }) {
-			fmt.Fprintf(table, "%s\t%s\tavailable\t-\n", entry.Name, formatBytes(entry.Bytes))
+			row(models.Local{Name: entry.Name, Bytes: entry.Bytes})
 		}
+	}
+	for _, local := range speakers {
+		row(local)
 	}
 	return table.Flush()
 }
@@ -96,10 +108,13 @@ func asUsage(err error) error {
 
 func importModel(c *cli.Context) error {
 	if c.NArg() < 1 || c.NArg() > 2 {
-		return usagef("give a folder or a .bin file, and optionally a name for it")
+		return usagef("give a folder or a file, and optionally a name for it")
 	}
 	local, err := models.Import(c.Context, c.Args().First(), models.ImportOptions{Name: c.Args().Get(1)})
-	if err == nil {
+	switch {
+	case err == nil && local.Speakers:
+		notice(c, "imported %s to %s: --diarize uses it", local.Name, local.Path)
+	case err == nil:
 		notice(c, "imported to %s: use it with --model %s", local.Path, local.Name)
 	}
 	return err

@@ -81,7 +81,7 @@ func (c Cache) setMain(repository, commit string) error {
 // links it moves the blob there, as the hub's own client does.
 func link(blob, path string) error {
 	return replaceLink(path, func(temporary string) error {
-		if os.Symlink(filepath.Join("..", "..", "blobs", filepath.Base(blob)), temporary) == nil {
+		if target, err := filepath.Rel(filepath.Dir(path), blob); err == nil && os.Symlink(target, temporary) == nil {
 			return nil
 		}
 		return os.Rename(blob, temporary)

@@ -74,7 +74,7 @@ func (c Cache) Find(repository string) (Files, error) {
 // the cache has already are verified, and replaced if they are damaged.
 func (c *Client) Pull(ctx context.Context, repository string) (Files, error) {
 	if c.Offline {
-		return Files{}, errors.New("HF_HUB_OFFLINE is set")
+		return Files{}, errOffline
 	}
 	revision := "main"
 	files, err := collect(func(name string) (string, error) {

@@ -28,7 +28,8 @@ type Client struct {
 	Warn func(message string)
 
 	// tokenErr says why the token file could not be used.
-	tokenErr error
+	tokenErr   error
+	modelScope bool
 }
 
 // remoteFile is a file at one commit of a repository.
@@ -87,6 +88,9 @@ func (c *Client) request(ctx context.Context, method string, file remoteFile, of
 	address := strings.Join([]string{c.Endpoint, file.repository, "resolve", file.commit, file.name}, "/")
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil || request.URL.Host == "" {
+		if c.modelScope {
+			return nil, errors.New("MODELSCOPE_ENDPOINT or MODELSCOPE_DOMAIN is not a URL")
+		}
 		return nil, errors.New("HF_ENDPOINT is not a URL")
 	}
 	request.Header.Set("Accept-Encoding", "identity")
@@ -133,7 +137,7 @@ func (c *Client) refusal(host string, response *http.Response) error {
 	switch status := response.StatusCode; {
 	case status == http.StatusNotFound:
 		return fmt.Errorf("%w: %w", err, fs.ErrNotExist)
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case !c.modelScope && (status == http.StatusUnauthorized || status == http.StatusForbidden):
 		err = fmt.Errorf(`%w: there is no such repository, or it needs a valid token, from "hf auth login" or in HF_TOKEN`, err)
 		if c.tokenErr != nil {
 			err = fmt.Errorf("%w (%w)", err, c.tokenErr)

@@ -18,20 +18,26 @@ import (
 // NewClient returns a client that is set up by the hub's environment variables.
 func NewClient() (*Client, error) {
 	cache, err := DefaultCache()
-	seconds, _ := strconv.Atoi(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"))
-	c := &Client{
-		Cache:    cache,
-		Endpoint: strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
-		Token:    strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN"))),
-		Offline:  isOn("HF_HUB_OFFLINE"),
-		Patience: time.Duration(max(seconds, 30)) * time.Second,
-		Pause:    500 * time.Millisecond,
-	}
+	c := newClient(cache, strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"))
+	c.Token = strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN")))
 	if c.Token == "" && !isOn("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
 		c.Token, c.tokenErr = storedToken() // public models need none, and a shared HF_HOME may hold another user's
 	}
 	return c, err
 }
+
+func newClient(cache Cache, endpoint string) *Client {
+	seconds, _ := strconv.Atoi(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"))
+	return &Client{
+		Cache:    cache,
+		Endpoint: endpoint,
+		Offline:  isOn("HF_HUB_OFFLINE"),
+		Patience: time.Duration(max(seconds, 30)) * time.Second,
+		Pause:    500 * time.Millisecond,
+	}
+}
+
+var errOffline = errors.New("HF_HUB_OFFLINE is set")
 
 func isOn(variable string) bool {
 	return slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(os.Getenv(variable)))
