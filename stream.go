@@ -15,7 +15,7 @@ import (
 // StreamOptions say how to follow live audio. The zero value gives the defaults.
 type StreamOptions struct {
 	// Request gives the languages, the task, the prompt, the beams, the thresholds and the
-	// offset. A stream decodes at temperature 0, and cannot be sequential or resume.
+	// offset. A stream decodes at temperature 0, and cannot be sequential, resume or diarize.
 	Request Request
 	// Latency is about how long a word stays partial, from 0.3 to 10 s. A longer one is
 	// more accurate and takes less work. The default is 1.5 s.
@@ -32,6 +32,8 @@ func (o StreamOptions) Check() error {
 		return request.Invalidf("the latency is %v, not from %v to %v", latency, live.MinLatency, live.MaxLatency)
 	case o.Request.Sequential != nil || o.Request.Resume != nil:
 		return request.Invalidf("a stream cannot be sequential or resume")
+	case o.Request.Diarize != nil:
+		return request.Invalidf("a stream cannot tell speakers apart: that takes the whole recording")
 	}
 	return nil
 }

@@ -24,6 +24,12 @@ type Sequential = request.Sequential
 // Resume says where a transcription keeps its work, so that it can be cut off: see [request.Resume].
 type Resume = request.Resume
 
+// Diarization says how to tell speakers apart and name them: see [request.Diarization].
+type Diarization = request.Diarization
+
+// Voice is a sample of someone's speech, which puts their name on their turns: see [request.Voice].
+type Voice = request.Voice
+
 // Source is audio at 16 kHz in one channel, such as an *audio.Reader. It ends with io.EOF.
 //
 // A resumed transcription reads past the audio that is done. A Source saves that time with
@@ -44,6 +50,8 @@ type Update struct {
 	Position float64
 	// Resumed says that an earlier run did this window. Such updates come before all others.
 	Resumed bool
+	// Turns say who spoke when. With Request.Diarize, they come with the text.
+	Turns []transcript.Turn
 }
 
 // Transcribe returns the transcript of a recording, in any format that package audio reads.
@@ -62,6 +70,7 @@ func (m *Model) Transcribe(ctx context.Context, recording io.Reader, r Request) 
 		for _, segment := range update.Segments {
 			result.Add(segment)
 		}
+		result.Turns = append(result.Turns, update.Turns...)
 		return nil
 	})
 	return result, err
@@ -83,7 +92,7 @@ func (m *Model) Run(ctx context.Context, source Source, r Request, emit func(Upd
 	if r.Resume != nil {
 		kept, err = journal.Open(m.journalPath(checked.Given), checked, func(s join.Stretch) error {
 			from = s.Next
-			return emit(Update{s.Segments, s.Next.Language, s.Position, true})
+			return emit(Update{Segments: s.Segments, Language: s.Next.Language, Position: s.Position, Resumed: true})
 		})
 		if err != nil {
 			return transcript.Info{}, err
@@ -95,7 +104,7 @@ func (m *Model) Run(ctx context.Context, source Source, r Request, emit func(Upd
 		if err := kept.KeepStretch(s); err != nil {
 			return err
 		}
-		return emit(Update{s.Segments, s.Next.Language, s.Position, false})
+		return emit(Update{Segments: s.Segments, Language: s.Next.Language, Position: s.Position})
 	}
 	var info transcript.Info
 	if decoder := decode.New(m.queue, checked); r.Sequential != nil {

@@ -73,9 +73,10 @@ func eachField(message []byte, visit func(number protowire.Number, value uint64,
 		_, _, tag := protowire.ConsumeTag(message)
 		var value uint64
 		var content []byte
-		if kind == protowire.BytesType {
+		switch kind {
+		case protowire.BytesType:
 			content, _ = protowire.ConsumeBytes(message[tag:])
-		} else if kind == protowire.VarintType {
+		case protowire.VarintType:
 			value, _ = protowire.ConsumeVarint(message[tag:])
 		}
 		if err := visit(number, value, content); err != nil {

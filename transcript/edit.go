@@ -57,7 +57,7 @@ func spread(texts []string, whole Word) []Word {
 		if done < total {
 			end = roundTime(whole.Start + (whole.End-whole.Start)*float64(done)/float64(total))
 		}
-		words[i] = Word{Text: text, Start: start, End: end, Probability: whole.Probability}
+		words[i] = Word{Text: text, Start: start, End: end, Probability: whole.Probability, Speaker: whole.Speaker}
 		start = end
 	}
 	return words
@@ -96,7 +96,7 @@ func substitute(old []Word, from, to int, texts []string) []Word {
 		}
 		return words
 	case from < to:
-		return spread(texts, Word{Start: old[from].Start, End: old[to-1].End, Probability: 1})
+		return spread(texts, Word{Start: old[from].Start, End: old[to-1].End, Probability: 1, Speaker: old[from].Speaker})
 	}
 	// The texts were inserted, and get the silence between their neighbours.
 	start := old[0].Start
@@ -107,7 +107,7 @@ func substitute(old []Word, from, to int, texts []string) []Word {
 	if to < len(old) {
 		end = max(start, old[to].Start)
 	}
-	return spread(texts, Word{Start: start, End: end, Probability: 1})
+	return spread(texts, Word{Start: start, End: end, Probability: 1, Speaker: old[max(from-1, 0)].Speaker})
 }
 
 // maxComparisons bounds the table of commonWords, far above what 30 seconds of speech need.

@@ -24,7 +24,7 @@ func counted(text string, start float64) Segment {
 	segment := Segment{Start: start, Text: text}
 	for i, piece := range pieces(text) {
 		segment.End = start + float64(2*i+1)
-		segment.Words = append(segment.Words, Word{piece, segment.End - 1, segment.End, 0.5})
+		segment.Words = append(segment.Words, Word{piece, segment.End - 1, segment.End, 0.5, ""})
 	}
 	return segment
 }

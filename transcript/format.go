@@ -19,10 +19,11 @@ const (
 	ASS  Format = "ass"
 	CSV  Format = "csv"
 	MD   Format = "md"
+	RTTM Format = "rttm"
 )
 
 // Formats lists every format.
-func Formats() []Format { return []Format{TXT, SRT, VTT, JSON, TSV, ASS, CSV, MD} }
+func Formats() []Format { return []Format{TXT, SRT, VTT, JSON, TSV, ASS, CSV, MD, RTTM} }
 
 // ParseFormat returns the format with the given name or extension, in any case.
 func ParseFormat(name string) (Format, error) {

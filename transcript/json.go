@@ -19,11 +19,12 @@ type jsonEncoder struct {
 	count     int
 	text      strings.Builder
 	discarded []Segment
+	turns     *[]Turn
 }
 
-func newJSONEncoder(out *bufio.Writer) *jsonEncoder {
+func newJSONEncoder(out *bufio.Writer, turns *[]Turn) *jsonEncoder {
 	fmt.Fprintf(out, `{"version":%d,"segments":[`, jsonVersion)
-	return &jsonEncoder{out: out}
+	return &jsonEncoder{out: out, turns: turns}
 }
 
 func (e *jsonEncoder) add(segment Segment) error {
@@ -55,9 +56,10 @@ func (e *jsonEncoder) flush() error { return nil }
 func (e *jsonEncoder) finish(info Info) error {
 	rest, err := marshal(struct {
 		Discarded []Segment `json:"discarded,omitempty"`
+		Turns     []Turn    `json:"turns,omitempty"`
 		Text      string    `json:"text"`
 		Info
-	}{e.discarded, e.text.String(), info})
+	}{e.discarded, *e.turns, e.text.String(), info})
 	if err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func TestOtherScripts(t *testing.T) {
 }
 
 func TestGraphemeAcrossTimedWordsStaysWhole(t *testing.T) {
-	segment := Segment{End: 4, Text: "東京か\u3099大阪", Words: []Word{{"東京か", 0, 1, 1}, {"\u3099", 1, 2, 1}, {"大阪", 2, 4, 1}}}
+	segment := Segment{End: 4, Text: "東京か\u3099大阪", Words: []Word{{"東京か", 0, 1, 1, ""}, {"\u3099", 1, 2, 1, ""}, {"大阪", 2, 4, 1, ""}}}
 	lines := allLines(layOut(t, Layout{LineWidth: 2}, segment))
 	expect(t, strings.Join(lines, "|"), "東|京|か\u3099|大|阪")
 }

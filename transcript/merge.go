@@ -12,6 +12,7 @@ import (
 func Merge(channels ...*Transcript) *Transcript {
 	merged := &Transcript{}
 	var segments []Segment
+	haveTurns := slices.ContainsFunc(channels, func(channel *Transcript) bool { return len(channel.Turns) > 0 })
 	for index, channel := range channels {
 		merged.Model = cmp.Or(merged.Model, channel.Model)
 		merged.Duration = max(merged.Duration, channel.Duration)
@@ -19,12 +20,18 @@ func Merge(channels ...*Transcript) *Transcript {
 			merged.Language = cmp.Or(merged.Language, channel.Language)
 		}
 		interruptions := startsOf(slices.Concat(channels[:index], channels[index+1:]))
+		first := len(segments)
 		for _, segment := range slices.Concat(channel.Segments, channel.Discarded) {
 			segment.Speaker = cmp.Or(segment.Speaker, fmt.Sprintf("Speaker %d", index+1))
+			segment.followSpeaker()
 			segment.Language = cmp.Or(segment.Language, channel.Language)
 			segments = append(segments, cutAt(segment, interruptions)...)
 		}
+		if merged.Turns = append(merged.Turns, channel.Turns...); haveTurns && len(channel.Turns) == 0 {
+			merged.Turns = append(merged.Turns, turnsOf(segments[first:])...)
+		}
 	}
+	sortTurns(merged.Turns)
 	slices.SortStableFunc(segments, func(a, b Segment) int { return cmp.Compare(a.Start, b.Start) })
 	for _, segment := range segments {
 		merged.Add(segment)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,7 +33,7 @@ type savedSegment struct {
 }
 
 // Read reads a transcript saved as JSON, by this package or by openai/whisper.
-// Where a segment's text was edited and its words were not, the text counts.
+// Where a segment's text was edited and its words were not, the text counts, and so does its speaker.
 func Read(r io.Reader) (*Transcript, error) {
 	text, err := ReadText(r)
 	if err != nil {
@@ -47,6 +48,7 @@ func Read(r io.Reader) (*Transcript, error) {
 		Version   int               `json:"version"`
 		Segments  []json.RawMessage `json:"segments"`
 		Discarded []json.RawMessage `json:"discarded"`
+		Turns     []json.RawMessage `json:"turns"`
 	}
 	err = json.Unmarshal([]byte(text), &saved)
 	var syntax *json.SyntaxError
@@ -73,13 +75,32 @@ func Read(r io.Reader) (*Transcript, error) {
 		}
 		if len(segment.Words) > 0 {
 			segment.Words = segment.timedWords()
+			segment.followSpeaker()
 		}
 		if index >= len(saved.Segments) && segment.Discarded == "" {
 			segment.Discarded = "no reason given"
 		}
 		transcript.Add(segment)
 	}
+	for index, raw := range saved.Turns {
+		turn, err := readTurn(raw)
+		if err != nil {
+			return nil, fmt.Errorf("turn %d: %w", index, err)
+		}
+		transcript.Turns = append(transcript.Turns, turn)
+	}
 	return transcript, checkTimes(saved.Duration)
+}
+
+func readTurn(raw []byte) (Turn, error) {
+	turn := Turn{Start: math.NaN(), End: math.NaN()}
+	switch err := json.Unmarshal(raw, &turn); {
+	case err != nil:
+		return Turn{}, describe(err)
+	case !(turn.Start <= turn.End) || oneLine(turn.Speaker) == "":
+		return Turn{}, errors.New(`it needs a "speaker", a "start", and an "end" that is no earlier`)
+	}
+	return turn, checkTimes(turn.Start, turn.End)
 }
 
 func readSegment(raw []byte) (Segment, error) {

@@ -115,8 +115,9 @@ func FuzzRead(f *testing.F) {
 		}
 		for _, options := range []Options{{}, {BySegment: true, Highlight: true, Replacements: []Replacement{{"a b", "c"}, {"you", ""}}}} {
 			for _, format := range Formats() {
-				if out := write(t, transcript, format, options); !utf8.ValidString(out) {
-					t.Fatalf("%s is not UTF-8: %q", format, out)
+				var out strings.Builder
+				if err := transcript.Write(&out, format, options); err != nil && !errors.Is(err, ErrNoSpeakers) || !utf8.ValidString(out.String()) {
+					t.Fatalf("%s gives %v, or is not UTF-8: %q", format, err, &out)
 				}
 			}
 		}

@@ -12,6 +12,8 @@ type Word struct {
 	Start       float64 `json:"start"`
 	End         float64 `json:"end"`
 	Probability float64 `json:"probability"`
+	// Speaker is set in a transcript whose speakers were told apart by their voices.
+	Speaker string `json:"speaker,omitempty"`
 }
 
 // Segment is a stretch of speech, about a sentence long. Its JSON form is
@@ -63,6 +65,8 @@ type Transcript struct {
 	Segments []Segment
 	// Discarded are the stretches whose text was judged not to be speech.
 	Discarded []Segment
+	// Turns say who spoke when, in order of their starts, if speakers were told apart by their voices.
+	Turns []Turn
 }
 
 // Add appends a segment to Segments or to Discarded, as it is marked, and numbers it.

@@ -34,6 +34,8 @@ type Options struct {
 	// Gather is for a transcript that is complete before it is written. It has md, csv and tsv wait for
 	// Close, so discarded segments may come after the others, and the first speaker at any point.
 	Gather bool
+	// Recording is what rttm calls the audio. The default is "audio".
+	Recording string
 }
 
 // Validate reports the first option that is out of range.
@@ -62,6 +64,7 @@ type Writer struct {
 	format  Format
 	offset  float64
 	encoder encoder
+	turns   []Turn
 }
 
 // NewWriter returns a Writer of the given format.
@@ -73,21 +76,24 @@ func NewWriter(w io.Writer, format Format, options Options) (*Writer, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	out := bufio.NewWriter(w)
-	encoder := newEncoder(out, format, options)
+	writer := &Writer{out: bufio.NewWriter(w), format: format, offset: options.Offset}
+	encoder := writer.newEncoder(options)
 	if len(options.Replacements) > 0 {
 		encoder = newReplacer(options, encoder)
 	}
 	if options.OnReview != nil {
 		encoder = &reviewer{encoder: encoder, onReview: options.OnReview}
 	}
-	return &Writer{out: out, format: format, offset: options.Offset, encoder: encoder}, nil
+	writer.encoder = encoder
+	return writer, nil
 }
 
-func newEncoder(out *bufio.Writer, format Format, options Options) encoder {
-	switch format {
+func (w *Writer) newEncoder(options Options) encoder {
+	switch out, format := w.out, w.format; format {
 	case JSON:
-		return newJSONEncoder(out)
+		return newJSONEncoder(out, &w.turns)
+	case RTTM:
+		return &rttmEncoder{out: out, recording: options.Recording, turns: &w.turns}
 	case TSV, CSV:
 		table := &tableEncoder{out: out, format: format}
 		if options.Gather {
@@ -112,7 +118,17 @@ func (w *Writer) Write(segment Segment) error {
 	if segment.Discarded != "" && !segment.leftOut() && w.format != JSON {
 		return nil
 	}
+	segment.followSpeaker()
 	return w.send(w.encoder.add(segment.shifted(w.offset)))
+}
+
+// AddTurns adds turns, at any time before Close. Only json and rttm show them.
+func (w *Writer) AddTurns(turns []Turn) {
+	for _, turn := range turns {
+		if turn.Start, turn.End = shift(turn.Start, w.offset), shift(turn.End, w.offset); turn.End > turn.Start {
+			w.turns = append(w.turns, turn)
+		}
+	}
 }
 
 // Flush writes the cues that are held back without waiting for a pause to settle them.
@@ -124,6 +140,7 @@ func (w *Writer) Close(info Info) error {
 	if info.Duration > 0 {
 		info.Duration = shift(info.Duration, w.offset)
 	}
+	sortTurns(w.turns)
 	return w.send(w.encoder.finish(info))
 }
 
@@ -150,6 +167,7 @@ func (t *Transcript) Write(w io.Writer, format Format, options Options) error {
 			return err
 		}
 	}
+	writer.AddTurns(t.Turns)
 	return writer.Close(t.Info)
 }
 

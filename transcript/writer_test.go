@@ -19,7 +19,7 @@ func sample() *Transcript {
 	return &Transcript{
 		Info: Info{Language: "en", Model: "tiny", Duration: 3610},
 		Segments: []Segment{
-			{Start: 1, End: 2, Text: " Hello, you.", Tokens: []int{7}, Words: []Word{{" Hello,", 1, 1.4, 0.5}, {" you.", 1.5, 2, 1}}},
+			{Start: 1, End: 2, Text: " Hello, you.", Tokens: []int{7}, Words: []Word{{" Hello,", 1, 1.4, 0.5, ""}, {" you.", 1.5, 2, 1, ""}}},
 			{ID: 1, Start: 3600, End: 3602, Text: " Bye.", Tokens: []int{8}, Doubtful: "faint"},
 		},
 		Discarded: []Segment{{Start: 9, End: 10, Text: " Thanks!", Tokens: []int{9}, Discarded: "no speech"}},
@@ -79,7 +79,7 @@ func TestControlsAndBrokenUTF8(t *testing.T) {
 	segment.Speaker = "A\nB\xff"
 	for _, format := range Formats() {
 		got := write(t, of(segment), format, Options{})
-		if !utf8.ValidString(got) || strings.ContainsAny(got, "\x00\x1b") || strings.Contains(got, "one\n\n") || !strings.Contains(got, "three") {
+		if !utf8.ValidString(got) || strings.ContainsAny(got, "\x00\x1b") || strings.Contains(got, "one\n\n") || format != RTTM && !strings.Contains(got, "three") {
 			t.Errorf("%s: %q", format, got)
 		}
 	}
@@ -99,8 +99,8 @@ func TestParagraphs(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
-	left := &Transcript{Info{"en", "tiny", 9}, []Segment{spoken(" First this, then that.", 0, 0.2), spoken(" Good.", 7, 0.1)}, nil}
-	right := &Transcript{Info{"en", "tiny", 9}, []Segment{spoken(" Yes.", 2.3, 0.1)}, nil}
+	left := &Transcript{Info: Info{"en", "tiny", 9}, Segments: []Segment{spoken(" First this, then that.", 0, 0.2), spoken(" Good.", 7, 0.1)}}
+	right := &Transcript{Info: Info{"en", "tiny", 9}, Segments: []Segment{spoken(" Yes.", 2.3, 0.1)}}
 	merged := Merge(left, right)
 	expect(t, merged.Info, left.Info)
 	expect(t, write(t, merged, MD, Options{}), "**Speaker 1:** First this,\n\n**Speaker 2:** Yes.\n\n**Speaker 1:** then that.\n\n**Speaker 1:** Good.\n")
@@ -135,7 +135,9 @@ func TestWriteErrorIsReported(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, format := range Formats() {
-		if err := sample().Write(closed, format, Options{}); !errors.Is(err, io.ErrClosedPipe) {
+		transcript := sample()
+		transcript.Turns = []Turn{{1, 2, "Anna"}}
+		if err := transcript.Write(closed, format, Options{}); !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("%s: got %v", format, err)
 		}
 	}

@@ -83,3 +83,12 @@ func TestPath(t *testing.T) {
 		seen[path] = true
 	}
 }
+
+func TestSpeakersAreNoPartOfTheName(t *testing.T) {
+	plain := request.Request{Resume: &request.Resume{Dir: t.TempDir(), Recording: "talk"}, WordTimes: true}
+	named := plain
+	named.Diarize = &request.Diarization{Count: 2, Known: []request.Voice{{Name: "Anna", Samples: []float32{1}}}}
+	if a, b := Path(plain, "weights", nil), Path(named, "weights", nil); a != b {
+		t.Errorf("the journals are %s and %s", a, b)
+	}
+}

@@ -16,7 +16,7 @@ import (
 // the model had in an earlier release, that file is the one.
 func Path(r request.Request, fingerprint string, former iter.Seq[string]) string {
 	resume := r.Resume
-	r.Resume, r.Progress = nil, nil
+	r.Resume, r.Progress, r.Diarize = nil, nil, nil // speakers are found afresh, and no voice is kept
 	settings := describe("Request", reflect.ValueOf(r))
 	path := func(fingerprint string) string {
 		key := sha256.Sum256(fmt.Appendf(nil, "%q %q%s", resume.Recording, fingerprint, settings))

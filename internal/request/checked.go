@@ -54,7 +54,7 @@ func (m Model) Check(r Request) (*Checked, error) {
 		r.Languages = []string{m.OwnLanguage}
 	}
 	c := &Checked{Request: r, Model: m, Given: r, PromptTokens: m.promptTokens(r.Prompt)}
-	if err := cmp.Or(c.parseLanguages(), c.checkModel(), c.parseVocabulary(), r.checkSearch(), r.checkTimes()); err != nil {
+	if err := cmp.Or(c.parseLanguages(), c.checkModel(), c.parseVocabulary(), r.checkSearch(), r.checkTimes(), r.Diarize.Check()); err != nil {
 		return nil, err
 	}
 	c.BeamSize, c.BestOf = max(r.BeamSize, 1), cmp.Or(r.BestOf, 5)

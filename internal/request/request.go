@@ -23,6 +23,9 @@ type Request struct {
 	Vocabulary []string
 	// WordTimes gives each segment its words, with their times and probabilities.
 	WordTimes bool
+	// Diarize, if set, gives each segment and word its speaker. The text then comes at the end,
+	// since a voice is told from the others by the whole recording.
+	Diarize *Diarization
 
 	// BeamSize is how many sequences are searched at temperature 0. The default is 1.
 	BeamSize int

@@ -21,7 +21,7 @@ import (
 // be part of a name, as in "notes.log", "talk.2024" and the names that mktemp makes.
 var foreignExtensions = slices.Concat(mediaExtensions, strings.Fields(`pcm raw ts
 	doc docx epub htm html odp ods odt pages pdf ppt pptx rtf tex xls xlsx xml yaml yml
-	cap dfxp eaf edl itt jsonl lrc ndjson rttm sbv scc smi ssa stl sub textgrid ttml
+	cap dfxp eaf edl itt jsonl lrc ndjson sbv scc smi ssa stl sub textgrid ttml
 	bin ckpt ggml gguf onnx pt pth safetensors
 	7z bz2 exe gif gz jpeg jpg png tar xz zip zst`))
 
