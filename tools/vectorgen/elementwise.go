@@ -41,6 +41,11 @@ func (g *generator) elementwise() {
 		{"Softmax", "(dst []byte, x []float32, stride int) float32", g.softmax},
 		{"DotRows", "(dst, query, table []float32, starts []int)", g.dotRows},
 		{"MixRows", "(dst, weights, table []float32, starts []int)", g.mixRows},
+		{"Activate", "(dst, x, gain, shift []float32, rows, dstStride, stride int, slope float32)", g.activate},
+		{"Moments", "(sums, squares, centre, x []float32, rows, stride int)", g.moments},
+		{"Pool", "(dst, x []float32, width int)", g.pool},
+		{"Cells", "(hidden, cells, gates []float32)", g.cells},
+		{"Sinc", "(dst, x, filters []float32, half int)", g.sinc},
 	} {
 		field := strings.ToLower(kernel.name[:1]) + kernel.name[1:]
 		if kernel.name == strings.ToUpper(kernel.name) {

@@ -26,6 +26,8 @@ type layout struct {
 	dot bool
 	// paired says that one instruction multiplies two rows by two columns, eight bytes deep.
 	paired bool
+	// narrow names the layout that convolves for one that is too wide.
+	narrow string
 }
 
 // group returns how many of a column's weights lie together in 8 bits.
@@ -52,6 +54,8 @@ type tile struct {
 	in, inStride, panel scalar
 	// ahead creeps through the bytes after the matrix, which the next call will want.
 	ahead scalar
+	// tapped says that a row is several runs of the depth, with gaps between. Such a tile has no ahead.
+	tapped bool
 }
 
 // format writes a layout's kernels and its vector.Format.
@@ -65,32 +69,48 @@ func (g *generator) format(l layout) {
 			func() { g.quantizePanel(l) })
 	}
 	g.function(l.name+"Multiply", multiplySignature, twin, func() { g.multiply(l) })
+	if l.narrow != "" {
+		fmt.Fprintf(&g.tables, "narrow: %s,\n", l.narrow)
+	} else {
+		fmt.Fprintf(&g.tables, "convolve: %sConvolve,\n", l.name)
+		g.function(l.name+"Convolve", convolveSignature, "plainLayout.convolve", func() { g.convolve(l) })
+	}
 	g.tables.WriteString("}\n")
 }
 
-// multiply takes as many rows at a time as it can through all panels.
 func (g *generator) multiply(l layout) {
+	g.eachTile(tile{layout: l}, func(t tile, out, outStride scalar) {
+		g.scope(func() { g.prefetchTile(t, out, outStride) })
+		g.scope(func() { g.accumulate(g, t) })
+		g.scope(func() { g.finishTile(t) })
+		g.scope(func() { g.storeTile(t, out, outStride) })
+	})
+}
+
+// eachTile takes as many rows at a time as it can through all panels. body moves a tile on to the next panel.
+func (g *generator) eachTile(l tile, body func(t tile, out, outStride scalar)) {
 	out, in, left := g.parameter("out"), g.parameter("in"), g.parameter("rows")
 	outStride, inStride := g.parameter("outStride"), g.parameter("inStride")
 	end := g.parameter("matrix.len")
 	g.scope(func() { g.index(end, g.parameter("matrix"), end, 0) })
-	ahead := g.copyOf(end)
+	if l.in, l.inStride = in, inStride; !l.tapped {
+		l.ahead = g.copyOf(end)
+	}
 
 	for rows := l.rows; rows > 0; rows-- {
 		again, fewer := g.newLabel("rows"), g.newLabel("fewer")
 		g.label(again)
 		g.branch(left, less, rows, fewer)
 		g.scope(func() {
-			t, column := tile{layout: l, in: in, inStride: inStride, panel: g.parameter("matrix"), ahead: ahead}, g.copyOf(out)
+			t := l
+			t.panel = g.parameter("matrix")
+			column := g.copyOf(out)
 			next := g.newLabel("panel")
 			g.label(next)
 			for range rows {
 				t.sums = append(t.sums, g.filled(l.width/g.lanes(), word(0)))
 			}
-			g.scope(func() { g.prefetchTile(t, column, outStride) })
-			g.scope(func() { g.accumulate(g, t) })
-			g.scope(func() { g.finishTile(t) })
-			g.scope(func() { g.storeTile(t, column, outStride) })
+			body(t, column, outStride)
 			g.offset(column, column, 4*l.width)
 			g.branchBelow(t.panel, end, next)
 		})
@@ -109,8 +129,12 @@ func (g *generator) multiply(l layout) {
 	g.label("done")
 }
 
-// downTile calls body for each tileSteps of a tile's depth.
-func (g *generator) downTile(t tile, body func()) {
+// downTile calls body for each tileSteps of a tile's depth. body moves the addresses in rows along.
+func (g *generator) downTile(t tile, rows []scalar, body func()) {
+	if t.tapped {
+		g.downTaps(t, rows, body)
+		return
+	}
 	g.repeat(g.parameter("depth"), tileSteps*t.depthPerStep(), func() {
 		g.prefetch(t.ahead, 0, 2)
 		g.offset(t.ahead, t.ahead, tileSteps*4*t.width/aheadTiles)
@@ -182,6 +206,10 @@ func (g *generator) applyRowTerms(t tile) {
 
 func (g *generator) storeTile(t tile, out, stride scalar) {
 	at, plain := g.parameter("accumulate"), g.newLabel("store")
+	var floor vector
+	if t.tapped {
+		floor = g.floatParameter("floor")
+	}
 	eachRow := func(body func(row []vector)) {
 		g.offset(at, out, 0)
 		for _, row := range t.sums {
@@ -192,7 +220,12 @@ func (g *generator) storeTile(t tile, out, stride scalar) {
 	g.branch(at, equal, 0, plain)
 	eachRow(func(row []vector) { g.pairwise(add, row, row, g.loadAll(at, len(row))) })
 	g.label(plain)
-	eachRow(func(row []vector) { g.storeAll(at, row) })
+	eachRow(func(row []vector) {
+		if t.tapped {
+			g.each(maximum, row, floor)
+		}
+		g.storeAll(at, row)
+	})
 }
 
 func (g *generator) quantizeRow() {

@@ -64,8 +64,9 @@ func writeDevice(folder string) error {
 			{name: "bytesAVXVNNI", width: 16, rows: 6, span: 1, dot: true},
 		}},
 		{"avx512_amd64", avx512, "AVX512", []layout{
-			{name: "floatsAVX512", width: 64, rows: 6},
-			{name: "bytesAVX512", width: 64, rows: 6, span: 1, dot: true},
+			{name: "floatsAVX512", width: 64, rows: 6, narrow: "narrowFloatsAVX512"},
+			{name: "bytesAVX512", width: 64, rows: 6, span: 1, dot: true, narrow: "narrowBytesAVX512"},
+			{name: "narrowFloatsAVX512", width: 32, rows: 6},
 			{name: "narrowBytesAVX512", width: amxWidth, rows: 6, span: 1, dot: true},
 		}},
 		{"neon_arm64", newNEON(), "NEON", []layout{

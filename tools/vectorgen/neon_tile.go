@@ -28,7 +28,7 @@ func (m *neon) accumulate(g *generator, t tile) {
 		m.accumulatePairs(g, t, rows)
 		return
 	}
-	g.downTile(t, func() {
+	g.downTile(t, rows, func() {
 		inputs, weights := g.several(len(rows)), g.several(len(t.sums[0]))
 		for i, row := range rows {
 			m.line("FMOVQ.P 16(R%d), F%d", row, m.number(inputs[i]))
@@ -80,7 +80,7 @@ func (m *neon) accumulatePairs(g *generator, t tile, rows []scalar) {
 	if len(sums)%2 == 1 {
 		sums = append(sums, g.filled(len(sums[0]), word(0)))
 	}
-	g.downTile(t, func() {
+	g.downTile(t, rows, func() {
 		inputs, weights := g.several(len(sums)/2), g.several(4)
 		for range tileSteps / 2 {
 			for i, row := range rows {

@@ -24,7 +24,7 @@ func (m *x86) accumulate(g *generator, t tile) {
 		m.VPBROADCASTD(at, m.operand(dst))
 	}
 	stepSize, together := 4*t.width, max(t.span/2, 1)
-	g.downTile(t, func() {
+	g.downTile(t, bases, func() {
 		weights, spare := g.several(together*len(t.sums[0])), []vector{}
 		for _, limit := g.registers(); g.vectors < limit; {
 			spare = append(spare, g.vector())
@@ -33,7 +33,7 @@ func (m *x86) accumulate(g *generator, t tile) {
 			for i, w := range weights {
 				at := step*stepSize + i*g.size()
 				m.load(w, t.panel, at)
-				if at%cacheLine == 0 {
+				if at%cacheLine == 0 && !t.tapped {
 					m.prefetch(t.panel, at+prefetchDistance, 1)
 				}
 			}

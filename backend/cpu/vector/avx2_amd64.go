@@ -14,11 +14,17 @@ var elementwiseAVX2 = elementwise{
 	softmax:   softmaxAVX2,
 	dotRows:   dotRowsAVX2,
 	mixRows:   mixRowsAVX2,
+	activate:  activateAVX2,
+	moments:   momentsAVX2,
+	pool:      poolAVX2,
+	cells:     cellsAVX2,
+	sinc:      sincAVX2,
 }
 
 var floatsAVX2 = &Format{
 	Width: 16, Rows: 6, Span: 0,
 	multiply: floatsAVX2Multiply,
+	convolve: floatsAVX2Convolve,
 }
 
 var bytesAVX2 = &Format{
@@ -27,6 +33,7 @@ var bytesAVX2 = &Format{
 	group:         4,
 	quantizeRow:   quantizeRowAVX2,
 	quantizePanel: bytesAVX2Quantize,
+	convolve:      bytesAVX2Convolve,
 }
 
 var coarseBytesAVX2 = &Format{
@@ -35,6 +42,7 @@ var coarseBytesAVX2 = &Format{
 	group:         4,
 	quantizeRow:   quantizeRowAVX2,
 	quantizePanel: coarseBytesAVX2Quantize,
+	convolve:      coarseBytesAVX2Convolve,
 }
 
 var bytesAVXVNNI = &Format{
@@ -43,6 +51,7 @@ var bytesAVXVNNI = &Format{
 	group:         4,
 	quantizeRow:   quantizeRowAVX2,
 	quantizePanel: bytesAVXVNNIQuantize,
+	convolve:      bytesAVXVNNIConvolve,
 }
 
 // normAVX2 equals plainNorm.
@@ -100,6 +109,31 @@ func dotRowsAVX2(dst, query, table []float32, starts []int)
 //go:noescape
 func mixRowsAVX2(dst, weights, table []float32, starts []int)
 
+// activateAVX2 equals plainActivate.
+//
+//go:noescape
+func activateAVX2(dst, x, gain, shift []float32, rows, dstStride, stride int, slope float32)
+
+// momentsAVX2 equals plainMoments.
+//
+//go:noescape
+func momentsAVX2(sums, squares, centre, x []float32, rows, stride int)
+
+// poolAVX2 equals plainPool.
+//
+//go:noescape
+func poolAVX2(dst, x []float32, width int)
+
+// cellsAVX2 equals plainCells.
+//
+//go:noescape
+func cellsAVX2(hidden, cells, gates []float32)
+
+// sincAVX2 equals plainSinc.
+//
+//go:noescape
+func sincAVX2(dst, x, filters []float32, half int)
+
 // quantizeRowAVX2 equals plainQuantizeRow.
 //
 //go:noescape
@@ -109,6 +143,11 @@ func quantizeRowAVX2(dst []byte, x []float32)
 //
 //go:noescape
 func floatsAVX2Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// floatsAVX2Convolve equals plainLayout.convolve.
+//
+//go:noescape
+func floatsAVX2Convolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
 
 // bytesAVX2Quantize equals plainLayout.quantizePanel.
 //
@@ -120,6 +159,11 @@ func bytesAVX2Quantize(panel []byte, x []float32, stride, depth int)
 //go:noescape
 func bytesAVX2Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
 
+// bytesAVX2Convolve equals plainLayout.convolve.
+//
+//go:noescape
+func bytesAVX2Convolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+
 // coarseBytesAVX2Quantize equals plainLayout.quantizePanel.
 //
 //go:noescape
@@ -130,6 +174,11 @@ func coarseBytesAVX2Quantize(panel []byte, x []float32, stride, depth int)
 //go:noescape
 func coarseBytesAVX2Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
 
+// coarseBytesAVX2Convolve equals plainLayout.convolve.
+//
+//go:noescape
+func coarseBytesAVX2Convolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+
 // bytesAVXVNNIQuantize equals plainLayout.quantizePanel.
 //
 //go:noescape
@@ -139,6 +188,11 @@ func bytesAVXVNNIQuantize(panel []byte, x []float32, stride, depth int)
 //
 //go:noescape
 func bytesAVXVNNIMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// bytesAVXVNNIConvolve equals plainLayout.convolve.
+//
+//go:noescape
+func bytesAVXVNNIConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
 
 // ceilingAVX2 equals no Go code: it only takes time.
 //

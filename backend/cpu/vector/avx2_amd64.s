@@ -1366,6 +1366,671 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func activateAVX2(dst []float32, x []float32, gain []float32, shift []float32, rows int, dstStride int, stride int, slope float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·activateAVX2(SB), NOSPLIT, $0-124
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	VMOVSS       slope+120(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         rows+96(FP), CX
+
+loop1:
+	LEAQ (AX), DX
+	LEAQ (BX), SI
+	MOVQ gain_base+48(FP), DI
+	MOVQ shift_base+72(FP), R8
+	MOVQ gain_len+56(FP), R9
+
+loop2:
+	VMOVUPS     (SI), Y1
+	VMOVUPS     32(SI), Y2
+	VMOVUPS     (DI), Y3
+	VMOVUPS     32(DI), Y4
+	VMOVUPS     (R8), Y5
+	VMOVUPS     32(R8), Y6
+	VFMADD231PS Y3, Y1, Y5
+	VMULPS      Y0, Y5, Y1
+	VMAXPS      Y1, Y5, Y5
+	VFMADD231PS Y4, Y2, Y6
+	VMULPS      Y0, Y6, Y2
+	VMAXPS      Y2, Y6, Y6
+	VMOVUPS     Y5, (DX)
+	VMOVUPS     Y6, 32(DX)
+	LEAQ        64(DX), DX
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        -16(R9), R9
+	CMPQ        R9, $+1
+	JGE         loop2
+	MOVQ        dstStride+104(FP), R10
+	LEAQ        (AX)(R10*4), AX
+	MOVQ        stride+112(FP), R11
+	LEAQ        (BX)(R11*4), BX
+	LEAQ        -1(CX), CX
+	CMPQ        CX, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+// func momentsAVX2(sums []float32, squares []float32, centre []float32, x []float32, rows int, stride int)
+// Requires: AVX, FMA3
+TEXT ·momentsAVX2(SB), NOSPLIT, $0-112
+	MOVQ sums_base+0(FP), AX
+	MOVQ squares_base+24(FP), BX
+	MOVQ centre_base+48(FP), CX
+	MOVQ x_base+72(FP), DX
+	MOVQ stride+104(FP), SI
+	MOVQ centre_len+56(FP), DI
+
+loop1:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	LEAQ    (DX), R8
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	MOVQ    rows+96(FP), R9
+
+loop2:
+	VMOVUPS     (R8), Y6
+	VMOVUPS     32(R8), Y7
+	VSUBPS      Y0, Y6, Y6
+	VADDPS      Y6, Y2, Y2
+	VFMADD231PS Y6, Y6, Y4
+	VSUBPS      Y1, Y7, Y7
+	VADDPS      Y7, Y3, Y3
+	VFMADD231PS Y7, Y7, Y5
+	LEAQ        (R8)(SI*4), R8
+	LEAQ        -1(R9), R9
+	CMPQ        R9, $+1
+	JGE         loop2
+	VMOVUPS     (AX), Y6
+	VMOVUPS     32(AX), Y7
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VMOVUPS     (BX), Y8
+	VMOVUPS     32(BX), Y9
+	VADDPS      Y8, Y4, Y4
+	VADDPS      Y9, Y5, Y5
+	VMOVUPS     Y2, (AX)
+	VMOVUPS     Y3, 32(AX)
+	VMOVUPS     Y4, (BX)
+	VMOVUPS     Y5, 32(BX)
+	LEAQ        64(AX), AX
+	LEAQ        64(BX), BX
+	LEAQ        64(CX), CX
+	LEAQ        64(DX), DX
+	LEAQ        -16(DI), DI
+	CMPQ        DI, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+// func poolAVX2(dst []float32, x []float32, width int)
+// Requires: AVX
+TEXT ·poolAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ width+48(FP), CX
+	MOVQ dst_len+8(FP), DX
+	LEAQ (AX)(DX*4), DX
+
+row:
+	LEAQ (CX), SI
+
+loop1:
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	LEAQ    (BX), DI
+	LEAQ    (DI)(CX*4), DI
+	VMOVUPS (DI), Y2
+	VMOVUPS 32(DI), Y3
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y3, Y1, Y1
+	LEAQ    (DI)(CX*4), DI
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMAXPS  Y4, Y0, Y0
+	VMAXPS  Y5, Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	LEAQ    -16(SI), SI
+	CMPQ    SI, $+1
+	JGE     loop1
+	LEAQ    (BX)(CX*4), BX
+	LEAQ    (BX)(CX*4), BX
+	CMPQ    AX, DX
+	JCS     row
+	VZEROUPPER
+	RET
+
+// func cellsAVX2(hidden []float32, cells []float32, gates []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cellsAVX2(SB), NOSPLIT, $0-72
+	VMOVUPS lanes3f800000_0<>+0(SB), Y0
+	MOVQ    cells_len+32(FP), AX
+	MOVQ    hidden_base+0(FP), BX
+	MOVQ    cells_base+24(FP), CX
+	MOVQ    gates_base+48(FP), DX
+	LEAQ    (AX), DI
+
+loop1:
+	LEAQ        (DX), SI
+	VMOVUPS     (SI), Y1
+	LEAQ        (DX), SI
+	LEAQ        (SI)(AX*4), SI
+	LEAQ        (SI)(AX*4), SI
+	VMOVUPS     (SI), Y2
+	LEAQ        (DX), SI
+	LEAQ        (SI)(AX*4), SI
+	LEAQ        (SI)(AX*4), SI
+	LEAQ        (SI)(AX*4), SI
+	VMOVUPS     (SI), Y3
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y1, Y1
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y2, Y2
+	VMULPS      lanesc038aa3b_0<>+0(SB), Y3, Y3
+	VMINPS      lanes421044fe_0<>+0(SB), Y1, Y1
+	VMINPS      lanes421044fe_0<>+0(SB), Y2, Y2
+	VMINPS      lanes421044fe_0<>+0(SB), Y3, Y3
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y1, Y1
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y2, Y2
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y3, Y3
+	VADDPS      lanes4b400000_0<>+0(SB), Y1, Y4
+	VSUBPS      lanes4b400000_0<>+0(SB), Y4, Y7
+	VSUBPS      Y7, Y1, Y1
+	VPSLLD      $0x17, Y4, Y4
+	VADDPS      lanes4b400000_0<>+0(SB), Y2, Y5
+	VSUBPS      lanes4b400000_0<>+0(SB), Y5, Y8
+	VSUBPS      Y8, Y2, Y2
+	VPSLLD      $0x17, Y5, Y5
+	VADDPS      lanes4b400000_0<>+0(SB), Y3, Y6
+	VSUBPS      lanes4b400000_0<>+0(SB), Y6, Y9
+	VSUBPS      Y9, Y3, Y3
+	VPSLLD      $0x17, Y6, Y6
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y7
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y8
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y9
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y1, Y7
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y2, Y8
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y3, Y9
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y1, Y7
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y2, Y8
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y3, Y9
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y1, Y7
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y2, Y8
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y3, Y9
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y1, Y7
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y2, Y8
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y3, Y9
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y1, Y7
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y2, Y8
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y3, Y9
+	VPADDD      Y4, Y7, Y1
+	VPADDD      Y5, Y8, Y2
+	VPADDD      Y6, Y9, Y3
+	VMOVUPS     (CX), Y5
+	VSUBPS      Y3, Y0, Y4
+	VADDPS      Y0, Y1, Y1
+	VADDPS      Y0, Y2, Y2
+	VADDPS      Y0, Y3, Y3
+	VMULPS      Y3, Y1, Y1
+	VMULPS      Y2, Y4, Y4
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y1, Y1
+	VDIVPS      Y1, Y4, Y4
+	VMOVUPS     Y4, (CX)
+	LEAQ        32(BX), BX
+	LEAQ        32(CX), CX
+	LEAQ        32(DX), DX
+	LEAQ        -8(DI), DI
+	CMPQ        DI, $+1
+	JGE         loop1
+	MOVQ        hidden_base+0(FP), BX
+	MOVQ        cells_base+24(FP), CX
+	MOVQ        gates_base+48(FP), DX
+	LEAQ        (AX), DI
+
+loop2:
+	LEAQ        (DX), SI
+	LEAQ        (SI)(AX*4), SI
+	VMOVUPS     (SI), Y1
+	VMOVUPS     (CX), Y2
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y1, Y1
+	VMULPS      lanesc038aa3b_0<>+0(SB), Y2, Y2
+	VMINPS      lanes421044fe_0<>+0(SB), Y1, Y1
+	VMINPS      lanes421044fe_0<>+0(SB), Y2, Y2
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y1, Y1
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y2, Y2
+	VADDPS      lanes4b400000_0<>+0(SB), Y1, Y4
+	VSUBPS      lanes4b400000_0<>+0(SB), Y4, Y6
+	VSUBPS      Y6, Y1, Y1
+	VPSLLD      $0x17, Y4, Y4
+	VADDPS      lanes4b400000_0<>+0(SB), Y2, Y5
+	VSUBPS      lanes4b400000_0<>+0(SB), Y5, Y7
+	VSUBPS      Y7, Y2, Y2
+	VPSLLD      $0x17, Y5, Y5
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y6
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y7
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y1, Y6
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y2, Y7
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y1, Y6
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y2, Y7
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y1, Y6
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y2, Y7
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y1, Y6
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y2, Y7
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y1, Y6
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y2, Y7
+	VPADDD      Y4, Y6, Y1
+	VPADDD      Y5, Y7, Y2
+	VSUBPS      Y2, Y0, Y3
+	VADDPS      Y0, Y1, Y1
+	VADDPS      Y0, Y2, Y2
+	VMULPS      Y2, Y1, Y1
+	VDIVPS      Y1, Y3, Y3
+	VMOVUPS     Y3, (BX)
+	LEAQ        32(BX), BX
+	LEAQ        32(CX), CX
+	LEAQ        32(DX), DX
+	LEAQ        -8(DI), DI
+	CMPQ        DI, $+1
+	JGE         loop2
+	VZEROUPPER
+	RET
+
+DATA lanesbfb8aa3b_0<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA lanesbfb8aa3b_0<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA lanesbfb8aa3b_0<>+16(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA lanesbfb8aa3b_0<>+24(SB)/8, $0xbfb8aa3bbfb8aa3b
+GLOBL lanesbfb8aa3b_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanesc038aa3b_0<>+0(SB)/8, $0xc038aa3bc038aa3b
+DATA lanesc038aa3b_0<>+8(SB)/8, $0xc038aa3bc038aa3b
+DATA lanesc038aa3b_0<>+16(SB)/8, $0xc038aa3bc038aa3b
+DATA lanesc038aa3b_0<>+24(SB)/8, $0xc038aa3bc038aa3b
+GLOBL lanesc038aa3b_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanes421044fe_0<>+0(SB)/8, $0x421044fe421044fe
+DATA lanes421044fe_0<>+8(SB)/8, $0x421044fe421044fe
+DATA lanes421044fe_0<>+16(SB)/8, $0x421044fe421044fe
+DATA lanes421044fe_0<>+24(SB)/8, $0x421044fe421044fe
+GLOBL lanes421044fe_0<>(SB), RODATA|NOPTR, $32
+
+DATA lanesc21044fe_0<>+0(SB)/8, $0xc21044fec21044fe
+DATA lanesc21044fe_0<>+8(SB)/8, $0xc21044fec21044fe
+DATA lanesc21044fe_0<>+16(SB)/8, $0xc21044fec21044fe
+DATA lanesc21044fe_0<>+24(SB)/8, $0xc21044fec21044fe
+GLOBL lanesc21044fe_0<>(SB), RODATA|NOPTR, $32
+
+// func sincAVX2(dst []float32, x []float32, filters []float32, half int)
+// Requires: AVX, FMA3
+TEXT ·sincAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ $+16, CX
+
+loop1:
+	LEAQ (AX), DX
+	MOVQ filters_base+48(FP), SI
+	MOVQ dst_len+8(FP), DI
+
+loop2:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	LEAQ   (BX), R8
+	MOVQ   half+72(FP), R9
+	LEAQ   (SI), R10
+	MOVQ   half+72(FP), R11
+	LEAQ   (R9)(R9*1), R9
+	LEAQ   (R9)(R9*1), R9
+	LEAQ   (R9)(R9*1), R9
+	LEAQ   (R9)(R9*1), R9
+	LEAQ   (BX)(R9*8), R9
+	LEAQ   -128(R9), R9
+
+loop3:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      (R9), Y15
+	VADDPS       Y15, Y12, Y12
+	VMOVUPS      640(R8), Y13
+	VMOVUPS      640(R9), Y15
+	VADDPS       Y15, Y13, Y13
+	VMOVUPS      1280(R8), Y14
+	VMOVUPS      1280(R9), Y15
+	VADDPS       Y15, Y14, Y14
+	VBROADCASTSS (R10), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS 4(R10), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS 8(R10), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS 12(R10), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	LEAQ         64(R8), R8
+	LEAQ         -64(R9), R9
+	LEAQ         32(R10), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop3
+	VANDPS       lanes7fffffff_0<>+0(SB), Y0, Y0
+	VANDPS       lanes7fffffff_0<>+0(SB), Y1, Y1
+	VANDPS       lanes7fffffff_0<>+0(SB), Y2, Y2
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y3, Y3
+	VANDPS       lanes7fffffff_0<>+0(SB), Y4, Y4
+	VANDPS       lanes7fffffff_0<>+0(SB), Y5, Y5
+	VMAXPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMOVUPS      Y3, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y6, Y6
+	VANDPS       lanes7fffffff_0<>+0(SB), Y7, Y7
+	VANDPS       lanes7fffffff_0<>+0(SB), Y8, Y8
+	VMAXPS       Y7, Y6, Y6
+	VMAXPS       Y8, Y6, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y9, Y9
+	VANDPS       lanes7fffffff_0<>+0(SB), Y10, Y10
+	VANDPS       lanes7fffffff_0<>+0(SB), Y11, Y11
+	VMAXPS       Y10, Y9, Y9
+	VMAXPS       Y11, Y9, Y9
+	VMOVUPS      Y9, (DX)
+	LEAQ         64(DX), DX
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	LEAQ         (BX), R8
+	MOVQ         half+72(FP), R9
+	LEAQ         (SI), R10
+	MOVQ         half+72(FP), R11
+	LEAQ         (R9)(R9*1), R9
+	LEAQ         (R9)(R9*1), R9
+	LEAQ         (R9)(R9*1), R9
+	LEAQ         (R9)(R9*1), R9
+	LEAQ         (BX)(R9*8), R9
+	LEAQ         -128(R9), R9
+
+loop4:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      (R9), Y15
+	VADDPS       Y15, Y12, Y12
+	VMOVUPS      640(R8), Y13
+	VMOVUPS      640(R9), Y15
+	VADDPS       Y15, Y13, Y13
+	VMOVUPS      1280(R8), Y14
+	VMOVUPS      1280(R9), Y15
+	VADDPS       Y15, Y14, Y14
+	VBROADCASTSS 16(R10), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS 20(R10), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS 24(R10), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS 28(R10), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	LEAQ         64(R8), R8
+	LEAQ         -64(R9), R9
+	LEAQ         32(R10), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop4
+	VANDPS       lanes7fffffff_0<>+0(SB), Y0, Y0
+	VANDPS       lanes7fffffff_0<>+0(SB), Y1, Y1
+	VANDPS       lanes7fffffff_0<>+0(SB), Y2, Y2
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y3, Y3
+	VANDPS       lanes7fffffff_0<>+0(SB), Y4, Y4
+	VANDPS       lanes7fffffff_0<>+0(SB), Y5, Y5
+	VMAXPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMOVUPS      Y3, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y6, Y6
+	VANDPS       lanes7fffffff_0<>+0(SB), Y7, Y7
+	VANDPS       lanes7fffffff_0<>+0(SB), Y8, Y8
+	VMAXPS       Y7, Y6, Y6
+	VMAXPS       Y8, Y6, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y9, Y9
+	VANDPS       lanes7fffffff_0<>+0(SB), Y10, Y10
+	VANDPS       lanes7fffffff_0<>+0(SB), Y11, Y11
+	VMAXPS       Y10, Y9, Y9
+	VMAXPS       Y11, Y9, Y9
+	VMOVUPS      Y9, (DX)
+	LEAQ         64(DX), DX
+	LEAQ         (R10), SI
+	LEAQ         -256(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop2
+	MOVQ         dst_len+8(FP), DI
+
+loop5:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	LEAQ   (BX), R8
+	MOVQ   half+72(FP), R9
+	LEAQ   (SI), R10
+	MOVQ   half+72(FP), R11
+	LEAQ   (R9)(R9*1), R9
+	LEAQ   (R9)(R9*1), R9
+	LEAQ   (R9)(R9*1), R9
+	LEAQ   (R9)(R9*1), R9
+	LEAQ   (BX)(R9*8), R9
+	LEAQ   -128(R9), R9
+
+loop6:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      (R9), Y15
+	VSUBPS       Y15, Y12, Y12
+	VMOVUPS      640(R8), Y13
+	VMOVUPS      640(R9), Y15
+	VSUBPS       Y15, Y13, Y13
+	VMOVUPS      1280(R8), Y14
+	VMOVUPS      1280(R9), Y15
+	VSUBPS       Y15, Y14, Y14
+	VBROADCASTSS (R10), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS 4(R10), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS 8(R10), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS 12(R10), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	LEAQ         64(R8), R8
+	LEAQ         -64(R9), R9
+	LEAQ         32(R10), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop6
+	VANDPS       lanes7fffffff_0<>+0(SB), Y0, Y0
+	VANDPS       lanes7fffffff_0<>+0(SB), Y1, Y1
+	VANDPS       lanes7fffffff_0<>+0(SB), Y2, Y2
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y3, Y3
+	VANDPS       lanes7fffffff_0<>+0(SB), Y4, Y4
+	VANDPS       lanes7fffffff_0<>+0(SB), Y5, Y5
+	VMAXPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMOVUPS      Y3, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y6, Y6
+	VANDPS       lanes7fffffff_0<>+0(SB), Y7, Y7
+	VANDPS       lanes7fffffff_0<>+0(SB), Y8, Y8
+	VMAXPS       Y7, Y6, Y6
+	VMAXPS       Y8, Y6, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y9, Y9
+	VANDPS       lanes7fffffff_0<>+0(SB), Y10, Y10
+	VANDPS       lanes7fffffff_0<>+0(SB), Y11, Y11
+	VMAXPS       Y10, Y9, Y9
+	VMAXPS       Y11, Y9, Y9
+	VMOVUPS      Y9, (DX)
+	LEAQ         64(DX), DX
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	LEAQ         (BX), R8
+	MOVQ         half+72(FP), R9
+	LEAQ         (SI), R10
+	MOVQ         half+72(FP), R11
+	LEAQ         (R9)(R9*1), R9
+	LEAQ         (R9)(R9*1), R9
+	LEAQ         (R9)(R9*1), R9
+	LEAQ         (R9)(R9*1), R9
+	LEAQ         (BX)(R9*8), R9
+	LEAQ         -128(R9), R9
+
+loop7:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      (R9), Y15
+	VSUBPS       Y15, Y12, Y12
+	VMOVUPS      640(R8), Y13
+	VMOVUPS      640(R9), Y15
+	VSUBPS       Y15, Y13, Y13
+	VMOVUPS      1280(R8), Y14
+	VMOVUPS      1280(R9), Y15
+	VSUBPS       Y15, Y14, Y14
+	VBROADCASTSS 16(R10), Y15
+	VFMADD231PS  Y15, Y12, Y0
+	VFMADD231PS  Y15, Y13, Y1
+	VFMADD231PS  Y15, Y14, Y2
+	VBROADCASTSS 20(R10), Y15
+	VFMADD231PS  Y15, Y12, Y3
+	VFMADD231PS  Y15, Y13, Y4
+	VFMADD231PS  Y15, Y14, Y5
+	VBROADCASTSS 24(R10), Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VFMADD231PS  Y15, Y14, Y8
+	VBROADCASTSS 28(R10), Y15
+	VFMADD231PS  Y15, Y12, Y9
+	VFMADD231PS  Y15, Y13, Y10
+	VFMADD231PS  Y15, Y14, Y11
+	LEAQ         64(R8), R8
+	LEAQ         -64(R9), R9
+	LEAQ         32(R10), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop7
+	VANDPS       lanes7fffffff_0<>+0(SB), Y0, Y0
+	VANDPS       lanes7fffffff_0<>+0(SB), Y1, Y1
+	VANDPS       lanes7fffffff_0<>+0(SB), Y2, Y2
+	VMAXPS       Y1, Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y3, Y3
+	VANDPS       lanes7fffffff_0<>+0(SB), Y4, Y4
+	VANDPS       lanes7fffffff_0<>+0(SB), Y5, Y5
+	VMAXPS       Y4, Y3, Y3
+	VMAXPS       Y5, Y3, Y3
+	VMOVUPS      Y3, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y6, Y6
+	VANDPS       lanes7fffffff_0<>+0(SB), Y7, Y7
+	VANDPS       lanes7fffffff_0<>+0(SB), Y8, Y8
+	VMAXPS       Y7, Y6, Y6
+	VMAXPS       Y8, Y6, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         64(DX), DX
+	VANDPS       lanes7fffffff_0<>+0(SB), Y9, Y9
+	VANDPS       lanes7fffffff_0<>+0(SB), Y10, Y10
+	VANDPS       lanes7fffffff_0<>+0(SB), Y11, Y11
+	VMAXPS       Y10, Y9, Y9
+	VMAXPS       Y11, Y9, Y9
+	VMOVUPS      Y9, (DX)
+	LEAQ         64(DX), DX
+	LEAQ         (R10), SI
+	LEAQ         -256(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop5
+	LEAQ         32(AX), AX
+	LEAQ         32(BX), BX
+	LEAQ         -8(CX), CX
+	CMPQ         CX, $+1
+	JGE          loop1
+	VZEROUPPER
+	RET
+
 // func quantizeRowAVX2(dst []byte, x []float32)
 // Requires: AVX, AVX2
 TEXT ·quantizeRowAVX2(SB), NOSPLIT, $0-48
@@ -2360,6 +3025,677 @@ store36:
 	JMP     done
 
 fewer32:
+done:
+	VZEROUPPER
+	RET
+
+// func floatsAVX2Convolve(out []float32, in []byte, matrix []byte, rows int, depth int, taps int, gap int, outStride int, inStride int, scale float32, offset float32, floor float32, accumulate bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·floatsAVX2Convolve(SB), NOSPLIT, $0-133
+	MOVQ out_base+0(FP), AX
+	MOVQ in_base+24(FP), BX
+	MOVQ rows+72(FP), CX
+	MOVQ outStride+104(FP), DX
+	MOVQ inStride+112(FP), SI
+	MOVQ matrix_len+56(FP), DI
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (R8)(DI*1), DI
+
+rows1:
+	CMPQ CX, $+5
+	JLT  fewer2
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel3:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	LEAQ   (BX), R10
+	LEAQ   (BX)(SI*2), R11
+	LEAQ   (R11)(SI*1), R11
+	MOVQ   taps+88(FP), R12
+
+loop4:
+	MOVQ depth+80(FP), R13
+
+loop5:
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VPBROADCASTD (R10), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VPBROADCASTD (R10)(SI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VPBROADCASTD (R10)(SI*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VPBROADCASTD (R11), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VPBROADCASTD (R11)(SI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      64(R8), Y10
+	VMOVUPS      96(R8), Y11
+	VPBROADCASTD 4(R10), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VPBROADCASTD 4(R10)(SI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VPBROADCASTD 4(R10)(SI*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VPBROADCASTD 4(R11), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VPBROADCASTD 4(R11)(SI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      128(R8), Y10
+	VMOVUPS      160(R8), Y11
+	VPBROADCASTD 8(R10), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VPBROADCASTD 8(R10)(SI*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VPBROADCASTD 8(R11), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VPBROADCASTD 8(R11)(SI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	VMOVUPS      192(R8), Y10
+	VMOVUPS      224(R8), Y11
+	VPBROADCASTD 12(R10), Y12
+	VFMADD231PS  Y10, Y12, Y0
+	VFMADD231PS  Y11, Y12, Y1
+	VPBROADCASTD 12(R10)(SI*1), Y12
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VPBROADCASTD 12(R10)(SI*2), Y12
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y5
+	VPBROADCASTD 12(R11), Y12
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	VPBROADCASTD 12(R11)(SI*1), Y12
+	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y11, Y12, Y9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         256(R8), R8
+	LEAQ         -4(R13), R13
+	CMPQ         R13, $+1
+	JGE          loop5
+	MOVQ         gap+96(FP), R13
+	LEAQ         (R10)(R13*1), R10
+	LEAQ         (R11)(R13*1), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop4
+	VMOVUPS      (R8), Y11
+	VADDPS       Y11, Y0, Y0
+	VADDPS       Y11, Y2, Y2
+	VADDPS       Y11, Y4, Y4
+	VADDPS       Y11, Y6, Y6
+	VADDPS       Y11, Y8, Y8
+	VMOVUPS      32(R8), Y11
+	VADDPS       Y11, Y1, Y1
+	VADDPS       Y11, Y3, Y3
+	VADDPS       Y11, Y5, Y5
+	VADDPS       Y11, Y7, Y7
+	VADDPS       Y11, Y9, Y9
+	LEAQ         64(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X10
+	VBROADCASTSS X10, Y10
+	CMPQ         R10, $+0
+	JEQ          store6
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y0, Y0
+	VADDPS       Y12, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y2, Y2
+	VADDPS       Y12, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y4, Y4
+	VADDPS       Y12, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y6, Y6
+	VADDPS       Y12, Y7, Y7
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y8, Y8
+	VADDPS       Y12, Y9, Y9
+	LEAQ         (R10)(DX*4), R10
+
+store6:
+	LEAQ    (R9), R10
+	VMAXPS  Y10, Y0, Y0
+	VMAXPS  Y10, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y2, Y2
+	VMAXPS  Y10, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y4, Y4
+	VMAXPS  Y10, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y6, Y6
+	VMAXPS  Y10, Y7, Y7
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y8, Y8
+	VMAXPS  Y10, Y9, Y9
+	VMOVUPS Y8, (R10)
+	VMOVUPS Y9, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel3
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    -5(CX), CX
+	JMP     rows1
+
+fewer2:
+	CMPQ CX, $+4
+	JLT  fewer8
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel9:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	LEAQ   (BX), R10
+	LEAQ   (BX)(SI*2), R11
+	LEAQ   (R11)(SI*1), R11
+	MOVQ   taps+88(FP), R12
+
+loop10:
+	MOVQ depth+80(FP), R13
+
+loop11:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VPBROADCASTD (R10), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VPBROADCASTD (R10)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VPBROADCASTD (R10)(SI*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VPBROADCASTD (R11), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      64(R8), Y8
+	VMOVUPS      96(R8), Y9
+	VPBROADCASTD 4(R10), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VPBROADCASTD 4(R10)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VPBROADCASTD 4(R10)(SI*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VPBROADCASTD 4(R11), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      128(R8), Y8
+	VMOVUPS      160(R8), Y9
+	VPBROADCASTD 8(R10), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VPBROADCASTD 8(R10)(SI*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VPBROADCASTD 8(R11), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	VMOVUPS      192(R8), Y8
+	VMOVUPS      224(R8), Y9
+	VPBROADCASTD 12(R10), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VPBROADCASTD 12(R10)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VPBROADCASTD 12(R10)(SI*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VPBROADCASTD 12(R11), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         256(R8), R8
+	LEAQ         -4(R13), R13
+	CMPQ         R13, $+1
+	JGE          loop11
+	MOVQ         gap+96(FP), R13
+	LEAQ         (R10)(R13*1), R10
+	LEAQ         (R11)(R13*1), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop10
+	VMOVUPS      (R8), Y9
+	VADDPS       Y9, Y0, Y0
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y9, Y6, Y6
+	VMOVUPS      32(R8), Y9
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y9, Y3, Y3
+	VADDPS       Y9, Y5, Y5
+	VADDPS       Y9, Y7, Y7
+	LEAQ         64(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X8
+	VBROADCASTSS X8, Y8
+	CMPQ         R10, $+0
+	JEQ          store12
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y0, Y0
+	VADDPS       Y10, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y10, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y10, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y10, Y7, Y7
+	LEAQ         (R10)(DX*4), R10
+
+store12:
+	LEAQ    (R9), R10
+	VMAXPS  Y8, Y0, Y0
+	VMAXPS  Y8, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y2, Y2
+	VMAXPS  Y8, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y4, Y4
+	VMAXPS  Y8, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y6, Y6
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel9
+	JMP     done
+
+fewer8:
+	CMPQ CX, $+3
+	JLT  fewer14
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel15:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop16:
+	MOVQ depth+80(FP), R12
+
+loop17:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	VPBROADCASTD (R10), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VPBROADCASTD (R10)(SI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VPBROADCASTD (R10)(SI*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      64(R8), Y6
+	VMOVUPS      96(R8), Y7
+	VPBROADCASTD 4(R10), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VPBROADCASTD 4(R10)(SI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VPBROADCASTD 4(R10)(SI*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
+	VPBROADCASTD 8(R10), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VPBROADCASTD 8(R10)(SI*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	VMOVUPS      192(R8), Y6
+	VMOVUPS      224(R8), Y7
+	VPBROADCASTD 12(R10), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VPBROADCASTD 12(R10)(SI*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VPBROADCASTD 12(R10)(SI*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop17
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop16
+	VMOVUPS      (R8), Y7
+	VADDPS       Y7, Y0, Y0
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y7, Y4, Y4
+	VMOVUPS      32(R8), Y7
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y7, Y5, Y5
+	LEAQ         64(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X6
+	VBROADCASTSS X6, Y6
+	CMPQ         R10, $+0
+	JEQ          store18
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+
+store18:
+	LEAQ    (R9), R10
+	VMAXPS  Y6, Y0, Y0
+	VMAXPS  Y6, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y6, Y2, Y2
+	VMAXPS  Y6, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y6, Y4, Y4
+	VMAXPS  Y6, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel15
+	JMP     done
+
+fewer14:
+	CMPQ CX, $+2
+	JLT  fewer20
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel21:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop22:
+	MOVQ depth+80(FP), R12
+
+loop23:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VPBROADCASTD (R10), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VPBROADCASTD (R10)(SI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VPBROADCASTD 4(R10), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VPBROADCASTD 4(R10)(SI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      128(R8), Y4
+	VMOVUPS      160(R8), Y5
+	VPBROADCASTD 8(R10), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      192(R8), Y4
+	VMOVUPS      224(R8), Y5
+	VPBROADCASTD 12(R10), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VPBROADCASTD 12(R10)(SI*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop23
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop22
+	VMOVUPS      (R8), Y5
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y5, Y2, Y2
+	VMOVUPS      32(R8), Y5
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y5, Y3, Y3
+	LEAQ         64(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X4
+	VBROADCASTSS X4, Y4
+	CMPQ         R10, $+0
+	JEQ          store24
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y5
+	VMOVUPS      32(R10), Y6
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y5
+	VMOVUPS      32(R10), Y6
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+
+store24:
+	LEAQ    (R9), R10
+	VMAXPS  Y4, Y0, Y0
+	VMAXPS  Y4, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y4, Y2, Y2
+	VMAXPS  Y4, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel21
+	JMP     done
+
+fewer20:
+	CMPQ CX, $+1
+	JLT  fewer26
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel27:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop28:
+	MOVQ depth+80(FP), R12
+
+loop29:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VPBROADCASTD (R10), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      64(R8), Y2
+	VMOVUPS      96(R8), Y3
+	VPBROADCASTD 4(R10), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      128(R8), Y2
+	VMOVUPS      160(R8), Y3
+	VPBROADCASTD 8(R10), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      192(R8), Y2
+	VMOVUPS      224(R8), Y3
+	VPBROADCASTD 12(R10), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop29
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop28
+	VMOVUPS      (R8), Y3
+	VADDPS       Y3, Y0, Y0
+	VMOVUPS      32(R8), Y3
+	VADDPS       Y3, Y1, Y1
+	LEAQ         64(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X2
+	VBROADCASTSS X2, Y2
+	CMPQ         R10, $+0
+	JEQ          store30
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y3
+	VMOVUPS      32(R10), Y4
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+
+store30:
+	LEAQ    (R9), R10
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y2, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel27
+	JMP     done
+
+fewer26:
 done:
 	VZEROUPPER
 	RET
@@ -3600,6 +4936,1017 @@ DATA lanes00010001_0<>+16(SB)/8, $0x0001000100010001
 DATA lanes00010001_0<>+24(SB)/8, $0x0001000100010001
 GLOBL lanes00010001_0<>(SB), RODATA|NOPTR, $32
 
+// func bytesAVX2Convolve(out []float32, in []byte, matrix []byte, rows int, depth int, taps int, gap int, outStride int, inStride int, scale float32, offset float32, floor float32, accumulate bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·bytesAVX2Convolve(SB), NOSPLIT, $0-133
+	MOVQ out_base+0(FP), AX
+	MOVQ in_base+24(FP), BX
+	MOVQ rows+72(FP), CX
+	MOVQ outStride+104(FP), DX
+	MOVQ inStride+112(FP), SI
+	MOVQ matrix_len+56(FP), DI
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (R8)(DI*1), DI
+
+rows1:
+	CMPQ CX, $+5
+	JLT  fewer2
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel3:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	LEAQ   (BX), R10
+	LEAQ   (BX)(SI*2), R11
+	LEAQ   (R11)(SI*1), R11
+	MOVQ   taps+88(FP), R12
+
+loop4:
+	MOVQ depth+80(FP), R13
+
+loop5:
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VPBROADCASTD (R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VPBROADCASTD (R10)(SI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPBROADCASTD (R10)(SI*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPBROADCASTD (R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	VPBROADCASTD (R11)(SI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VMOVUPS      64(R8), Y10
+	VMOVUPS      96(R8), Y11
+	VPBROADCASTD 4(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VPBROADCASTD 4(R10)(SI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPBROADCASTD 4(R10)(SI*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPBROADCASTD 4(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	VPBROADCASTD 4(R11)(SI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VMOVUPS      128(R8), Y10
+	VMOVUPS      160(R8), Y11
+	VPBROADCASTD 8(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPBROADCASTD 8(R10)(SI*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPBROADCASTD 8(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	VPBROADCASTD 8(R11)(SI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	VMOVUPS      192(R8), Y10
+	VMOVUPS      224(R8), Y11
+	VPBROADCASTD 12(R10), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y1, Y1
+	VPBROADCASTD 12(R10)(SI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y3, Y3
+	VPBROADCASTD 12(R10)(SI*2), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPBROADCASTD 12(R11), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y7, Y7
+	VPBROADCASTD 12(R11)(SI*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y13
+	VPMADDWD     lanes00010001_0<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y9, Y9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         256(R8), R8
+	LEAQ         -16(R13), R13
+	CMPQ         R13, $+1
+	JGE          loop5
+	MOVQ         gap+96(FP), R13
+	LEAQ         (R10)(R13*1), R10
+	LEAQ         (R11)(R13*1), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop4
+	VMOVSS       scale+120(FP), X10
+	VBROADCASTSS X10, Y10
+	VMOVSS       offset+124(FP), X11
+	VBROADCASTSS X11, Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      64(R8), Y13
+	VMOVUPS      128(R8), Y14
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  Y11, Y13, Y14
+	VMULPS       Y10, Y12, Y12
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y14, Y12, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y14, Y12, Y2
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  Y14, Y12, Y4
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y14, Y12, Y6
+	VCVTDQ2PS    Y8, Y8
+	VFMADD213PS  Y14, Y12, Y8
+	VMOVUPS      32(R8), Y12
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      160(R8), Y14
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  Y11, Y13, Y14
+	VMULPS       Y10, Y12, Y12
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y14, Y12, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y14, Y12, Y3
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y14, Y12, Y5
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y14, Y12, Y7
+	VCVTDQ2PS    Y9, Y9
+	VFMADD213PS  Y14, Y12, Y9
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X10
+	VBROADCASTSS X10, Y10
+	CMPQ         R10, $+0
+	JEQ          store6
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y0, Y0
+	VADDPS       Y12, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y2, Y2
+	VADDPS       Y12, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y4, Y4
+	VADDPS       Y12, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y6, Y6
+	VADDPS       Y12, Y7, Y7
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y8, Y8
+	VADDPS       Y12, Y9, Y9
+	LEAQ         (R10)(DX*4), R10
+
+store6:
+	LEAQ    (R9), R10
+	VMAXPS  Y10, Y0, Y0
+	VMAXPS  Y10, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y2, Y2
+	VMAXPS  Y10, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y4, Y4
+	VMAXPS  Y10, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y6, Y6
+	VMAXPS  Y10, Y7, Y7
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y8, Y8
+	VMAXPS  Y10, Y9, Y9
+	VMOVUPS Y8, (R10)
+	VMOVUPS Y9, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel3
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    -5(CX), CX
+	JMP     rows1
+
+fewer2:
+	CMPQ CX, $+4
+	JLT  fewer8
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel9:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	LEAQ   (BX), R10
+	LEAQ   (BX)(SI*2), R11
+	LEAQ   (R11)(SI*1), R11
+	MOVQ   taps+88(FP), R12
+
+loop10:
+	MOVQ depth+80(FP), R13
+
+loop11:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VPBROADCASTD (R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VPBROADCASTD (R10)(SI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTD (R10)(SI*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTD (R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VMOVUPS      64(R8), Y8
+	VMOVUPS      96(R8), Y9
+	VPBROADCASTD 4(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VPBROADCASTD 4(R10)(SI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTD 4(R10)(SI*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTD 4(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VMOVUPS      128(R8), Y8
+	VMOVUPS      160(R8), Y9
+	VPBROADCASTD 8(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTD 8(R10)(SI*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTD 8(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VMOVUPS      192(R8), Y8
+	VMOVUPS      224(R8), Y9
+	VPBROADCASTD 12(R10), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y1, Y1
+	VPBROADCASTD 12(R10)(SI*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTD 12(R10)(SI*2), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTD 12(R11), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y11
+	VPMADDWD     lanes00010001_0<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         256(R8), R8
+	LEAQ         -16(R13), R13
+	CMPQ         R13, $+1
+	JGE          loop11
+	MOVQ         gap+96(FP), R13
+	LEAQ         (R10)(R13*1), R10
+	LEAQ         (R11)(R13*1), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop10
+	VMOVSS       scale+120(FP), X8
+	VBROADCASTSS X8, Y8
+	VMOVSS       offset+124(FP), X9
+	VBROADCASTSS X9, Y9
+	VMOVUPS      (R8), Y10
+	VMOVUPS      64(R8), Y11
+	VMOVUPS      128(R8), Y12
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y9, Y11, Y12
+	VMULPS       Y8, Y10, Y10
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y12, Y10, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y12, Y10, Y2
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  Y12, Y10, Y4
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y12, Y10, Y6
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      96(R8), Y11
+	VMOVUPS      160(R8), Y12
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y9, Y11, Y12
+	VMULPS       Y8, Y10, Y10
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y12, Y10, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y12, Y10, Y3
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y12, Y10, Y5
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y12, Y10, Y7
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X8
+	VBROADCASTSS X8, Y8
+	CMPQ         R10, $+0
+	JEQ          store12
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y0, Y0
+	VADDPS       Y10, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y10, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y10, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y10, Y7, Y7
+	LEAQ         (R10)(DX*4), R10
+
+store12:
+	LEAQ    (R9), R10
+	VMAXPS  Y8, Y0, Y0
+	VMAXPS  Y8, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y2, Y2
+	VMAXPS  Y8, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y4, Y4
+	VMAXPS  Y8, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y6, Y6
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel9
+	JMP     done
+
+fewer8:
+	CMPQ CX, $+3
+	JLT  fewer14
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel15:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop16:
+	MOVQ depth+80(FP), R12
+
+loop17:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	VPBROADCASTD (R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPBROADCASTD (R10)(SI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VPBROADCASTD (R10)(SI*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VMOVUPS      64(R8), Y6
+	VMOVUPS      96(R8), Y7
+	VPBROADCASTD 4(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPBROADCASTD 4(R10)(SI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VPBROADCASTD 4(R10)(SI*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
+	VPBROADCASTD 8(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VPBROADCASTD 8(R10)(SI*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	VMOVUPS      192(R8), Y6
+	VMOVUPS      224(R8), Y7
+	VPBROADCASTD 12(R10), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VPBROADCASTD 12(R10)(SI*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	VPBROADCASTD 12(R10)(SI*2), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y9
+	VPMADDWD     lanes00010001_0<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y5, Y5
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop17
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop16
+	VMOVSS       scale+120(FP), X6
+	VBROADCASTSS X6, Y6
+	VMOVSS       offset+124(FP), X7
+	VBROADCASTSS X7, Y7
+	VMOVUPS      (R8), Y8
+	VMOVUPS      64(R8), Y9
+	VMOVUPS      128(R8), Y10
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y7, Y9, Y10
+	VMULPS       Y6, Y8, Y8
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y10, Y8, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y10, Y8, Y2
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  Y10, Y8, Y4
+	VMOVUPS      32(R8), Y8
+	VMOVUPS      96(R8), Y9
+	VMOVUPS      160(R8), Y10
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y7, Y9, Y10
+	VMULPS       Y6, Y8, Y8
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y10, Y8, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y10, Y8, Y3
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y10, Y8, Y5
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X6
+	VBROADCASTSS X6, Y6
+	CMPQ         R10, $+0
+	JEQ          store18
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+
+store18:
+	LEAQ    (R9), R10
+	VMAXPS  Y6, Y0, Y0
+	VMAXPS  Y6, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y6, Y2, Y2
+	VMAXPS  Y6, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y6, Y4, Y4
+	VMAXPS  Y6, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel15
+	JMP     done
+
+fewer14:
+	CMPQ CX, $+2
+	JLT  fewer20
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel21:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop22:
+	MOVQ depth+80(FP), R12
+
+loop23:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VPBROADCASTD (R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VPBROADCASTD (R10)(SI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VPBROADCASTD 4(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VPBROADCASTD 4(R10)(SI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VMOVUPS      128(R8), Y4
+	VMOVUPS      160(R8), Y5
+	VPBROADCASTD 8(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VMOVUPS      192(R8), Y4
+	VMOVUPS      224(R8), Y5
+	VPBROADCASTD 12(R10), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VPBROADCASTD 12(R10)(SI*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y7
+	VPMADDWD     lanes00010001_0<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop23
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop22
+	VMOVSS       scale+120(FP), X4
+	VBROADCASTSS X4, Y4
+	VMOVSS       offset+124(FP), X5
+	VBROADCASTSS X5, Y5
+	VMOVUPS      (R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      128(R8), Y8
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y5, Y7, Y8
+	VMULPS       Y4, Y6, Y6
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y8, Y6, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y8, Y6, Y2
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      96(R8), Y7
+	VMOVUPS      160(R8), Y8
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y5, Y7, Y8
+	VMULPS       Y4, Y6, Y6
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y8, Y6, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y8, Y6, Y3
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X4
+	VBROADCASTSS X4, Y4
+	CMPQ         R10, $+0
+	JEQ          store24
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y5
+	VMOVUPS      32(R10), Y6
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y5
+	VMOVUPS      32(R10), Y6
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+
+store24:
+	LEAQ    (R9), R10
+	VMAXPS  Y4, Y0, Y0
+	VMAXPS  Y4, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y4, Y2, Y2
+	VMAXPS  Y4, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel21
+	JMP     done
+
+fewer20:
+	CMPQ CX, $+1
+	JLT  fewer26
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel27:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop28:
+	MOVQ depth+80(FP), R12
+
+loop29:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VPBROADCASTD (R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      64(R8), Y2
+	VMOVUPS      96(R8), Y3
+	VPBROADCASTD 4(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      128(R8), Y2
+	VMOVUPS      160(R8), Y3
+	VPBROADCASTD 8(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VMOVUPS      192(R8), Y2
+	VMOVUPS      224(R8), Y3
+	VPBROADCASTD 12(R10), Y4
+	VPMADDUBSW   Y2, Y4, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y5
+	VPMADDWD     lanes00010001_0<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop29
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop28
+	VMOVSS       scale+120(FP), X2
+	VBROADCASTSS X2, Y2
+	VMOVSS       offset+124(FP), X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      (R8), Y4
+	VMOVUPS      64(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y3, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y6, Y4, Y0
+	VMOVUPS      32(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      160(R8), Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y3, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y6, Y4, Y1
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X2
+	VBROADCASTSS X2, Y2
+	CMPQ         R10, $+0
+	JEQ          store30
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y3
+	VMOVUPS      32(R10), Y4
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+
+store30:
+	LEAQ    (R9), R10
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y2, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel27
+	JMP     done
+
+fewer26:
+done:
+	VZEROUPPER
+	RET
+
 // func coarseBytesAVX2Quantize(panel []byte, x []float32, stride int, depth int)
 // Requires: AVX, AVX2
 TEXT ·coarseBytesAVX2Quantize(SB), NOSPLIT, $0-64
@@ -4443,6 +6790,688 @@ store24:
 	LEAQ    (R11)(DX*4), R11
 	LEAQ    64(R10), R10
 	CMPQ    R9, DI
+	JCS     panel21
+	JMP     done
+
+fewer20:
+done:
+	VZEROUPPER
+	RET
+
+// func coarseBytesAVX2Convolve(out []float32, in []byte, matrix []byte, rows int, depth int, taps int, gap int, outStride int, inStride int, scale float32, offset float32, floor float32, accumulate bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·coarseBytesAVX2Convolve(SB), NOSPLIT, $0-133
+	MOVQ out_base+0(FP), AX
+	MOVQ in_base+24(FP), BX
+	MOVQ rows+72(FP), CX
+	MOVQ outStride+104(FP), DX
+	MOVQ inStride+112(FP), SI
+	MOVQ matrix_len+56(FP), DI
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (R8)(DI*1), DI
+
+rows1:
+	CMPQ CX, $+4
+	JLT  fewer2
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel3:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	LEAQ   (BX), R10
+	LEAQ   (BX)(SI*2), R11
+	LEAQ   (R11)(SI*1), R11
+	MOVQ   taps+88(FP), R12
+
+loop4:
+	MOVQ depth+80(FP), R13
+
+loop5:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VMOVUPS      64(R8), Y10
+	VMOVUPS      96(R8), Y11
+	VPBROADCASTD (R10), Y12
+	VPBROADCASTD 4(R10), Y13
+	VPMADDUBSW   Y8, Y12, Y14
+	VPMADDUBSW   Y10, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	VPMADDUBSW   Y9, Y12, Y14
+	VPMADDUBSW   Y11, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VPBROADCASTD (R10)(SI*1), Y12
+	VPBROADCASTD 4(R10)(SI*1), Y13
+	VPMADDUBSW   Y8, Y12, Y14
+	VPMADDUBSW   Y10, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VPMADDUBSW   Y9, Y12, Y14
+	VPMADDUBSW   Y11, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VPBROADCASTD (R10)(SI*2), Y12
+	VPBROADCASTD 4(R10)(SI*2), Y13
+	VPMADDUBSW   Y8, Y12, Y14
+	VPMADDUBSW   Y10, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y4, Y4
+	VPMADDUBSW   Y9, Y12, Y14
+	VPMADDUBSW   Y11, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VPBROADCASTD (R11), Y12
+	VPBROADCASTD 4(R11), Y13
+	VPMADDUBSW   Y8, Y12, Y14
+	VPMADDUBSW   Y10, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y6, Y6
+	VPMADDUBSW   Y9, Y12, Y14
+	VPMADDUBSW   Y11, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VMOVUPS      128(R8), Y8
+	VMOVUPS      160(R8), Y9
+	VMOVUPS      192(R8), Y10
+	VMOVUPS      224(R8), Y11
+	VPBROADCASTD 8(R10), Y12
+	VPBROADCASTD 12(R10), Y13
+	VPMADDUBSW   Y8, Y12, Y14
+	VPMADDUBSW   Y10, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	VPMADDUBSW   Y9, Y12, Y14
+	VPMADDUBSW   Y11, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y12
+	VPBROADCASTD 12(R10)(SI*1), Y13
+	VPMADDUBSW   Y8, Y12, Y14
+	VPMADDUBSW   Y10, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VPMADDUBSW   Y9, Y12, Y14
+	VPMADDUBSW   Y11, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VPBROADCASTD 8(R10)(SI*2), Y12
+	VPBROADCASTD 12(R10)(SI*2), Y13
+	VPMADDUBSW   Y8, Y12, Y14
+	VPMADDUBSW   Y10, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y4, Y4
+	VPMADDUBSW   Y9, Y12, Y14
+	VPMADDUBSW   Y11, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VPBROADCASTD 8(R11), Y12
+	VPBROADCASTD 12(R11), Y13
+	VPMADDUBSW   Y8, Y12, Y14
+	VPMADDUBSW   Y10, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y6, Y6
+	VPMADDUBSW   Y9, Y12, Y14
+	VPMADDUBSW   Y11, Y13, Y15
+	VPADDW       Y15, Y14, Y14
+	VPMADDWD     lanes00010001_0<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         256(R8), R8
+	LEAQ         -16(R13), R13
+	CMPQ         R13, $+1
+	JGE          loop5
+	MOVQ         gap+96(FP), R13
+	LEAQ         (R10)(R13*1), R10
+	LEAQ         (R11)(R13*1), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop4
+	VMOVSS       scale+120(FP), X8
+	VBROADCASTSS X8, Y8
+	VMOVSS       offset+124(FP), X9
+	VBROADCASTSS X9, Y9
+	VMOVUPS      (R8), Y10
+	VMOVUPS      64(R8), Y11
+	VMOVUPS      128(R8), Y12
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y9, Y11, Y12
+	VMULPS       Y8, Y10, Y10
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y12, Y10, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y12, Y10, Y2
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  Y12, Y10, Y4
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y12, Y10, Y6
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      96(R8), Y11
+	VMOVUPS      160(R8), Y12
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y9, Y11, Y12
+	VMULPS       Y8, Y10, Y10
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y12, Y10, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y12, Y10, Y3
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y12, Y10, Y5
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y12, Y10, Y7
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X8
+	VBROADCASTSS X8, Y8
+	CMPQ         R10, $+0
+	JEQ          store6
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y0, Y0
+	VADDPS       Y10, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y10, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y10, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y10, Y7, Y7
+	LEAQ         (R10)(DX*4), R10
+
+store6:
+	LEAQ    (R9), R10
+	VMAXPS  Y8, Y0, Y0
+	VMAXPS  Y8, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y2, Y2
+	VMAXPS  Y8, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y4, Y4
+	VMAXPS  Y8, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y6, Y6
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel3
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    -4(CX), CX
+	JMP     rows1
+
+fewer2:
+	CMPQ CX, $+3
+	JLT  fewer8
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel9:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop10:
+	MOVQ depth+80(FP), R12
+
+loop11:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	VMOVUPS      64(R8), Y8
+	VMOVUPS      96(R8), Y9
+	VPBROADCASTD (R10), Y10
+	VPBROADCASTD 4(R10), Y11
+	VPMADDUBSW   Y6, Y10, Y12
+	VPMADDUBSW   Y8, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y7, Y10, Y12
+	VPMADDUBSW   Y9, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VPBROADCASTD (R10)(SI*1), Y10
+	VPBROADCASTD 4(R10)(SI*1), Y11
+	VPMADDUBSW   Y6, Y10, Y12
+	VPMADDUBSW   Y8, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y7, Y10, Y12
+	VPMADDUBSW   Y9, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VPBROADCASTD (R10)(SI*2), Y10
+	VPBROADCASTD 4(R10)(SI*2), Y11
+	VPMADDUBSW   Y6, Y10, Y12
+	VPMADDUBSW   Y8, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y7, Y10, Y12
+	VPMADDUBSW   Y9, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
+	VMOVUPS      192(R8), Y8
+	VMOVUPS      224(R8), Y9
+	VPBROADCASTD 8(R10), Y10
+	VPBROADCASTD 12(R10), Y11
+	VPMADDUBSW   Y6, Y10, Y12
+	VPMADDUBSW   Y8, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y7, Y10, Y12
+	VPMADDUBSW   Y9, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y10
+	VPBROADCASTD 12(R10)(SI*1), Y11
+	VPMADDUBSW   Y6, Y10, Y12
+	VPMADDUBSW   Y8, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y7, Y10, Y12
+	VPMADDUBSW   Y9, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VPBROADCASTD 8(R10)(SI*2), Y10
+	VPBROADCASTD 12(R10)(SI*2), Y11
+	VPMADDUBSW   Y6, Y10, Y12
+	VPMADDUBSW   Y8, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y7, Y10, Y12
+	VPMADDUBSW   Y9, Y11, Y13
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     lanes00010001_0<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop11
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop10
+	VMOVSS       scale+120(FP), X6
+	VBROADCASTSS X6, Y6
+	VMOVSS       offset+124(FP), X7
+	VBROADCASTSS X7, Y7
+	VMOVUPS      (R8), Y8
+	VMOVUPS      64(R8), Y9
+	VMOVUPS      128(R8), Y10
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y7, Y9, Y10
+	VMULPS       Y6, Y8, Y8
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y10, Y8, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y10, Y8, Y2
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  Y10, Y8, Y4
+	VMOVUPS      32(R8), Y8
+	VMOVUPS      96(R8), Y9
+	VMOVUPS      160(R8), Y10
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y7, Y9, Y10
+	VMULPS       Y6, Y8, Y8
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y10, Y8, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y10, Y8, Y3
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y10, Y8, Y5
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X6
+	VBROADCASTSS X6, Y6
+	CMPQ         R10, $+0
+	JEQ          store12
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+
+store12:
+	LEAQ    (R9), R10
+	VMAXPS  Y6, Y0, Y0
+	VMAXPS  Y6, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y6, Y2, Y2
+	VMAXPS  Y6, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y6, Y4, Y4
+	VMAXPS  Y6, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel9
+	JMP     done
+
+fewer8:
+	CMPQ CX, $+2
+	JLT  fewer14
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel15:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop16:
+	MOVQ depth+80(FP), R12
+
+loop17:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VMOVUPS      64(R8), Y6
+	VMOVUPS      96(R8), Y7
+	VPBROADCASTD (R10), Y8
+	VPBROADCASTD 4(R10), Y9
+	VPMADDUBSW   Y4, Y8, Y10
+	VPMADDUBSW   Y6, Y9, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	VPMADDUBSW   Y5, Y8, Y10
+	VPMADDUBSW   Y7, Y9, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VPBROADCASTD (R10)(SI*1), Y8
+	VPBROADCASTD 4(R10)(SI*1), Y9
+	VPMADDUBSW   Y4, Y8, Y10
+	VPMADDUBSW   Y6, Y9, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VPMADDUBSW   Y5, Y8, Y10
+	VPMADDUBSW   Y7, Y9, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VMOVUPS      128(R8), Y4
+	VMOVUPS      160(R8), Y5
+	VMOVUPS      192(R8), Y6
+	VMOVUPS      224(R8), Y7
+	VPBROADCASTD 8(R10), Y8
+	VPBROADCASTD 12(R10), Y9
+	VPMADDUBSW   Y4, Y8, Y10
+	VPMADDUBSW   Y6, Y9, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	VPMADDUBSW   Y5, Y8, Y10
+	VPMADDUBSW   Y7, Y9, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VPBROADCASTD 8(R10)(SI*1), Y8
+	VPBROADCASTD 12(R10)(SI*1), Y9
+	VPMADDUBSW   Y4, Y8, Y10
+	VPMADDUBSW   Y6, Y9, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VPMADDUBSW   Y5, Y8, Y10
+	VPMADDUBSW   Y7, Y9, Y11
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     lanes00010001_0<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop17
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop16
+	VMOVSS       scale+120(FP), X4
+	VBROADCASTSS X4, Y4
+	VMOVSS       offset+124(FP), X5
+	VBROADCASTSS X5, Y5
+	VMOVUPS      (R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      128(R8), Y8
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y5, Y7, Y8
+	VMULPS       Y4, Y6, Y6
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y8, Y6, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y8, Y6, Y2
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      96(R8), Y7
+	VMOVUPS      160(R8), Y8
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y5, Y7, Y8
+	VMULPS       Y4, Y6, Y6
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y8, Y6, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y8, Y6, Y3
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X4
+	VBROADCASTSS X4, Y4
+	CMPQ         R10, $+0
+	JEQ          store18
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y5
+	VMOVUPS      32(R10), Y6
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y5
+	VMOVUPS      32(R10), Y6
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+
+store18:
+	LEAQ    (R9), R10
+	VMAXPS  Y4, Y0, Y0
+	VMAXPS  Y4, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y4, Y2, Y2
+	VMAXPS  Y4, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel15
+	JMP     done
+
+fewer14:
+	CMPQ CX, $+1
+	JLT  fewer20
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel21:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop22:
+	MOVQ depth+80(FP), R12
+
+loop23:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VPBROADCASTD (R10), Y6
+	VPBROADCASTD 4(R10), Y7
+	VPMADDUBSW   Y2, Y6, Y8
+	VPMADDUBSW   Y4, Y7, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     lanes00010001_0<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPMADDUBSW   Y3, Y6, Y8
+	VPMADDUBSW   Y5, Y7, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     lanes00010001_0<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VMOVUPS      128(R8), Y2
+	VMOVUPS      160(R8), Y3
+	VMOVUPS      192(R8), Y4
+	VMOVUPS      224(R8), Y5
+	VPBROADCASTD 8(R10), Y6
+	VPBROADCASTD 12(R10), Y7
+	VPMADDUBSW   Y2, Y6, Y8
+	VPMADDUBSW   Y4, Y7, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     lanes00010001_0<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VPMADDUBSW   Y3, Y6, Y8
+	VPMADDUBSW   Y5, Y7, Y9
+	VPADDW       Y9, Y8, Y8
+	VPMADDWD     lanes00010001_0<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop23
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop22
+	VMOVSS       scale+120(FP), X2
+	VBROADCASTSS X2, Y2
+	VMOVSS       offset+124(FP), X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      (R8), Y4
+	VMOVUPS      64(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y3, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y6, Y4, Y0
+	VMOVUPS      32(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      160(R8), Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y3, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y6, Y4, Y1
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X2
+	VBROADCASTSS X2, Y2
+	CMPQ         R10, $+0
+	JEQ          store24
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y3
+	VMOVUPS      32(R10), Y4
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+
+store24:
+	LEAQ    (R9), R10
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y2, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
 	JCS     panel21
 	JMP     done
 
@@ -5861,6 +8890,897 @@ store36:
 	JMP     done
 
 fewer32:
+done:
+	VZEROUPPER
+	RET
+
+// func bytesAVXVNNIConvolve(out []float32, in []byte, matrix []byte, rows int, depth int, taps int, gap int, outStride int, inStride int, scale float32, offset float32, floor float32, accumulate bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·bytesAVXVNNIConvolve(SB), NOSPLIT, $0-133
+	MOVQ out_base+0(FP), AX
+	MOVQ in_base+24(FP), BX
+	MOVQ rows+72(FP), CX
+	MOVQ outStride+104(FP), DX
+	MOVQ inStride+112(FP), SI
+	MOVQ matrix_len+56(FP), DI
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (R8)(DI*1), DI
+
+rows1:
+	CMPQ CX, $+5
+	JLT  fewer2
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel3:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	LEAQ   (BX), R10
+	LEAQ   (BX)(SI*2), R11
+	LEAQ   (R11)(SI*1), R11
+	MOVQ   taps+88(FP), R12
+
+loop4:
+	MOVQ depth+80(FP), R13
+
+loop5:
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
+	VPBROADCASTD (R10), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xc2
+	LONG         $0x501dc2c4
+	BYTE         $0xcb
+	VPBROADCASTD (R10)(SI*1), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xd2
+	LONG         $0x501dc2c4
+	BYTE         $0xdb
+	VPBROADCASTD (R10)(SI*2), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xe2
+	LONG         $0x501dc2c4
+	BYTE         $0xeb
+	VPBROADCASTD (R11), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xf2
+	LONG         $0x501dc2c4
+	BYTE         $0xfb
+	VPBROADCASTD (R11)(SI*1), Y12
+	LONG         $0x501d42c4
+	BYTE         $0xc2
+	LONG         $0x501d42c4
+	BYTE         $0xcb
+	VMOVUPS      64(R8), Y10
+	VMOVUPS      96(R8), Y11
+	VPBROADCASTD 4(R10), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xc2
+	LONG         $0x501dc2c4
+	BYTE         $0xcb
+	VPBROADCASTD 4(R10)(SI*1), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xd2
+	LONG         $0x501dc2c4
+	BYTE         $0xdb
+	VPBROADCASTD 4(R10)(SI*2), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xe2
+	LONG         $0x501dc2c4
+	BYTE         $0xeb
+	VPBROADCASTD 4(R11), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xf2
+	LONG         $0x501dc2c4
+	BYTE         $0xfb
+	VPBROADCASTD 4(R11)(SI*1), Y12
+	LONG         $0x501d42c4
+	BYTE         $0xc2
+	LONG         $0x501d42c4
+	BYTE         $0xcb
+	VMOVUPS      128(R8), Y10
+	VMOVUPS      160(R8), Y11
+	VPBROADCASTD 8(R10), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xc2
+	LONG         $0x501dc2c4
+	BYTE         $0xcb
+	VPBROADCASTD 8(R10)(SI*1), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xd2
+	LONG         $0x501dc2c4
+	BYTE         $0xdb
+	VPBROADCASTD 8(R10)(SI*2), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xe2
+	LONG         $0x501dc2c4
+	BYTE         $0xeb
+	VPBROADCASTD 8(R11), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xf2
+	LONG         $0x501dc2c4
+	BYTE         $0xfb
+	VPBROADCASTD 8(R11)(SI*1), Y12
+	LONG         $0x501d42c4
+	BYTE         $0xc2
+	LONG         $0x501d42c4
+	BYTE         $0xcb
+	VMOVUPS      192(R8), Y10
+	VMOVUPS      224(R8), Y11
+	VPBROADCASTD 12(R10), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xc2
+	LONG         $0x501dc2c4
+	BYTE         $0xcb
+	VPBROADCASTD 12(R10)(SI*1), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xd2
+	LONG         $0x501dc2c4
+	BYTE         $0xdb
+	VPBROADCASTD 12(R10)(SI*2), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xe2
+	LONG         $0x501dc2c4
+	BYTE         $0xeb
+	VPBROADCASTD 12(R11), Y12
+	LONG         $0x501dc2c4
+	BYTE         $0xf2
+	LONG         $0x501dc2c4
+	BYTE         $0xfb
+	VPBROADCASTD 12(R11)(SI*1), Y12
+	LONG         $0x501d42c4
+	BYTE         $0xc2
+	LONG         $0x501d42c4
+	BYTE         $0xcb
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         256(R8), R8
+	LEAQ         -16(R13), R13
+	CMPQ         R13, $+1
+	JGE          loop5
+	MOVQ         gap+96(FP), R13
+	LEAQ         (R10)(R13*1), R10
+	LEAQ         (R11)(R13*1), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop4
+	VMOVSS       scale+120(FP), X10
+	VBROADCASTSS X10, Y10
+	VMOVSS       offset+124(FP), X11
+	VBROADCASTSS X11, Y11
+	VMOVUPS      (R8), Y12
+	VMOVUPS      64(R8), Y13
+	VMOVUPS      128(R8), Y14
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  Y11, Y13, Y14
+	VMULPS       Y10, Y12, Y12
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y14, Y12, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y14, Y12, Y2
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  Y14, Y12, Y4
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y14, Y12, Y6
+	VCVTDQ2PS    Y8, Y8
+	VFMADD213PS  Y14, Y12, Y8
+	VMOVUPS      32(R8), Y12
+	VMOVUPS      96(R8), Y13
+	VMOVUPS      160(R8), Y14
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  Y11, Y13, Y14
+	VMULPS       Y10, Y12, Y12
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y14, Y12, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y14, Y12, Y3
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y14, Y12, Y5
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y14, Y12, Y7
+	VCVTDQ2PS    Y9, Y9
+	VFMADD213PS  Y14, Y12, Y9
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X10
+	VBROADCASTSS X10, Y10
+	CMPQ         R10, $+0
+	JEQ          store6
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y0, Y0
+	VADDPS       Y12, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y2, Y2
+	VADDPS       Y12, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y4, Y4
+	VADDPS       Y12, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y6, Y6
+	VADDPS       Y12, Y7, Y7
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y11
+	VMOVUPS      32(R10), Y12
+	VADDPS       Y11, Y8, Y8
+	VADDPS       Y12, Y9, Y9
+	LEAQ         (R10)(DX*4), R10
+
+store6:
+	LEAQ    (R9), R10
+	VMAXPS  Y10, Y0, Y0
+	VMAXPS  Y10, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y2, Y2
+	VMAXPS  Y10, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y4, Y4
+	VMAXPS  Y10, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y6, Y6
+	VMAXPS  Y10, Y7, Y7
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y10, Y8, Y8
+	VMAXPS  Y10, Y9, Y9
+	VMOVUPS Y8, (R10)
+	VMOVUPS Y9, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel3
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    (BX)(SI*1), BX
+	LEAQ    (AX)(DX*4), AX
+	LEAQ    -5(CX), CX
+	JMP     rows1
+
+fewer2:
+	CMPQ CX, $+4
+	JLT  fewer8
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel9:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	LEAQ   (BX), R10
+	LEAQ   (BX)(SI*2), R11
+	LEAQ   (R11)(SI*1), R11
+	MOVQ   taps+88(FP), R12
+
+loop10:
+	MOVQ depth+80(FP), R13
+
+loop11:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VPBROADCASTD (R10), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xc0
+	LONG         $0x502dc2c4
+	BYTE         $0xc9
+	VPBROADCASTD (R10)(SI*1), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xd0
+	LONG         $0x502dc2c4
+	BYTE         $0xd9
+	VPBROADCASTD (R10)(SI*2), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xe0
+	LONG         $0x502dc2c4
+	BYTE         $0xe9
+	VPBROADCASTD (R11), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xf0
+	LONG         $0x502dc2c4
+	BYTE         $0xf9
+	VMOVUPS      64(R8), Y8
+	VMOVUPS      96(R8), Y9
+	VPBROADCASTD 4(R10), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xc0
+	LONG         $0x502dc2c4
+	BYTE         $0xc9
+	VPBROADCASTD 4(R10)(SI*1), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xd0
+	LONG         $0x502dc2c4
+	BYTE         $0xd9
+	VPBROADCASTD 4(R10)(SI*2), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xe0
+	LONG         $0x502dc2c4
+	BYTE         $0xe9
+	VPBROADCASTD 4(R11), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xf0
+	LONG         $0x502dc2c4
+	BYTE         $0xf9
+	VMOVUPS      128(R8), Y8
+	VMOVUPS      160(R8), Y9
+	VPBROADCASTD 8(R10), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xc0
+	LONG         $0x502dc2c4
+	BYTE         $0xc9
+	VPBROADCASTD 8(R10)(SI*1), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xd0
+	LONG         $0x502dc2c4
+	BYTE         $0xd9
+	VPBROADCASTD 8(R10)(SI*2), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xe0
+	LONG         $0x502dc2c4
+	BYTE         $0xe9
+	VPBROADCASTD 8(R11), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xf0
+	LONG         $0x502dc2c4
+	BYTE         $0xf9
+	VMOVUPS      192(R8), Y8
+	VMOVUPS      224(R8), Y9
+	VPBROADCASTD 12(R10), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xc0
+	LONG         $0x502dc2c4
+	BYTE         $0xc9
+	VPBROADCASTD 12(R10)(SI*1), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xd0
+	LONG         $0x502dc2c4
+	BYTE         $0xd9
+	VPBROADCASTD 12(R10)(SI*2), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xe0
+	LONG         $0x502dc2c4
+	BYTE         $0xe9
+	VPBROADCASTD 12(R11), Y10
+	LONG         $0x502dc2c4
+	BYTE         $0xf0
+	LONG         $0x502dc2c4
+	BYTE         $0xf9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         256(R8), R8
+	LEAQ         -16(R13), R13
+	CMPQ         R13, $+1
+	JGE          loop11
+	MOVQ         gap+96(FP), R13
+	LEAQ         (R10)(R13*1), R10
+	LEAQ         (R11)(R13*1), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop10
+	VMOVSS       scale+120(FP), X8
+	VBROADCASTSS X8, Y8
+	VMOVSS       offset+124(FP), X9
+	VBROADCASTSS X9, Y9
+	VMOVUPS      (R8), Y10
+	VMOVUPS      64(R8), Y11
+	VMOVUPS      128(R8), Y12
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y9, Y11, Y12
+	VMULPS       Y8, Y10, Y10
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y12, Y10, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y12, Y10, Y2
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  Y12, Y10, Y4
+	VCVTDQ2PS    Y6, Y6
+	VFMADD213PS  Y12, Y10, Y6
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      96(R8), Y11
+	VMOVUPS      160(R8), Y12
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y9, Y11, Y12
+	VMULPS       Y8, Y10, Y10
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y12, Y10, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y12, Y10, Y3
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y12, Y10, Y5
+	VCVTDQ2PS    Y7, Y7
+	VFMADD213PS  Y12, Y10, Y7
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X8
+	VBROADCASTSS X8, Y8
+	CMPQ         R10, $+0
+	JEQ          store12
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y0, Y0
+	VADDPS       Y10, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y2, Y2
+	VADDPS       Y10, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y4, Y4
+	VADDPS       Y10, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y9
+	VMOVUPS      32(R10), Y10
+	VADDPS       Y9, Y6, Y6
+	VADDPS       Y10, Y7, Y7
+	LEAQ         (R10)(DX*4), R10
+
+store12:
+	LEAQ    (R9), R10
+	VMAXPS  Y8, Y0, Y0
+	VMAXPS  Y8, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y2, Y2
+	VMAXPS  Y8, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y4, Y4
+	VMAXPS  Y8, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y8, Y6, Y6
+	VMAXPS  Y8, Y7, Y7
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel9
+	JMP     done
+
+fewer8:
+	CMPQ CX, $+3
+	JLT  fewer14
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel15:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop16:
+	MOVQ depth+80(FP), R12
+
+loop17:
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
+	VPBROADCASTD (R10), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xc6
+	LONG         $0x503de2c4
+	BYTE         $0xcf
+	VPBROADCASTD (R10)(SI*1), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xd6
+	LONG         $0x503de2c4
+	BYTE         $0xdf
+	VPBROADCASTD (R10)(SI*2), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xe6
+	LONG         $0x503de2c4
+	BYTE         $0xef
+	VMOVUPS      64(R8), Y6
+	VMOVUPS      96(R8), Y7
+	VPBROADCASTD 4(R10), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xc6
+	LONG         $0x503de2c4
+	BYTE         $0xcf
+	VPBROADCASTD 4(R10)(SI*1), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xd6
+	LONG         $0x503de2c4
+	BYTE         $0xdf
+	VPBROADCASTD 4(R10)(SI*2), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xe6
+	LONG         $0x503de2c4
+	BYTE         $0xef
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
+	VPBROADCASTD 8(R10), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xc6
+	LONG         $0x503de2c4
+	BYTE         $0xcf
+	VPBROADCASTD 8(R10)(SI*1), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xd6
+	LONG         $0x503de2c4
+	BYTE         $0xdf
+	VPBROADCASTD 8(R10)(SI*2), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xe6
+	LONG         $0x503de2c4
+	BYTE         $0xef
+	VMOVUPS      192(R8), Y6
+	VMOVUPS      224(R8), Y7
+	VPBROADCASTD 12(R10), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xc6
+	LONG         $0x503de2c4
+	BYTE         $0xcf
+	VPBROADCASTD 12(R10)(SI*1), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xd6
+	LONG         $0x503de2c4
+	BYTE         $0xdf
+	VPBROADCASTD 12(R10)(SI*2), Y8
+	LONG         $0x503de2c4
+	BYTE         $0xe6
+	LONG         $0x503de2c4
+	BYTE         $0xef
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop17
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop16
+	VMOVSS       scale+120(FP), X6
+	VBROADCASTSS X6, Y6
+	VMOVSS       offset+124(FP), X7
+	VBROADCASTSS X7, Y7
+	VMOVUPS      (R8), Y8
+	VMOVUPS      64(R8), Y9
+	VMOVUPS      128(R8), Y10
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y7, Y9, Y10
+	VMULPS       Y6, Y8, Y8
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y10, Y8, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y10, Y8, Y2
+	VCVTDQ2PS    Y4, Y4
+	VFMADD213PS  Y10, Y8, Y4
+	VMOVUPS      32(R8), Y8
+	VMOVUPS      96(R8), Y9
+	VMOVUPS      160(R8), Y10
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y7, Y9, Y10
+	VMULPS       Y6, Y8, Y8
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y10, Y8, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y10, Y8, Y3
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y10, Y8, Y5
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X6
+	VBROADCASTSS X6, Y6
+	CMPQ         R10, $+0
+	JEQ          store18
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y0, Y0
+	VADDPS       Y8, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VADDPS       Y7, Y4, Y4
+	VADDPS       Y8, Y5, Y5
+	LEAQ         (R10)(DX*4), R10
+
+store18:
+	LEAQ    (R9), R10
+	VMAXPS  Y6, Y0, Y0
+	VMAXPS  Y6, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y6, Y2, Y2
+	VMAXPS  Y6, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y6, Y4, Y4
+	VMAXPS  Y6, Y5, Y5
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel15
+	JMP     done
+
+fewer14:
+	CMPQ CX, $+2
+	JLT  fewer20
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel21:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop22:
+	MOVQ depth+80(FP), R12
+
+loop23:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VPBROADCASTD (R10), Y6
+	LONG         $0x504de2c4
+	BYTE         $0xc4
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD (R10)(SI*1), Y6
+	LONG         $0x504de2c4
+	BYTE         $0xd4
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VPBROADCASTD 4(R10), Y6
+	LONG         $0x504de2c4
+	BYTE         $0xc4
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 4(R10)(SI*1), Y6
+	LONG         $0x504de2c4
+	BYTE         $0xd4
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	VMOVUPS      128(R8), Y4
+	VMOVUPS      160(R8), Y5
+	VPBROADCASTD 8(R10), Y6
+	LONG         $0x504de2c4
+	BYTE         $0xc4
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 8(R10)(SI*1), Y6
+	LONG         $0x504de2c4
+	BYTE         $0xd4
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	VMOVUPS      192(R8), Y4
+	VMOVUPS      224(R8), Y5
+	VPBROADCASTD 12(R10), Y6
+	LONG         $0x504de2c4
+	BYTE         $0xc4
+	LONG         $0x504de2c4
+	BYTE         $0xcd
+	VPBROADCASTD 12(R10)(SI*1), Y6
+	LONG         $0x504de2c4
+	BYTE         $0xd4
+	LONG         $0x504de2c4
+	BYTE         $0xdd
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop23
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop22
+	VMOVSS       scale+120(FP), X4
+	VBROADCASTSS X4, Y4
+	VMOVSS       offset+124(FP), X5
+	VBROADCASTSS X5, Y5
+	VMOVUPS      (R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      128(R8), Y8
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y5, Y7, Y8
+	VMULPS       Y4, Y6, Y6
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y8, Y6, Y0
+	VCVTDQ2PS    Y2, Y2
+	VFMADD213PS  Y8, Y6, Y2
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      96(R8), Y7
+	VMOVUPS      160(R8), Y8
+	VMULPS       Y6, Y7, Y7
+	VFMADD231PS  Y5, Y7, Y8
+	VMULPS       Y4, Y6, Y6
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y8, Y6, Y1
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y8, Y6, Y3
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X4
+	VBROADCASTSS X4, Y4
+	CMPQ         R10, $+0
+	JEQ          store24
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y5
+	VMOVUPS      32(R10), Y6
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      (R10), Y5
+	VMOVUPS      32(R10), Y6
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y6, Y3, Y3
+	LEAQ         (R10)(DX*4), R10
+
+store24:
+	LEAQ    (R9), R10
+	VMAXPS  Y4, Y0, Y0
+	VMAXPS  Y4, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	VMAXPS  Y4, Y2, Y2
+	VMAXPS  Y4, Y3, Y3
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel21
+	JMP     done
+
+fewer20:
+	CMPQ CX, $+1
+	JLT  fewer26
+	MOVQ matrix_base+48(FP), R8
+	LEAQ (AX), R9
+
+panel27:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	LEAQ   (BX), R10
+	MOVQ   taps+88(FP), R11
+
+loop28:
+	MOVQ depth+80(FP), R12
+
+loop29:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VPBROADCASTD (R10), Y4
+	LONG         $0x505de2c4
+	BYTE         $0xc2
+	LONG         $0x505de2c4
+	BYTE         $0xcb
+	VMOVUPS      64(R8), Y2
+	VMOVUPS      96(R8), Y3
+	VPBROADCASTD 4(R10), Y4
+	LONG         $0x505de2c4
+	BYTE         $0xc2
+	LONG         $0x505de2c4
+	BYTE         $0xcb
+	VMOVUPS      128(R8), Y2
+	VMOVUPS      160(R8), Y3
+	VPBROADCASTD 8(R10), Y4
+	LONG         $0x505de2c4
+	BYTE         $0xc2
+	LONG         $0x505de2c4
+	BYTE         $0xcb
+	VMOVUPS      192(R8), Y2
+	VMOVUPS      224(R8), Y3
+	VPBROADCASTD 12(R10), Y4
+	LONG         $0x505de2c4
+	BYTE         $0xc2
+	LONG         $0x505de2c4
+	BYTE         $0xcb
+	LEAQ         16(R10), R10
+	LEAQ         256(R8), R8
+	LEAQ         -16(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop29
+	MOVQ         gap+96(FP), R12
+	LEAQ         (R10)(R12*1), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+1
+	JGE          loop28
+	VMOVSS       scale+120(FP), X2
+	VBROADCASTSS X2, Y2
+	VMOVSS       offset+124(FP), X3
+	VBROADCASTSS X3, Y3
+	VMOVUPS      (R8), Y4
+	VMOVUPS      64(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y3, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y6, Y4, Y0
+	VMOVUPS      32(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      160(R8), Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y3, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VCVTDQ2PS    Y1, Y1
+	VFMADD213PS  Y6, Y4, Y1
+	LEAQ         192(R8), R8
+	MOVBQZX      accumulate+132(FP), R10
+	VMOVSS       floor+128(FP), X2
+	VBROADCASTSS X2, Y2
+	CMPQ         R10, $+0
+	JEQ          store30
+	LEAQ         (R9), R10
+	VMOVUPS      (R10), Y3
+	VMOVUPS      32(R10), Y4
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y4, Y1, Y1
+	LEAQ         (R10)(DX*4), R10
+
+store30:
+	LEAQ    (R9), R10
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y2, Y1, Y1
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    64(R9), R9
+	CMPQ    R8, DI
+	JCS     panel27
+	JMP     done
+
+fewer26:
 done:
 	VZEROUPPER
 	RET

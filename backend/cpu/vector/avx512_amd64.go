@@ -14,11 +14,17 @@ var elementwiseAVX512 = elementwise{
 	softmax:   softmaxAVX512,
 	dotRows:   dotRowsAVX512,
 	mixRows:   mixRowsAVX512,
+	activate:  activateAVX512,
+	moments:   momentsAVX512,
+	pool:      poolAVX512,
+	cells:     cellsAVX512,
+	sinc:      sincAVX512,
 }
 
 var floatsAVX512 = &Format{
 	Width: 64, Rows: 6, Span: 0,
 	multiply: floatsAVX512Multiply,
+	narrow:   narrowFloatsAVX512,
 }
 
 var bytesAVX512 = &Format{
@@ -27,6 +33,13 @@ var bytesAVX512 = &Format{
 	group:         4,
 	quantizeRow:   quantizeRowAVX512,
 	quantizePanel: bytesAVX512Quantize,
+	narrow:        narrowBytesAVX512,
+}
+
+var narrowFloatsAVX512 = &Format{
+	Width: 32, Rows: 6, Span: 0,
+	multiply: narrowFloatsAVX512Multiply,
+	convolve: narrowFloatsAVX512Convolve,
 }
 
 var narrowBytesAVX512 = &Format{
@@ -35,6 +48,7 @@ var narrowBytesAVX512 = &Format{
 	group:         4,
 	quantizeRow:   quantizeRowAVX512,
 	quantizePanel: narrowBytesAVX512Quantize,
+	convolve:      narrowBytesAVX512Convolve,
 }
 
 // normAVX512 equals plainNorm.
@@ -92,6 +106,31 @@ func dotRowsAVX512(dst, query, table []float32, starts []int)
 //go:noescape
 func mixRowsAVX512(dst, weights, table []float32, starts []int)
 
+// activateAVX512 equals plainActivate.
+//
+//go:noescape
+func activateAVX512(dst, x, gain, shift []float32, rows, dstStride, stride int, slope float32)
+
+// momentsAVX512 equals plainMoments.
+//
+//go:noescape
+func momentsAVX512(sums, squares, centre, x []float32, rows, stride int)
+
+// poolAVX512 equals plainPool.
+//
+//go:noescape
+func poolAVX512(dst, x []float32, width int)
+
+// cellsAVX512 equals plainCells.
+//
+//go:noescape
+func cellsAVX512(hidden, cells, gates []float32)
+
+// sincAVX512 equals plainSinc.
+//
+//go:noescape
+func sincAVX512(dst, x, filters []float32, half int)
+
 // quantizeRowAVX512 equals plainQuantizeRow.
 //
 //go:noescape
@@ -112,6 +151,16 @@ func bytesAVX512Quantize(panel []byte, x []float32, stride, depth int)
 //go:noescape
 func bytesAVX512Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
 
+// narrowFloatsAVX512Multiply equals plainLayout.multiplyFloats.
+//
+//go:noescape
+func narrowFloatsAVX512Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// narrowFloatsAVX512Convolve equals plainLayout.convolve.
+//
+//go:noescape
+func narrowFloatsAVX512Convolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+
 // narrowBytesAVX512Quantize equals plainLayout.quantizePanel.
 //
 //go:noescape
@@ -121,6 +170,11 @@ func narrowBytesAVX512Quantize(panel []byte, x []float32, stride, depth int)
 //
 //go:noescape
 func narrowBytesAVX512Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// narrowBytesAVX512Convolve equals plainLayout.convolve.
+//
+//go:noescape
+func narrowBytesAVX512Convolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
 
 // multiplyAMX equals plainLayout.multiplyBytes.
 //

@@ -22,6 +22,9 @@ type Format struct {
 	multiply      multiplyKernel
 	quantizeRow   func(dst []byte, x []float32)
 	quantizePanel func(panel []byte, x []float32, stride, depth int)
+	// A format has one of these two.
+	convolve convolveKernel
+	narrow   *Format
 }
 
 type multiplyKernel func(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
@@ -58,7 +61,7 @@ func (f *Format) EncodeRow(dst []byte, x []float32) {
 }
 
 // EncodePanel lays out the panel whose column j has the weights x[k*stride+j] and
-// the bias bias[j]. In 8 bits the depth is a multiple of Step.
+// the bias bias[j]. In 8 bits the depth is a multiple of 16.
 func (f *Format) EncodePanel(panel []byte, x []float32, stride, depth int, bias []float32) {
 	terms := Floats(panel[:f.MatrixSize(f.Width, depth)])
 	copy(terms[len(terms)-f.Width:], bias[:f.Width])
@@ -68,7 +71,7 @@ func (f *Format) EncodePanel(panel []byte, x []float32, stride, depth int, bias 
 		}
 		return
 	}
-	require(depth > 0 && depth%Step == 0 && stride >= 0 && (depth-1)*stride+f.Width <= len(x))
+	require(depth > 0 && depth%16 == 0 && stride >= 0 && (depth-1)*stride+f.Width <= len(x))
 	f.quantizePanel(panel, x, stride, depth)
 }
 

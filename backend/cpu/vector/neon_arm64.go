@@ -14,11 +14,17 @@ var elementwiseNEON = elementwise{
 	softmax:   softmaxNEON,
 	dotRows:   dotRowsNEON,
 	mixRows:   mixRowsNEON,
+	activate:  activateNEON,
+	moments:   momentsNEON,
+	pool:      poolNEON,
+	cells:     cellsNEON,
+	sinc:      sincNEON,
 }
 
 var floatsNEON = &Format{
 	Width: 16, Rows: 5, Span: 0,
 	multiply: floatsNEONMultiply,
+	convolve: floatsNEONConvolve,
 }
 
 var bytesNEON = &Format{
@@ -27,6 +33,7 @@ var bytesNEON = &Format{
 	group:         4,
 	quantizeRow:   quantizeRowNEON,
 	quantizePanel: bytesNEONQuantize,
+	convolve:      bytesNEONConvolve,
 }
 
 var bytesNEONDot = &Format{
@@ -35,6 +42,7 @@ var bytesNEONDot = &Format{
 	group:         4,
 	quantizeRow:   quantizeRowNEON,
 	quantizePanel: bytesNEONDotQuantize,
+	convolve:      bytesNEONDotConvolve,
 }
 
 var bytesNEONI8MM = &Format{
@@ -43,6 +51,7 @@ var bytesNEONI8MM = &Format{
 	group:         8,
 	quantizeRow:   quantizeRowNEON,
 	quantizePanel: bytesNEONI8MMQuantize,
+	convolve:      bytesNEONI8MMConvolve,
 }
 
 // normNEON equals plainNorm.
@@ -100,6 +109,31 @@ func dotRowsNEON(dst, query, table []float32, starts []int)
 //go:noescape
 func mixRowsNEON(dst, weights, table []float32, starts []int)
 
+// activateNEON equals plainActivate.
+//
+//go:noescape
+func activateNEON(dst, x, gain, shift []float32, rows, dstStride, stride int, slope float32)
+
+// momentsNEON equals plainMoments.
+//
+//go:noescape
+func momentsNEON(sums, squares, centre, x []float32, rows, stride int)
+
+// poolNEON equals plainPool.
+//
+//go:noescape
+func poolNEON(dst, x []float32, width int)
+
+// cellsNEON equals plainCells.
+//
+//go:noescape
+func cellsNEON(hidden, cells, gates []float32)
+
+// sincNEON equals plainSinc.
+//
+//go:noescape
+func sincNEON(dst, x, filters []float32, half int)
+
 // quantizeRowNEON equals plainQuantizeRow.
 //
 //go:noescape
@@ -109,6 +143,11 @@ func quantizeRowNEON(dst []byte, x []float32)
 //
 //go:noescape
 func floatsNEONMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// floatsNEONConvolve equals plainLayout.convolve.
+//
+//go:noescape
+func floatsNEONConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
 
 // bytesNEONQuantize equals plainLayout.quantizePanel.
 //
@@ -120,6 +159,11 @@ func bytesNEONQuantize(panel []byte, x []float32, stride, depth int)
 //go:noescape
 func bytesNEONMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
 
+// bytesNEONConvolve equals plainLayout.convolve.
+//
+//go:noescape
+func bytesNEONConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+
 // bytesNEONDotQuantize equals plainLayout.quantizePanel.
 //
 //go:noescape
@@ -130,6 +174,11 @@ func bytesNEONDotQuantize(panel []byte, x []float32, stride, depth int)
 //go:noescape
 func bytesNEONDotMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
 
+// bytesNEONDotConvolve equals plainLayout.convolve.
+//
+//go:noescape
+func bytesNEONDotConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+
 // bytesNEONI8MMQuantize equals plainLayout.quantizePanel.
 //
 //go:noescape
@@ -139,3 +188,8 @@ func bytesNEONI8MMQuantize(panel []byte, x []float32, stride, depth int)
 //
 //go:noescape
 func bytesNEONI8MMMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// bytesNEONI8MMConvolve equals plainLayout.convolve.
+//
+//go:noescape
+func bytesNEONI8MMConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)

@@ -1845,6 +1845,714 @@ loop1:
 	FMOVQ F15, 240(R4)
 	RET
 
+// func activateNEON(dst, x, gain, shift []float32, rows, dstStride, stride int, slope float32)
+TEXT ·activateNEON(SB), NOSPLIT, $0-124
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	FMOVS slope+120(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+96(FP), R2
+
+loop1:
+	ADD $0, R0, R3
+	ADD $0, R1, R4
+	MOVD gain_base+48(FP), R5
+	MOVD shift_base+72(FP), R6
+	MOVD gain_len+56(FP), R7
+
+loop2:
+	FMOVQ 0(R4), F1
+	FMOVQ 16(R4), F2
+	FMOVQ 32(R4), F3
+	FMOVQ 48(R4), F4
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	FMOVQ 48(R5), F8
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	WORD $0x4e25cc29 // fmla.4s v9, v1, v5
+	WORD $0x6e20dd21 // fmul.4s v1, v9, v0
+	WORD $0x4e21f529 // fmax.4s v9, v9, v1
+	WORD $0x4e26cc4a // fmla.4s v10, v2, v6
+	WORD $0x6e20dd42 // fmul.4s v2, v10, v0
+	WORD $0x4e22f54a // fmax.4s v10, v10, v2
+	WORD $0x4e27cc6b // fmla.4s v11, v3, v7
+	WORD $0x6e20dd63 // fmul.4s v3, v11, v0
+	WORD $0x4e23f56b // fmax.4s v11, v11, v3
+	WORD $0x4e28cc8c // fmla.4s v12, v4, v8
+	WORD $0x6e20dd84 // fmul.4s v4, v12, v0
+	WORD $0x4e24f58c // fmax.4s v12, v12, v4
+	FMOVQ F9, 0(R3)
+	FMOVQ F10, 16(R3)
+	FMOVQ F11, 32(R3)
+	FMOVQ F12, 48(R3)
+	ADD $64, R3, R3
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	ADD $64, R6, R6
+	ADD $-16, R7, R7
+	CMP $1, R7
+	BGE loop2
+	MOVD dstStride+104(FP), R8
+	ADD R8<<2, R0, R0
+	MOVD stride+112(FP), R9
+	ADD R9<<2, R1, R1
+	ADD $-1, R2, R2
+	CMP $1, R2
+	BGE loop1
+	RET
+
+// func momentsNEON(sums, squares, centre, x []float32, rows, stride int)
+TEXT ·momentsNEON(SB), NOSPLIT, $0-112
+	MOVD sums_base+0(FP), R0
+	MOVD squares_base+24(FP), R1
+	MOVD centre_base+48(FP), R2
+	MOVD x_base+72(FP), R3
+	MOVD stride+104(FP), R4
+	MOVD centre_len+56(FP), R5
+
+loop1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $0, R3, R6
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD rows+96(FP), R7
+
+loop2:
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F15
+	WORD $0x4ea0d58c // fsub.4s v12, v12, v0
+	WORD $0x4e2cd484 // fadd.4s v4, v4, v12
+	WORD $0x4e2ccd88 // fmla.4s v8, v12, v12
+	WORD $0x4ea1d5ad // fsub.4s v13, v13, v1
+	WORD $0x4e2dd4a5 // fadd.4s v5, v5, v13
+	WORD $0x4e2dcda9 // fmla.4s v9, v13, v13
+	WORD $0x4ea2d5ce // fsub.4s v14, v14, v2
+	WORD $0x4e2ed4c6 // fadd.4s v6, v6, v14
+	WORD $0x4e2ecdca // fmla.4s v10, v14, v14
+	WORD $0x4ea3d5ef // fsub.4s v15, v15, v3
+	WORD $0x4e2fd4e7 // fadd.4s v7, v7, v15
+	WORD $0x4e2fcdeb // fmla.4s v11, v15, v15
+	ADD R4<<2, R6, R6
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGE loop2
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F13
+	FMOVQ 32(R0), F14
+	FMOVQ 48(R0), F15
+	WORD $0x4e2cd484 // fadd.4s v4, v4, v12
+	WORD $0x4e2dd4a5 // fadd.4s v5, v5, v13
+	WORD $0x4e2ed4c6 // fadd.4s v6, v6, v14
+	WORD $0x4e2fd4e7 // fadd.4s v7, v7, v15
+	FMOVQ 0(R1), F16
+	FMOVQ 16(R1), F17
+	FMOVQ 32(R1), F18
+	FMOVQ 48(R1), F19
+	WORD $0x4e30d508 // fadd.4s v8, v8, v16
+	WORD $0x4e31d529 // fadd.4s v9, v9, v17
+	WORD $0x4e32d54a // fadd.4s v10, v10, v18
+	WORD $0x4e33d56b // fadd.4s v11, v11, v19
+	FMOVQ F4, 0(R0)
+	FMOVQ F5, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F7, 48(R0)
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $64, R2, R2
+	ADD $64, R3, R3
+	ADD $-16, R5, R5
+	CMP $1, R5
+	BGE loop1
+	RET
+
+// func poolNEON(dst, x []float32, width int)
+TEXT ·poolNEON(SB), NOSPLIT, $0-56
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD width+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	ADD R3<<2, R0, R3
+
+row:
+	ADD $0, R2, R4
+
+loop1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $0, R1, R5
+	ADD R2<<2, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	WORD $0x4e24f400 // fmax.4s v0, v0, v4
+	WORD $0x4e25f421 // fmax.4s v1, v1, v5
+	WORD $0x4e26f442 // fmax.4s v2, v2, v6
+	WORD $0x4e27f463 // fmax.4s v3, v3, v7
+	ADD R2<<2, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	WORD $0x4e28f400 // fmax.4s v0, v0, v8
+	WORD $0x4e29f421 // fmax.4s v1, v1, v9
+	WORD $0x4e2af442 // fmax.4s v2, v2, v10
+	WORD $0x4e2bf463 // fmax.4s v3, v3, v11
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R4, R4
+	CMP $1, R4
+	BGE loop1
+	ADD R2<<2, R1, R1
+	ADD R2<<2, R1, R1
+	CMP R3, R0
+	BLO row
+	RET
+
+// func cellsNEON(hidden, cells, gates []float32)
+TEXT ·cellsNEON(SB), NOSPLIT, $0-72
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V30
+	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V29
+	VMOVQ $0xc038aa3bc038aa3b, $0xc038aa3bc038aa3b, V28
+	VMOVQ $0x421044fe421044fe, $0x421044fe421044fe, V27
+	VMOVQ $0xc21044fec21044fe, $0xc21044fec21044fe, V26
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V25
+	VMOVQ $0x3aae04733aae0473, $0x3aae04733aae0473, V24
+	VMOVQ $0x3c1e862a3c1e862a, $0x3c1e862a3c1e862a, V23
+	VMOVQ $0x3d635b733d635b73, $0x3d635b733d635b73, V22
+	VMOVQ $0x3e75fc8c3e75fc8c, $0x3e75fc8c3e75fc8c, V21
+	VMOVQ $0x3f3172143f317214, $0x3f3172143f317214, V20
+	VMOVQ $0x3f8000013f800001, $0x3f8000013f800001, V19
+	VMOV V30.B16, V0.B16
+	MOVD cells_len+32(FP), R0
+	MOVD hidden_base+0(FP), R1
+	MOVD cells_base+24(FP), R2
+	MOVD gates_base+48(FP), R3
+	ADD $0, R0, R5
+
+loop1:
+	ADD $0, R3, R4
+	FMOVQ 0(R4), F1
+	ADD $0, R3, R4
+	ADD R0<<2, R4, R4
+	ADD R0<<2, R4, R4
+	FMOVQ 0(R4), F2
+	ADD $0, R3, R4
+	ADD R0<<2, R4, R4
+	ADD R0<<2, R4, R4
+	ADD R0<<2, R4, R4
+	FMOVQ 0(R4), F3
+	WORD $0x6e3ddc21 // fmul.4s v1, v1, v29
+	WORD $0x6e3ddc42 // fmul.4s v2, v2, v29
+	WORD $0x6e3cdc63 // fmul.4s v3, v3, v28
+	WORD $0x4ebbf421 // fmin.4s v1, v1, v27
+	WORD $0x4ebbf442 // fmin.4s v2, v2, v27
+	WORD $0x4ebbf463 // fmin.4s v3, v3, v27
+	WORD $0x4e3af421 // fmax.4s v1, v1, v26
+	WORD $0x4e3af442 // fmax.4s v2, v2, v26
+	WORD $0x4e3af463 // fmax.4s v3, v3, v26
+	WORD $0x4e39d424 // fadd.4s v4, v1, v25
+	WORD $0x4eb9d487 // fsub.4s v7, v4, v25
+	WORD $0x4ea7d421 // fsub.4s v1, v1, v7
+	VSHL $23, V4.S4, V4.S4
+	WORD $0x4e39d445 // fadd.4s v5, v2, v25
+	WORD $0x4eb9d4a8 // fsub.4s v8, v5, v25
+	WORD $0x4ea8d442 // fsub.4s v2, v2, v8
+	VSHL $23, V5.S4, V5.S4
+	WORD $0x4e39d466 // fadd.4s v6, v3, v25
+	WORD $0x4eb9d4c9 // fsub.4s v9, v6, v25
+	WORD $0x4ea9d463 // fsub.4s v3, v3, v9
+	VSHL $23, V6.S4, V6.S4
+	VMOV V24.B16, V7.B16
+	VMOV V24.B16, V8.B16
+	VMOV V24.B16, V9.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccff // fmla.4s v31, v7, v1
+	VMOV V31.B16, V7.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e22cd1f // fmla.4s v31, v8, v2
+	VMOV V31.B16, V8.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e23cd3f // fmla.4s v31, v9, v3
+	VMOV V31.B16, V9.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccff // fmla.4s v31, v7, v1
+	VMOV V31.B16, V7.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e22cd1f // fmla.4s v31, v8, v2
+	VMOV V31.B16, V8.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e23cd3f // fmla.4s v31, v9, v3
+	VMOV V31.B16, V9.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccff // fmla.4s v31, v7, v1
+	VMOV V31.B16, V7.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e22cd1f // fmla.4s v31, v8, v2
+	VMOV V31.B16, V8.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e23cd3f // fmla.4s v31, v9, v3
+	VMOV V31.B16, V9.B16
+	VMOV V20.B16, V31.B16
+	WORD $0x4e21ccff // fmla.4s v31, v7, v1
+	VMOV V31.B16, V7.B16
+	VMOV V20.B16, V31.B16
+	WORD $0x4e22cd1f // fmla.4s v31, v8, v2
+	VMOV V31.B16, V8.B16
+	VMOV V20.B16, V31.B16
+	WORD $0x4e23cd3f // fmla.4s v31, v9, v3
+	VMOV V31.B16, V9.B16
+	VMOV V19.B16, V31.B16
+	WORD $0x4e21ccff // fmla.4s v31, v7, v1
+	VMOV V31.B16, V7.B16
+	VMOV V19.B16, V31.B16
+	WORD $0x4e22cd1f // fmla.4s v31, v8, v2
+	VMOV V31.B16, V8.B16
+	VMOV V19.B16, V31.B16
+	WORD $0x4e23cd3f // fmla.4s v31, v9, v3
+	VMOV V31.B16, V9.B16
+	WORD $0x4ea484e1 // add.4s v1, v7, v4
+	WORD $0x4ea58502 // add.4s v2, v8, v5
+	WORD $0x4ea68523 // add.4s v3, v9, v6
+	FMOVQ 0(R2), F5
+	WORD $0x4ea3d404 // fsub.4s v4, v0, v3
+	WORD $0x4e20d421 // fadd.4s v1, v1, v0
+	WORD $0x4e20d442 // fadd.4s v2, v2, v0
+	WORD $0x4e20d463 // fadd.4s v3, v3, v0
+	WORD $0x6e23dc21 // fmul.4s v1, v1, v3
+	WORD $0x6e22dc84 // fmul.4s v4, v4, v2
+	WORD $0x4e21cca4 // fmla.4s v4, v5, v1
+	WORD $0x6e22dc21 // fmul.4s v1, v1, v2
+	WORD $0x6e21fc84 // fdiv.4s v4, v4, v1
+	FMOVQ F4, 0(R2)
+	ADD $16, R1, R1
+	ADD $16, R2, R2
+	ADD $16, R3, R3
+	ADD $-4, R5, R5
+	CMP $1, R5
+	BGE loop1
+	MOVD hidden_base+0(FP), R1
+	MOVD cells_base+24(FP), R2
+	MOVD gates_base+48(FP), R3
+	ADD $0, R0, R5
+
+loop2:
+	ADD $0, R3, R4
+	ADD R0<<2, R4, R4
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R2), F2
+	WORD $0x6e3ddc21 // fmul.4s v1, v1, v29
+	WORD $0x6e3cdc42 // fmul.4s v2, v2, v28
+	WORD $0x4ebbf421 // fmin.4s v1, v1, v27
+	WORD $0x4ebbf442 // fmin.4s v2, v2, v27
+	WORD $0x4e3af421 // fmax.4s v1, v1, v26
+	WORD $0x4e3af442 // fmax.4s v2, v2, v26
+	WORD $0x4e39d424 // fadd.4s v4, v1, v25
+	WORD $0x4eb9d486 // fsub.4s v6, v4, v25
+	WORD $0x4ea6d421 // fsub.4s v1, v1, v6
+	VSHL $23, V4.S4, V4.S4
+	WORD $0x4e39d445 // fadd.4s v5, v2, v25
+	WORD $0x4eb9d4a7 // fsub.4s v7, v5, v25
+	WORD $0x4ea7d442 // fsub.4s v2, v2, v7
+	VSHL $23, V5.S4, V5.S4
+	VMOV V24.B16, V6.B16
+	VMOV V24.B16, V7.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccdf // fmla.4s v31, v6, v1
+	VMOV V31.B16, V6.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e22ccff // fmla.4s v31, v7, v2
+	VMOV V31.B16, V7.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccdf // fmla.4s v31, v6, v1
+	VMOV V31.B16, V6.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e22ccff // fmla.4s v31, v7, v2
+	VMOV V31.B16, V7.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccdf // fmla.4s v31, v6, v1
+	VMOV V31.B16, V6.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e22ccff // fmla.4s v31, v7, v2
+	VMOV V31.B16, V7.B16
+	VMOV V20.B16, V31.B16
+	WORD $0x4e21ccdf // fmla.4s v31, v6, v1
+	VMOV V31.B16, V6.B16
+	VMOV V20.B16, V31.B16
+	WORD $0x4e22ccff // fmla.4s v31, v7, v2
+	VMOV V31.B16, V7.B16
+	VMOV V19.B16, V31.B16
+	WORD $0x4e21ccdf // fmla.4s v31, v6, v1
+	VMOV V31.B16, V6.B16
+	VMOV V19.B16, V31.B16
+	WORD $0x4e22ccff // fmla.4s v31, v7, v2
+	VMOV V31.B16, V7.B16
+	WORD $0x4ea484c1 // add.4s v1, v6, v4
+	WORD $0x4ea584e2 // add.4s v2, v7, v5
+	WORD $0x4ea2d403 // fsub.4s v3, v0, v2
+	WORD $0x4e20d421 // fadd.4s v1, v1, v0
+	WORD $0x4e20d442 // fadd.4s v2, v2, v0
+	WORD $0x6e22dc21 // fmul.4s v1, v1, v2
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $16, R2, R2
+	ADD $16, R3, R3
+	ADD $-4, R5, R5
+	CMP $1, R5
+	BGE loop2
+	RET
+
+// func sincNEON(dst, x, filters []float32, half int)
+TEXT ·sincNEON(SB), NOSPLIT, $0-80
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V30
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD $16, R2
+
+loop1:
+	ADD $0, R0, R3
+	MOVD filters_base+48(FP), R4
+	MOVD dst_len+8(FP), R5
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	ADD $0, R1, R6
+	MOVD half+72(FP), R7
+	ADD $0, R4, R8
+	MOVD half+72(FP), R9
+	ADD R7<<0, R7, R7
+	ADD R7<<0, R7, R7
+	ADD R7<<0, R7, R7
+	ADD R7<<0, R7, R7
+	ADD R7<<3, R1, R7
+	ADD $-128, R7, R7
+
+loop3:
+	FMOVQ 0(R6), F24
+	FMOVQ 0(R7), F27
+	WORD $0x4e3bd718 // fadd.4s v24, v24, v27
+	FMOVQ 640(R6), F25
+	FMOVQ 640(R7), F27
+	WORD $0x4e3bd739 // fadd.4s v25, v25, v27
+	FMOVQ 1280(R6), F26
+	FMOVQ 1280(R7), F27
+	WORD $0x4e3bd75a // fadd.4s v26, v26, v27
+	ADD $0, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf00 // fmla.4s v0, v24, v27
+	WORD $0x4e3bcf21 // fmla.4s v1, v25, v27
+	WORD $0x4e3bcf42 // fmla.4s v2, v26, v27
+	ADD $4, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf03 // fmla.4s v3, v24, v27
+	WORD $0x4e3bcf24 // fmla.4s v4, v25, v27
+	WORD $0x4e3bcf45 // fmla.4s v5, v26, v27
+	ADD $8, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf06 // fmla.4s v6, v24, v27
+	WORD $0x4e3bcf27 // fmla.4s v7, v25, v27
+	WORD $0x4e3bcf48 // fmla.4s v8, v26, v27
+	ADD $12, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf09 // fmla.4s v9, v24, v27
+	WORD $0x4e3bcf2a // fmla.4s v10, v25, v27
+	WORD $0x4e3bcf4b // fmla.4s v11, v26, v27
+	ADD $16, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf0c // fmla.4s v12, v24, v27
+	WORD $0x4e3bcf2d // fmla.4s v13, v25, v27
+	WORD $0x4e3bcf4e // fmla.4s v14, v26, v27
+	ADD $20, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf0f // fmla.4s v15, v24, v27
+	WORD $0x4e3bcf30 // fmla.4s v16, v25, v27
+	WORD $0x4e3bcf51 // fmla.4s v17, v26, v27
+	ADD $24, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf12 // fmla.4s v18, v24, v27
+	WORD $0x4e3bcf33 // fmla.4s v19, v25, v27
+	WORD $0x4e3bcf54 // fmla.4s v20, v26, v27
+	ADD $28, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf15 // fmla.4s v21, v24, v27
+	WORD $0x4e3bcf36 // fmla.4s v22, v25, v27
+	WORD $0x4e3bcf57 // fmla.4s v23, v26, v27
+	ADD $64, R6, R6
+	ADD $-64, R7, R7
+	ADD $32, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE loop3
+	WORD $0x4e3e1c00 // and.16b v0, v0, v30
+	WORD $0x4e3e1c21 // and.16b v1, v1, v30
+	WORD $0x4e3e1c42 // and.16b v2, v2, v30
+	WORD $0x4e21f400 // fmax.4s v0, v0, v1
+	WORD $0x4e22f400 // fmax.4s v0, v0, v2
+	FMOVQ F0, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1c63 // and.16b v3, v3, v30
+	WORD $0x4e3e1c84 // and.16b v4, v4, v30
+	WORD $0x4e3e1ca5 // and.16b v5, v5, v30
+	WORD $0x4e24f463 // fmax.4s v3, v3, v4
+	WORD $0x4e25f463 // fmax.4s v3, v3, v5
+	FMOVQ F3, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1cc6 // and.16b v6, v6, v30
+	WORD $0x4e3e1ce7 // and.16b v7, v7, v30
+	WORD $0x4e3e1d08 // and.16b v8, v8, v30
+	WORD $0x4e27f4c6 // fmax.4s v6, v6, v7
+	WORD $0x4e28f4c6 // fmax.4s v6, v6, v8
+	FMOVQ F6, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1d29 // and.16b v9, v9, v30
+	WORD $0x4e3e1d4a // and.16b v10, v10, v30
+	WORD $0x4e3e1d6b // and.16b v11, v11, v30
+	WORD $0x4e2af529 // fmax.4s v9, v9, v10
+	WORD $0x4e2bf529 // fmax.4s v9, v9, v11
+	FMOVQ F9, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1d8c // and.16b v12, v12, v30
+	WORD $0x4e3e1dad // and.16b v13, v13, v30
+	WORD $0x4e3e1dce // and.16b v14, v14, v30
+	WORD $0x4e2df58c // fmax.4s v12, v12, v13
+	WORD $0x4e2ef58c // fmax.4s v12, v12, v14
+	FMOVQ F12, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1def // and.16b v15, v15, v30
+	WORD $0x4e3e1e10 // and.16b v16, v16, v30
+	WORD $0x4e3e1e31 // and.16b v17, v17, v30
+	WORD $0x4e30f5ef // fmax.4s v15, v15, v16
+	WORD $0x4e31f5ef // fmax.4s v15, v15, v17
+	FMOVQ F15, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1e52 // and.16b v18, v18, v30
+	WORD $0x4e3e1e73 // and.16b v19, v19, v30
+	WORD $0x4e3e1e94 // and.16b v20, v20, v30
+	WORD $0x4e33f652 // fmax.4s v18, v18, v19
+	WORD $0x4e34f652 // fmax.4s v18, v18, v20
+	FMOVQ F18, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1eb5 // and.16b v21, v21, v30
+	WORD $0x4e3e1ed6 // and.16b v22, v22, v30
+	WORD $0x4e3e1ef7 // and.16b v23, v23, v30
+	WORD $0x4e36f6b5 // fmax.4s v21, v21, v22
+	WORD $0x4e37f6b5 // fmax.4s v21, v21, v23
+	FMOVQ F21, 0(R3)
+	ADD $64, R3, R3
+	ADD $0, R8, R4
+	ADD $-256, R5, R5
+	CMP $1, R5
+	BGE loop2
+	MOVD dst_len+8(FP), R5
+
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	ADD $0, R1, R6
+	MOVD half+72(FP), R7
+	ADD $0, R4, R8
+	MOVD half+72(FP), R9
+	ADD R7<<0, R7, R7
+	ADD R7<<0, R7, R7
+	ADD R7<<0, R7, R7
+	ADD R7<<0, R7, R7
+	ADD R7<<3, R1, R7
+	ADD $-128, R7, R7
+
+loop5:
+	FMOVQ 0(R6), F24
+	FMOVQ 0(R7), F27
+	WORD $0x4ebbd718 // fsub.4s v24, v24, v27
+	FMOVQ 640(R6), F25
+	FMOVQ 640(R7), F27
+	WORD $0x4ebbd739 // fsub.4s v25, v25, v27
+	FMOVQ 1280(R6), F26
+	FMOVQ 1280(R7), F27
+	WORD $0x4ebbd75a // fsub.4s v26, v26, v27
+	ADD $0, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf00 // fmla.4s v0, v24, v27
+	WORD $0x4e3bcf21 // fmla.4s v1, v25, v27
+	WORD $0x4e3bcf42 // fmla.4s v2, v26, v27
+	ADD $4, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf03 // fmla.4s v3, v24, v27
+	WORD $0x4e3bcf24 // fmla.4s v4, v25, v27
+	WORD $0x4e3bcf45 // fmla.4s v5, v26, v27
+	ADD $8, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf06 // fmla.4s v6, v24, v27
+	WORD $0x4e3bcf27 // fmla.4s v7, v25, v27
+	WORD $0x4e3bcf48 // fmla.4s v8, v26, v27
+	ADD $12, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf09 // fmla.4s v9, v24, v27
+	WORD $0x4e3bcf2a // fmla.4s v10, v25, v27
+	WORD $0x4e3bcf4b // fmla.4s v11, v26, v27
+	ADD $16, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf0c // fmla.4s v12, v24, v27
+	WORD $0x4e3bcf2d // fmla.4s v13, v25, v27
+	WORD $0x4e3bcf4e // fmla.4s v14, v26, v27
+	ADD $20, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf0f // fmla.4s v15, v24, v27
+	WORD $0x4e3bcf30 // fmla.4s v16, v25, v27
+	WORD $0x4e3bcf51 // fmla.4s v17, v26, v27
+	ADD $24, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf12 // fmla.4s v18, v24, v27
+	WORD $0x4e3bcf33 // fmla.4s v19, v25, v27
+	WORD $0x4e3bcf54 // fmla.4s v20, v26, v27
+	ADD $28, R8, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4e3bcf15 // fmla.4s v21, v24, v27
+	WORD $0x4e3bcf36 // fmla.4s v22, v25, v27
+	WORD $0x4e3bcf57 // fmla.4s v23, v26, v27
+	ADD $64, R6, R6
+	ADD $-64, R7, R7
+	ADD $32, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE loop5
+	WORD $0x4e3e1c00 // and.16b v0, v0, v30
+	WORD $0x4e3e1c21 // and.16b v1, v1, v30
+	WORD $0x4e3e1c42 // and.16b v2, v2, v30
+	WORD $0x4e21f400 // fmax.4s v0, v0, v1
+	WORD $0x4e22f400 // fmax.4s v0, v0, v2
+	FMOVQ F0, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1c63 // and.16b v3, v3, v30
+	WORD $0x4e3e1c84 // and.16b v4, v4, v30
+	WORD $0x4e3e1ca5 // and.16b v5, v5, v30
+	WORD $0x4e24f463 // fmax.4s v3, v3, v4
+	WORD $0x4e25f463 // fmax.4s v3, v3, v5
+	FMOVQ F3, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1cc6 // and.16b v6, v6, v30
+	WORD $0x4e3e1ce7 // and.16b v7, v7, v30
+	WORD $0x4e3e1d08 // and.16b v8, v8, v30
+	WORD $0x4e27f4c6 // fmax.4s v6, v6, v7
+	WORD $0x4e28f4c6 // fmax.4s v6, v6, v8
+	FMOVQ F6, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1d29 // and.16b v9, v9, v30
+	WORD $0x4e3e1d4a // and.16b v10, v10, v30
+	WORD $0x4e3e1d6b // and.16b v11, v11, v30
+	WORD $0x4e2af529 // fmax.4s v9, v9, v10
+	WORD $0x4e2bf529 // fmax.4s v9, v9, v11
+	FMOVQ F9, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1d8c // and.16b v12, v12, v30
+	WORD $0x4e3e1dad // and.16b v13, v13, v30
+	WORD $0x4e3e1dce // and.16b v14, v14, v30
+	WORD $0x4e2df58c // fmax.4s v12, v12, v13
+	WORD $0x4e2ef58c // fmax.4s v12, v12, v14
+	FMOVQ F12, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1def // and.16b v15, v15, v30
+	WORD $0x4e3e1e10 // and.16b v16, v16, v30
+	WORD $0x4e3e1e31 // and.16b v17, v17, v30
+	WORD $0x4e30f5ef // fmax.4s v15, v15, v16
+	WORD $0x4e31f5ef // fmax.4s v15, v15, v17
+	FMOVQ F15, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1e52 // and.16b v18, v18, v30
+	WORD $0x4e3e1e73 // and.16b v19, v19, v30
+	WORD $0x4e3e1e94 // and.16b v20, v20, v30
+	WORD $0x4e33f652 // fmax.4s v18, v18, v19
+	WORD $0x4e34f652 // fmax.4s v18, v18, v20
+	FMOVQ F18, 0(R3)
+	ADD $64, R3, R3
+	WORD $0x4e3e1eb5 // and.16b v21, v21, v30
+	WORD $0x4e3e1ed6 // and.16b v22, v22, v30
+	WORD $0x4e3e1ef7 // and.16b v23, v23, v30
+	WORD $0x4e36f6b5 // fmax.4s v21, v21, v22
+	WORD $0x4e37f6b5 // fmax.4s v21, v21, v23
+	FMOVQ F21, 0(R3)
+	ADD $64, R3, R3
+	ADD $0, R8, R4
+	ADD $-256, R5, R5
+	CMP $1, R5
+	BGE loop4
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $-4, R2, R2
+	CMP $1, R2
+	BGE loop1
+	RET
+
 // func quantizeRowNEON(dst []byte, x []float32)
 TEXT ·quantizeRowNEON(SB), NOSPLIT, $0-48
 	VMOVQ $0x1e3ce5081e3ce508, $0x1e3ce5081e3ce508, V30
@@ -2844,6 +3552,971 @@ store30:
 	ADD R3<<2, R9, R9
 	ADD $64, R8, R8
 	CMP R5, R7
+	BLO panel27
+	B done
+
+fewer26:
+
+done:
+	RET
+
+// func floatsNEONConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+TEXT ·floatsNEONConvolve(SB), NOSPLIT, $0-133
+	MOVD out_base+0(FP), R0
+	MOVD in_base+24(FP), R1
+	MOVD rows+72(FP), R2
+	MOVD outStride+104(FP), R3
+	MOVD inStride+112(FP), R4
+	MOVD matrix_len+56(FP), R5
+	MOVD matrix_base+48(FP), R6
+	ADD R5<<0, R6, R5
+
+rows1:
+	CMP $5, R2
+	BLT fewer2
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	ADD R4<<0, R11, R12
+	MOVD taps+88(FP), R13
+
+loop4:
+	MOVD depth+80(FP), R14
+
+loop5:
+	FMOVQ.P 16(R8), F20
+	FMOVQ.P 16(R9), F21
+	FMOVQ.P 16(R10), F22
+	FMOVQ.P 16(R11), F23
+	FMOVQ.P 16(R12), F24
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F25, F26)
+	FLDPQ.P 32(R6), (F27, F28)
+	WORD $0x4f941320 // fmla.4s[0] v0, v25, v20
+	WORD $0x4f941341 // fmla.4s[0] v1, v26, v20
+	WORD $0x4f941362 // fmla.4s[0] v2, v27, v20
+	WORD $0x4f941383 // fmla.4s[0] v3, v28, v20
+	WORD $0x4f951324 // fmla.4s[0] v4, v25, v21
+	WORD $0x4f951345 // fmla.4s[0] v5, v26, v21
+	WORD $0x4f951366 // fmla.4s[0] v6, v27, v21
+	WORD $0x4f951387 // fmla.4s[0] v7, v28, v21
+	WORD $0x4f961328 // fmla.4s[0] v8, v25, v22
+	WORD $0x4f961349 // fmla.4s[0] v9, v26, v22
+	WORD $0x4f96136a // fmla.4s[0] v10, v27, v22
+	WORD $0x4f96138b // fmla.4s[0] v11, v28, v22
+	WORD $0x4f97132c // fmla.4s[0] v12, v25, v23
+	WORD $0x4f97134d // fmla.4s[0] v13, v26, v23
+	WORD $0x4f97136e // fmla.4s[0] v14, v27, v23
+	WORD $0x4f97138f // fmla.4s[0] v15, v28, v23
+	WORD $0x4f981330 // fmla.4s[0] v16, v25, v24
+	WORD $0x4f981351 // fmla.4s[0] v17, v26, v24
+	WORD $0x4f981372 // fmla.4s[0] v18, v27, v24
+	WORD $0x4f981393 // fmla.4s[0] v19, v28, v24
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F25, F26)
+	FLDPQ.P 32(R6), (F27, F28)
+	WORD $0x4fb41320 // fmla.4s[1] v0, v25, v20
+	WORD $0x4fb41341 // fmla.4s[1] v1, v26, v20
+	WORD $0x4fb41362 // fmla.4s[1] v2, v27, v20
+	WORD $0x4fb41383 // fmla.4s[1] v3, v28, v20
+	WORD $0x4fb51324 // fmla.4s[1] v4, v25, v21
+	WORD $0x4fb51345 // fmla.4s[1] v5, v26, v21
+	WORD $0x4fb51366 // fmla.4s[1] v6, v27, v21
+	WORD $0x4fb51387 // fmla.4s[1] v7, v28, v21
+	WORD $0x4fb61328 // fmla.4s[1] v8, v25, v22
+	WORD $0x4fb61349 // fmla.4s[1] v9, v26, v22
+	WORD $0x4fb6136a // fmla.4s[1] v10, v27, v22
+	WORD $0x4fb6138b // fmla.4s[1] v11, v28, v22
+	WORD $0x4fb7132c // fmla.4s[1] v12, v25, v23
+	WORD $0x4fb7134d // fmla.4s[1] v13, v26, v23
+	WORD $0x4fb7136e // fmla.4s[1] v14, v27, v23
+	WORD $0x4fb7138f // fmla.4s[1] v15, v28, v23
+	WORD $0x4fb81330 // fmla.4s[1] v16, v25, v24
+	WORD $0x4fb81351 // fmla.4s[1] v17, v26, v24
+	WORD $0x4fb81372 // fmla.4s[1] v18, v27, v24
+	WORD $0x4fb81393 // fmla.4s[1] v19, v28, v24
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F25, F26)
+	FLDPQ.P 32(R6), (F27, F28)
+	WORD $0x4f941b20 // fmla.4s[2] v0, v25, v20
+	WORD $0x4f941b41 // fmla.4s[2] v1, v26, v20
+	WORD $0x4f941b62 // fmla.4s[2] v2, v27, v20
+	WORD $0x4f941b83 // fmla.4s[2] v3, v28, v20
+	WORD $0x4f951b24 // fmla.4s[2] v4, v25, v21
+	WORD $0x4f951b45 // fmla.4s[2] v5, v26, v21
+	WORD $0x4f951b66 // fmla.4s[2] v6, v27, v21
+	WORD $0x4f951b87 // fmla.4s[2] v7, v28, v21
+	WORD $0x4f961b28 // fmla.4s[2] v8, v25, v22
+	WORD $0x4f961b49 // fmla.4s[2] v9, v26, v22
+	WORD $0x4f961b6a // fmla.4s[2] v10, v27, v22
+	WORD $0x4f961b8b // fmla.4s[2] v11, v28, v22
+	WORD $0x4f971b2c // fmla.4s[2] v12, v25, v23
+	WORD $0x4f971b4d // fmla.4s[2] v13, v26, v23
+	WORD $0x4f971b6e // fmla.4s[2] v14, v27, v23
+	WORD $0x4f971b8f // fmla.4s[2] v15, v28, v23
+	WORD $0x4f981b30 // fmla.4s[2] v16, v25, v24
+	WORD $0x4f981b51 // fmla.4s[2] v17, v26, v24
+	WORD $0x4f981b72 // fmla.4s[2] v18, v27, v24
+	WORD $0x4f981b93 // fmla.4s[2] v19, v28, v24
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F25, F26)
+	FLDPQ.P 32(R6), (F27, F28)
+	WORD $0x4fb41b20 // fmla.4s[3] v0, v25, v20
+	WORD $0x4fb41b41 // fmla.4s[3] v1, v26, v20
+	WORD $0x4fb41b62 // fmla.4s[3] v2, v27, v20
+	WORD $0x4fb41b83 // fmla.4s[3] v3, v28, v20
+	WORD $0x4fb51b24 // fmla.4s[3] v4, v25, v21
+	WORD $0x4fb51b45 // fmla.4s[3] v5, v26, v21
+	WORD $0x4fb51b66 // fmla.4s[3] v6, v27, v21
+	WORD $0x4fb51b87 // fmla.4s[3] v7, v28, v21
+	WORD $0x4fb61b28 // fmla.4s[3] v8, v25, v22
+	WORD $0x4fb61b49 // fmla.4s[3] v9, v26, v22
+	WORD $0x4fb61b6a // fmla.4s[3] v10, v27, v22
+	WORD $0x4fb61b8b // fmla.4s[3] v11, v28, v22
+	WORD $0x4fb71b2c // fmla.4s[3] v12, v25, v23
+	WORD $0x4fb71b4d // fmla.4s[3] v13, v26, v23
+	WORD $0x4fb71b6e // fmla.4s[3] v14, v27, v23
+	WORD $0x4fb71b8f // fmla.4s[3] v15, v28, v23
+	WORD $0x4fb81b30 // fmla.4s[3] v16, v25, v24
+	WORD $0x4fb81b51 // fmla.4s[3] v17, v26, v24
+	WORD $0x4fb81b72 // fmla.4s[3] v18, v27, v24
+	WORD $0x4fb81b93 // fmla.4s[3] v19, v28, v24
+	ADD $-4, R14, R14
+	CMP $1, R14
+	BGE loop5
+	MOVD gap+96(FP), R14
+	ADD R14<<0, R8, R8
+	ADD R14<<0, R9, R9
+	ADD R14<<0, R10, R10
+	ADD R14<<0, R11, R11
+	ADD R14<<0, R12, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGE loop4
+	FMOVQ 0(R6), F21
+	WORD $0x4e35d400 // fadd.4s v0, v0, v21
+	WORD $0x4e35d484 // fadd.4s v4, v4, v21
+	WORD $0x4e35d508 // fadd.4s v8, v8, v21
+	WORD $0x4e35d58c // fadd.4s v12, v12, v21
+	WORD $0x4e35d610 // fadd.4s v16, v16, v21
+	FMOVQ 16(R6), F21
+	WORD $0x4e35d421 // fadd.4s v1, v1, v21
+	WORD $0x4e35d4a5 // fadd.4s v5, v5, v21
+	WORD $0x4e35d529 // fadd.4s v9, v9, v21
+	WORD $0x4e35d5ad // fadd.4s v13, v13, v21
+	WORD $0x4e35d631 // fadd.4s v17, v17, v21
+	FMOVQ 32(R6), F21
+	WORD $0x4e35d442 // fadd.4s v2, v2, v21
+	WORD $0x4e35d4c6 // fadd.4s v6, v6, v21
+	WORD $0x4e35d54a // fadd.4s v10, v10, v21
+	WORD $0x4e35d5ce // fadd.4s v14, v14, v21
+	WORD $0x4e35d652 // fadd.4s v18, v18, v21
+	FMOVQ 48(R6), F21
+	WORD $0x4e35d463 // fadd.4s v3, v3, v21
+	WORD $0x4e35d4e7 // fadd.4s v7, v7, v21
+	WORD $0x4e35d56b // fadd.4s v11, v11, v21
+	WORD $0x4e35d5ef // fadd.4s v15, v15, v21
+	WORD $0x4e35d673 // fadd.4s v19, v19, v21
+	ADD $64, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F20
+	VDUP V20.S[0], V20.S4
+	CMP $0, R8
+	BEQ store6
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d400 // fadd.4s v0, v0, v21
+	WORD $0x4e36d421 // fadd.4s v1, v1, v22
+	WORD $0x4e37d442 // fadd.4s v2, v2, v23
+	WORD $0x4e38d463 // fadd.4s v3, v3, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d484 // fadd.4s v4, v4, v21
+	WORD $0x4e36d4a5 // fadd.4s v5, v5, v22
+	WORD $0x4e37d4c6 // fadd.4s v6, v6, v23
+	WORD $0x4e38d4e7 // fadd.4s v7, v7, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d508 // fadd.4s v8, v8, v21
+	WORD $0x4e36d529 // fadd.4s v9, v9, v22
+	WORD $0x4e37d54a // fadd.4s v10, v10, v23
+	WORD $0x4e38d56b // fadd.4s v11, v11, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d58c // fadd.4s v12, v12, v21
+	WORD $0x4e36d5ad // fadd.4s v13, v13, v22
+	WORD $0x4e37d5ce // fadd.4s v14, v14, v23
+	WORD $0x4e38d5ef // fadd.4s v15, v15, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d610 // fadd.4s v16, v16, v21
+	WORD $0x4e36d631 // fadd.4s v17, v17, v22
+	WORD $0x4e37d652 // fadd.4s v18, v18, v23
+	WORD $0x4e38d673 // fadd.4s v19, v19, v24
+	ADD R3<<2, R8, R8
+
+store6:
+	ADD $0, R7, R8
+	WORD $0x4e34f400 // fmax.4s v0, v0, v20
+	WORD $0x4e34f421 // fmax.4s v1, v1, v20
+	WORD $0x4e34f442 // fmax.4s v2, v2, v20
+	WORD $0x4e34f463 // fmax.4s v3, v3, v20
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f484 // fmax.4s v4, v4, v20
+	WORD $0x4e34f4a5 // fmax.4s v5, v5, v20
+	WORD $0x4e34f4c6 // fmax.4s v6, v6, v20
+	WORD $0x4e34f4e7 // fmax.4s v7, v7, v20
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f508 // fmax.4s v8, v8, v20
+	WORD $0x4e34f529 // fmax.4s v9, v9, v20
+	WORD $0x4e34f54a // fmax.4s v10, v10, v20
+	WORD $0x4e34f56b // fmax.4s v11, v11, v20
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f58c // fmax.4s v12, v12, v20
+	WORD $0x4e34f5ad // fmax.4s v13, v13, v20
+	WORD $0x4e34f5ce // fmax.4s v14, v14, v20
+	WORD $0x4e34f5ef // fmax.4s v15, v15, v20
+	FMOVQ F12, 0(R8)
+	FMOVQ F13, 16(R8)
+	FMOVQ F14, 32(R8)
+	FMOVQ F15, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f610 // fmax.4s v16, v16, v20
+	WORD $0x4e34f631 // fmax.4s v17, v17, v20
+	WORD $0x4e34f652 // fmax.4s v18, v18, v20
+	WORD $0x4e34f673 // fmax.4s v19, v19, v20
+	FMOVQ F16, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F18, 32(R8)
+	FMOVQ F19, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel3
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD $-5, R2, R2
+	B rows1
+
+fewer2:
+
+rows7:
+	CMP $4, R2
+	BLT fewer8
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	MOVD taps+88(FP), R12
+
+loop10:
+	MOVD depth+80(FP), R13
+
+loop11:
+	FMOVQ.P 16(R8), F16
+	FMOVQ.P 16(R9), F17
+	FMOVQ.P 16(R10), F18
+	FMOVQ.P 16(R11), F19
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F20, F21)
+	FLDPQ.P 32(R6), (F22, F23)
+	WORD $0x4f901280 // fmla.4s[0] v0, v20, v16
+	WORD $0x4f9012a1 // fmla.4s[0] v1, v21, v16
+	WORD $0x4f9012c2 // fmla.4s[0] v2, v22, v16
+	WORD $0x4f9012e3 // fmla.4s[0] v3, v23, v16
+	WORD $0x4f911284 // fmla.4s[0] v4, v20, v17
+	WORD $0x4f9112a5 // fmla.4s[0] v5, v21, v17
+	WORD $0x4f9112c6 // fmla.4s[0] v6, v22, v17
+	WORD $0x4f9112e7 // fmla.4s[0] v7, v23, v17
+	WORD $0x4f921288 // fmla.4s[0] v8, v20, v18
+	WORD $0x4f9212a9 // fmla.4s[0] v9, v21, v18
+	WORD $0x4f9212ca // fmla.4s[0] v10, v22, v18
+	WORD $0x4f9212eb // fmla.4s[0] v11, v23, v18
+	WORD $0x4f93128c // fmla.4s[0] v12, v20, v19
+	WORD $0x4f9312ad // fmla.4s[0] v13, v21, v19
+	WORD $0x4f9312ce // fmla.4s[0] v14, v22, v19
+	WORD $0x4f9312ef // fmla.4s[0] v15, v23, v19
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F20, F21)
+	FLDPQ.P 32(R6), (F22, F23)
+	WORD $0x4fb01280 // fmla.4s[1] v0, v20, v16
+	WORD $0x4fb012a1 // fmla.4s[1] v1, v21, v16
+	WORD $0x4fb012c2 // fmla.4s[1] v2, v22, v16
+	WORD $0x4fb012e3 // fmla.4s[1] v3, v23, v16
+	WORD $0x4fb11284 // fmla.4s[1] v4, v20, v17
+	WORD $0x4fb112a5 // fmla.4s[1] v5, v21, v17
+	WORD $0x4fb112c6 // fmla.4s[1] v6, v22, v17
+	WORD $0x4fb112e7 // fmla.4s[1] v7, v23, v17
+	WORD $0x4fb21288 // fmla.4s[1] v8, v20, v18
+	WORD $0x4fb212a9 // fmla.4s[1] v9, v21, v18
+	WORD $0x4fb212ca // fmla.4s[1] v10, v22, v18
+	WORD $0x4fb212eb // fmla.4s[1] v11, v23, v18
+	WORD $0x4fb3128c // fmla.4s[1] v12, v20, v19
+	WORD $0x4fb312ad // fmla.4s[1] v13, v21, v19
+	WORD $0x4fb312ce // fmla.4s[1] v14, v22, v19
+	WORD $0x4fb312ef // fmla.4s[1] v15, v23, v19
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F20, F21)
+	FLDPQ.P 32(R6), (F22, F23)
+	WORD $0x4f901a80 // fmla.4s[2] v0, v20, v16
+	WORD $0x4f901aa1 // fmla.4s[2] v1, v21, v16
+	WORD $0x4f901ac2 // fmla.4s[2] v2, v22, v16
+	WORD $0x4f901ae3 // fmla.4s[2] v3, v23, v16
+	WORD $0x4f911a84 // fmla.4s[2] v4, v20, v17
+	WORD $0x4f911aa5 // fmla.4s[2] v5, v21, v17
+	WORD $0x4f911ac6 // fmla.4s[2] v6, v22, v17
+	WORD $0x4f911ae7 // fmla.4s[2] v7, v23, v17
+	WORD $0x4f921a88 // fmla.4s[2] v8, v20, v18
+	WORD $0x4f921aa9 // fmla.4s[2] v9, v21, v18
+	WORD $0x4f921aca // fmla.4s[2] v10, v22, v18
+	WORD $0x4f921aeb // fmla.4s[2] v11, v23, v18
+	WORD $0x4f931a8c // fmla.4s[2] v12, v20, v19
+	WORD $0x4f931aad // fmla.4s[2] v13, v21, v19
+	WORD $0x4f931ace // fmla.4s[2] v14, v22, v19
+	WORD $0x4f931aef // fmla.4s[2] v15, v23, v19
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F20, F21)
+	FLDPQ.P 32(R6), (F22, F23)
+	WORD $0x4fb01a80 // fmla.4s[3] v0, v20, v16
+	WORD $0x4fb01aa1 // fmla.4s[3] v1, v21, v16
+	WORD $0x4fb01ac2 // fmla.4s[3] v2, v22, v16
+	WORD $0x4fb01ae3 // fmla.4s[3] v3, v23, v16
+	WORD $0x4fb11a84 // fmla.4s[3] v4, v20, v17
+	WORD $0x4fb11aa5 // fmla.4s[3] v5, v21, v17
+	WORD $0x4fb11ac6 // fmla.4s[3] v6, v22, v17
+	WORD $0x4fb11ae7 // fmla.4s[3] v7, v23, v17
+	WORD $0x4fb21a88 // fmla.4s[3] v8, v20, v18
+	WORD $0x4fb21aa9 // fmla.4s[3] v9, v21, v18
+	WORD $0x4fb21aca // fmla.4s[3] v10, v22, v18
+	WORD $0x4fb21aeb // fmla.4s[3] v11, v23, v18
+	WORD $0x4fb31a8c // fmla.4s[3] v12, v20, v19
+	WORD $0x4fb31aad // fmla.4s[3] v13, v21, v19
+	WORD $0x4fb31ace // fmla.4s[3] v14, v22, v19
+	WORD $0x4fb31aef // fmla.4s[3] v15, v23, v19
+	ADD $-4, R13, R13
+	CMP $1, R13
+	BGE loop11
+	MOVD gap+96(FP), R13
+	ADD R13<<0, R8, R8
+	ADD R13<<0, R9, R9
+	ADD R13<<0, R10, R10
+	ADD R13<<0, R11, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
+	BGE loop10
+	FMOVQ 0(R6), F17
+	WORD $0x4e31d400 // fadd.4s v0, v0, v17
+	WORD $0x4e31d484 // fadd.4s v4, v4, v17
+	WORD $0x4e31d508 // fadd.4s v8, v8, v17
+	WORD $0x4e31d58c // fadd.4s v12, v12, v17
+	FMOVQ 16(R6), F17
+	WORD $0x4e31d421 // fadd.4s v1, v1, v17
+	WORD $0x4e31d4a5 // fadd.4s v5, v5, v17
+	WORD $0x4e31d529 // fadd.4s v9, v9, v17
+	WORD $0x4e31d5ad // fadd.4s v13, v13, v17
+	FMOVQ 32(R6), F17
+	WORD $0x4e31d442 // fadd.4s v2, v2, v17
+	WORD $0x4e31d4c6 // fadd.4s v6, v6, v17
+	WORD $0x4e31d54a // fadd.4s v10, v10, v17
+	WORD $0x4e31d5ce // fadd.4s v14, v14, v17
+	FMOVQ 48(R6), F17
+	WORD $0x4e31d463 // fadd.4s v3, v3, v17
+	WORD $0x4e31d4e7 // fadd.4s v7, v7, v17
+	WORD $0x4e31d56b // fadd.4s v11, v11, v17
+	WORD $0x4e31d5ef // fadd.4s v15, v15, v17
+	ADD $64, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F16
+	VDUP V16.S[0], V16.S4
+	CMP $0, R8
+	BEQ store12
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d400 // fadd.4s v0, v0, v17
+	WORD $0x4e32d421 // fadd.4s v1, v1, v18
+	WORD $0x4e33d442 // fadd.4s v2, v2, v19
+	WORD $0x4e34d463 // fadd.4s v3, v3, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d484 // fadd.4s v4, v4, v17
+	WORD $0x4e32d4a5 // fadd.4s v5, v5, v18
+	WORD $0x4e33d4c6 // fadd.4s v6, v6, v19
+	WORD $0x4e34d4e7 // fadd.4s v7, v7, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d508 // fadd.4s v8, v8, v17
+	WORD $0x4e32d529 // fadd.4s v9, v9, v18
+	WORD $0x4e33d54a // fadd.4s v10, v10, v19
+	WORD $0x4e34d56b // fadd.4s v11, v11, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d58c // fadd.4s v12, v12, v17
+	WORD $0x4e32d5ad // fadd.4s v13, v13, v18
+	WORD $0x4e33d5ce // fadd.4s v14, v14, v19
+	WORD $0x4e34d5ef // fadd.4s v15, v15, v20
+	ADD R3<<2, R8, R8
+
+store12:
+	ADD $0, R7, R8
+	WORD $0x4e30f400 // fmax.4s v0, v0, v16
+	WORD $0x4e30f421 // fmax.4s v1, v1, v16
+	WORD $0x4e30f442 // fmax.4s v2, v2, v16
+	WORD $0x4e30f463 // fmax.4s v3, v3, v16
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f484 // fmax.4s v4, v4, v16
+	WORD $0x4e30f4a5 // fmax.4s v5, v5, v16
+	WORD $0x4e30f4c6 // fmax.4s v6, v6, v16
+	WORD $0x4e30f4e7 // fmax.4s v7, v7, v16
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f508 // fmax.4s v8, v8, v16
+	WORD $0x4e30f529 // fmax.4s v9, v9, v16
+	WORD $0x4e30f54a // fmax.4s v10, v10, v16
+	WORD $0x4e30f56b // fmax.4s v11, v11, v16
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f58c // fmax.4s v12, v12, v16
+	WORD $0x4e30f5ad // fmax.4s v13, v13, v16
+	WORD $0x4e30f5ce // fmax.4s v14, v14, v16
+	WORD $0x4e30f5ef // fmax.4s v15, v15, v16
+	FMOVQ F12, 0(R8)
+	FMOVQ F13, 16(R8)
+	FMOVQ F14, 32(R8)
+	FMOVQ F15, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel9
+	B done
+
+fewer8:
+
+rows13:
+	CMP $3, R2
+	BLT fewer14
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel15:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	MOVD taps+88(FP), R11
+
+loop16:
+	MOVD depth+80(FP), R12
+
+loop17:
+	FMOVQ.P 16(R8), F12
+	FMOVQ.P 16(R9), F13
+	FMOVQ.P 16(R10), F14
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	WORD $0x4f8c11e0 // fmla.4s[0] v0, v15, v12
+	WORD $0x4f8c1201 // fmla.4s[0] v1, v16, v12
+	WORD $0x4f8c1222 // fmla.4s[0] v2, v17, v12
+	WORD $0x4f8c1243 // fmla.4s[0] v3, v18, v12
+	WORD $0x4f8d11e4 // fmla.4s[0] v4, v15, v13
+	WORD $0x4f8d1205 // fmla.4s[0] v5, v16, v13
+	WORD $0x4f8d1226 // fmla.4s[0] v6, v17, v13
+	WORD $0x4f8d1247 // fmla.4s[0] v7, v18, v13
+	WORD $0x4f8e11e8 // fmla.4s[0] v8, v15, v14
+	WORD $0x4f8e1209 // fmla.4s[0] v9, v16, v14
+	WORD $0x4f8e122a // fmla.4s[0] v10, v17, v14
+	WORD $0x4f8e124b // fmla.4s[0] v11, v18, v14
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	WORD $0x4fac11e0 // fmla.4s[1] v0, v15, v12
+	WORD $0x4fac1201 // fmla.4s[1] v1, v16, v12
+	WORD $0x4fac1222 // fmla.4s[1] v2, v17, v12
+	WORD $0x4fac1243 // fmla.4s[1] v3, v18, v12
+	WORD $0x4fad11e4 // fmla.4s[1] v4, v15, v13
+	WORD $0x4fad1205 // fmla.4s[1] v5, v16, v13
+	WORD $0x4fad1226 // fmla.4s[1] v6, v17, v13
+	WORD $0x4fad1247 // fmla.4s[1] v7, v18, v13
+	WORD $0x4fae11e8 // fmla.4s[1] v8, v15, v14
+	WORD $0x4fae1209 // fmla.4s[1] v9, v16, v14
+	WORD $0x4fae122a // fmla.4s[1] v10, v17, v14
+	WORD $0x4fae124b // fmla.4s[1] v11, v18, v14
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	WORD $0x4f8c19e0 // fmla.4s[2] v0, v15, v12
+	WORD $0x4f8c1a01 // fmla.4s[2] v1, v16, v12
+	WORD $0x4f8c1a22 // fmla.4s[2] v2, v17, v12
+	WORD $0x4f8c1a43 // fmla.4s[2] v3, v18, v12
+	WORD $0x4f8d19e4 // fmla.4s[2] v4, v15, v13
+	WORD $0x4f8d1a05 // fmla.4s[2] v5, v16, v13
+	WORD $0x4f8d1a26 // fmla.4s[2] v6, v17, v13
+	WORD $0x4f8d1a47 // fmla.4s[2] v7, v18, v13
+	WORD $0x4f8e19e8 // fmla.4s[2] v8, v15, v14
+	WORD $0x4f8e1a09 // fmla.4s[2] v9, v16, v14
+	WORD $0x4f8e1a2a // fmla.4s[2] v10, v17, v14
+	WORD $0x4f8e1a4b // fmla.4s[2] v11, v18, v14
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	WORD $0x4fac19e0 // fmla.4s[3] v0, v15, v12
+	WORD $0x4fac1a01 // fmla.4s[3] v1, v16, v12
+	WORD $0x4fac1a22 // fmla.4s[3] v2, v17, v12
+	WORD $0x4fac1a43 // fmla.4s[3] v3, v18, v12
+	WORD $0x4fad19e4 // fmla.4s[3] v4, v15, v13
+	WORD $0x4fad1a05 // fmla.4s[3] v5, v16, v13
+	WORD $0x4fad1a26 // fmla.4s[3] v6, v17, v13
+	WORD $0x4fad1a47 // fmla.4s[3] v7, v18, v13
+	WORD $0x4fae19e8 // fmla.4s[3] v8, v15, v14
+	WORD $0x4fae1a09 // fmla.4s[3] v9, v16, v14
+	WORD $0x4fae1a2a // fmla.4s[3] v10, v17, v14
+	WORD $0x4fae1a4b // fmla.4s[3] v11, v18, v14
+	ADD $-4, R12, R12
+	CMP $1, R12
+	BGE loop17
+	MOVD gap+96(FP), R12
+	ADD R12<<0, R8, R8
+	ADD R12<<0, R9, R9
+	ADD R12<<0, R10, R10
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGE loop16
+	FMOVQ 0(R6), F13
+	WORD $0x4e2dd400 // fadd.4s v0, v0, v13
+	WORD $0x4e2dd484 // fadd.4s v4, v4, v13
+	WORD $0x4e2dd508 // fadd.4s v8, v8, v13
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd.4s v1, v1, v13
+	WORD $0x4e2dd4a5 // fadd.4s v5, v5, v13
+	WORD $0x4e2dd529 // fadd.4s v9, v9, v13
+	FMOVQ 32(R6), F13
+	WORD $0x4e2dd442 // fadd.4s v2, v2, v13
+	WORD $0x4e2dd4c6 // fadd.4s v6, v6, v13
+	WORD $0x4e2dd54a // fadd.4s v10, v10, v13
+	FMOVQ 48(R6), F13
+	WORD $0x4e2dd463 // fadd.4s v3, v3, v13
+	WORD $0x4e2dd4e7 // fadd.4s v7, v7, v13
+	WORD $0x4e2dd56b // fadd.4s v11, v11, v13
+	ADD $64, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F12
+	VDUP V12.S[0], V12.S4
+	CMP $0, R8
+	BEQ store18
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd400 // fadd.4s v0, v0, v13
+	WORD $0x4e2ed421 // fadd.4s v1, v1, v14
+	WORD $0x4e2fd442 // fadd.4s v2, v2, v15
+	WORD $0x4e30d463 // fadd.4s v3, v3, v16
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd484 // fadd.4s v4, v4, v13
+	WORD $0x4e2ed4a5 // fadd.4s v5, v5, v14
+	WORD $0x4e2fd4c6 // fadd.4s v6, v6, v15
+	WORD $0x4e30d4e7 // fadd.4s v7, v7, v16
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd508 // fadd.4s v8, v8, v13
+	WORD $0x4e2ed529 // fadd.4s v9, v9, v14
+	WORD $0x4e2fd54a // fadd.4s v10, v10, v15
+	WORD $0x4e30d56b // fadd.4s v11, v11, v16
+	ADD R3<<2, R8, R8
+
+store18:
+	ADD $0, R7, R8
+	WORD $0x4e2cf400 // fmax.4s v0, v0, v12
+	WORD $0x4e2cf421 // fmax.4s v1, v1, v12
+	WORD $0x4e2cf442 // fmax.4s v2, v2, v12
+	WORD $0x4e2cf463 // fmax.4s v3, v3, v12
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e2cf484 // fmax.4s v4, v4, v12
+	WORD $0x4e2cf4a5 // fmax.4s v5, v5, v12
+	WORD $0x4e2cf4c6 // fmax.4s v6, v6, v12
+	WORD $0x4e2cf4e7 // fmax.4s v7, v7, v12
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e2cf508 // fmax.4s v8, v8, v12
+	WORD $0x4e2cf529 // fmax.4s v9, v9, v12
+	WORD $0x4e2cf54a // fmax.4s v10, v10, v12
+	WORD $0x4e2cf56b // fmax.4s v11, v11, v12
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel15
+	B done
+
+fewer14:
+
+rows19:
+	CMP $2, R2
+	BLT fewer20
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel21:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	MOVD taps+88(FP), R10
+
+loop22:
+	MOVD depth+80(FP), R11
+
+loop23:
+	FMOVQ.P 16(R8), F8
+	FMOVQ.P 16(R9), F9
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	WORD $0x4f881140 // fmla.4s[0] v0, v10, v8
+	WORD $0x4f881161 // fmla.4s[0] v1, v11, v8
+	WORD $0x4f881182 // fmla.4s[0] v2, v12, v8
+	WORD $0x4f8811a3 // fmla.4s[0] v3, v13, v8
+	WORD $0x4f891144 // fmla.4s[0] v4, v10, v9
+	WORD $0x4f891165 // fmla.4s[0] v5, v11, v9
+	WORD $0x4f891186 // fmla.4s[0] v6, v12, v9
+	WORD $0x4f8911a7 // fmla.4s[0] v7, v13, v9
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	WORD $0x4fa81140 // fmla.4s[1] v0, v10, v8
+	WORD $0x4fa81161 // fmla.4s[1] v1, v11, v8
+	WORD $0x4fa81182 // fmla.4s[1] v2, v12, v8
+	WORD $0x4fa811a3 // fmla.4s[1] v3, v13, v8
+	WORD $0x4fa91144 // fmla.4s[1] v4, v10, v9
+	WORD $0x4fa91165 // fmla.4s[1] v5, v11, v9
+	WORD $0x4fa91186 // fmla.4s[1] v6, v12, v9
+	WORD $0x4fa911a7 // fmla.4s[1] v7, v13, v9
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	WORD $0x4f881940 // fmla.4s[2] v0, v10, v8
+	WORD $0x4f881961 // fmla.4s[2] v1, v11, v8
+	WORD $0x4f881982 // fmla.4s[2] v2, v12, v8
+	WORD $0x4f8819a3 // fmla.4s[2] v3, v13, v8
+	WORD $0x4f891944 // fmla.4s[2] v4, v10, v9
+	WORD $0x4f891965 // fmla.4s[2] v5, v11, v9
+	WORD $0x4f891986 // fmla.4s[2] v6, v12, v9
+	WORD $0x4f8919a7 // fmla.4s[2] v7, v13, v9
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	WORD $0x4fa81940 // fmla.4s[3] v0, v10, v8
+	WORD $0x4fa81961 // fmla.4s[3] v1, v11, v8
+	WORD $0x4fa81982 // fmla.4s[3] v2, v12, v8
+	WORD $0x4fa819a3 // fmla.4s[3] v3, v13, v8
+	WORD $0x4fa91944 // fmla.4s[3] v4, v10, v9
+	WORD $0x4fa91965 // fmla.4s[3] v5, v11, v9
+	WORD $0x4fa91986 // fmla.4s[3] v6, v12, v9
+	WORD $0x4fa919a7 // fmla.4s[3] v7, v13, v9
+	ADD $-4, R11, R11
+	CMP $1, R11
+	BGE loop23
+	MOVD gap+96(FP), R11
+	ADD R11<<0, R8, R8
+	ADD R11<<0, R9, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGE loop22
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d400 // fadd.4s v0, v0, v9
+	WORD $0x4e29d484 // fadd.4s v4, v4, v9
+	FMOVQ 16(R6), F9
+	WORD $0x4e29d421 // fadd.4s v1, v1, v9
+	WORD $0x4e29d4a5 // fadd.4s v5, v5, v9
+	FMOVQ 32(R6), F9
+	WORD $0x4e29d442 // fadd.4s v2, v2, v9
+	WORD $0x4e29d4c6 // fadd.4s v6, v6, v9
+	FMOVQ 48(R6), F9
+	WORD $0x4e29d463 // fadd.4s v3, v3, v9
+	WORD $0x4e29d4e7 // fadd.4s v7, v7, v9
+	ADD $64, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F8
+	VDUP V8.S[0], V8.S4
+	CMP $0, R8
+	BEQ store24
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29d400 // fadd.4s v0, v0, v9
+	WORD $0x4e2ad421 // fadd.4s v1, v1, v10
+	WORD $0x4e2bd442 // fadd.4s v2, v2, v11
+	WORD $0x4e2cd463 // fadd.4s v3, v3, v12
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29d484 // fadd.4s v4, v4, v9
+	WORD $0x4e2ad4a5 // fadd.4s v5, v5, v10
+	WORD $0x4e2bd4c6 // fadd.4s v6, v6, v11
+	WORD $0x4e2cd4e7 // fadd.4s v7, v7, v12
+	ADD R3<<2, R8, R8
+
+store24:
+	ADD $0, R7, R8
+	WORD $0x4e28f400 // fmax.4s v0, v0, v8
+	WORD $0x4e28f421 // fmax.4s v1, v1, v8
+	WORD $0x4e28f442 // fmax.4s v2, v2, v8
+	WORD $0x4e28f463 // fmax.4s v3, v3, v8
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e28f484 // fmax.4s v4, v4, v8
+	WORD $0x4e28f4a5 // fmax.4s v5, v5, v8
+	WORD $0x4e28f4c6 // fmax.4s v6, v6, v8
+	WORD $0x4e28f4e7 // fmax.4s v7, v7, v8
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel21
+	B done
+
+fewer20:
+
+rows25:
+	CMP $1, R2
+	BLT fewer26
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel27:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	ADD $0, R1, R8
+	MOVD taps+88(FP), R9
+
+loop28:
+	MOVD depth+80(FP), R10
+
+loop29:
+	FMOVQ.P 16(R8), F4
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	WORD $0x4f8410a0 // fmla.4s[0] v0, v5, v4
+	WORD $0x4f8410c1 // fmla.4s[0] v1, v6, v4
+	WORD $0x4f8410e2 // fmla.4s[0] v2, v7, v4
+	WORD $0x4f841103 // fmla.4s[0] v3, v8, v4
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	WORD $0x4fa410a0 // fmla.4s[1] v0, v5, v4
+	WORD $0x4fa410c1 // fmla.4s[1] v1, v6, v4
+	WORD $0x4fa410e2 // fmla.4s[1] v2, v7, v4
+	WORD $0x4fa41103 // fmla.4s[1] v3, v8, v4
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	WORD $0x4f8418a0 // fmla.4s[2] v0, v5, v4
+	WORD $0x4f8418c1 // fmla.4s[2] v1, v6, v4
+	WORD $0x4f8418e2 // fmla.4s[2] v2, v7, v4
+	WORD $0x4f841903 // fmla.4s[2] v3, v8, v4
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	WORD $0x4fa418a0 // fmla.4s[3] v0, v5, v4
+	WORD $0x4fa418c1 // fmla.4s[3] v1, v6, v4
+	WORD $0x4fa418e2 // fmla.4s[3] v2, v7, v4
+	WORD $0x4fa41903 // fmla.4s[3] v3, v8, v4
+	ADD $-4, R10, R10
+	CMP $1, R10
+	BGE loop29
+	MOVD gap+96(FP), R10
+	ADD R10<<0, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE loop28
+	FMOVQ 0(R6), F5
+	WORD $0x4e25d400 // fadd.4s v0, v0, v5
+	FMOVQ 16(R6), F5
+	WORD $0x4e25d421 // fadd.4s v1, v1, v5
+	FMOVQ 32(R6), F5
+	WORD $0x4e25d442 // fadd.4s v2, v2, v5
+	FMOVQ 48(R6), F5
+	WORD $0x4e25d463 // fadd.4s v3, v3, v5
+	ADD $64, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F4
+	VDUP V4.S[0], V4.S4
+	CMP $0, R8
+	BEQ store30
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	WORD $0x4e25d400 // fadd.4s v0, v0, v5
+	WORD $0x4e26d421 // fadd.4s v1, v1, v6
+	WORD $0x4e27d442 // fadd.4s v2, v2, v7
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	ADD R3<<2, R8, R8
+
+store30:
+	ADD $0, R7, R8
+	WORD $0x4e24f400 // fmax.4s v0, v0, v4
+	WORD $0x4e24f421 // fmax.4s v1, v1, v4
+	WORD $0x4e24f442 // fmax.4s v2, v2, v4
+	WORD $0x4e24f463 // fmax.4s v3, v3, v4
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
 	BLO panel27
 	B done
 
@@ -3912,6 +5585,923 @@ store18:
 	ADD R3<<2, R9, R9
 	ADD $64, R8, R8
 	CMP R5, R7
+	BLO panel15
+	B done
+
+fewer14:
+
+done:
+	RET
+
+// func bytesNEONConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+TEXT ·bytesNEONConvolve(SB), NOSPLIT, $0-133
+	VMOVQ $0x8080808080808080, $0x8080808080808080, V30
+	VMOVQ $0x4300000043000000, $0x4300000043000000, V29
+	MOVD out_base+0(FP), R0
+	MOVD in_base+24(FP), R1
+	MOVD rows+72(FP), R2
+	MOVD outStride+104(FP), R3
+	MOVD inStride+112(FP), R4
+	MOVD matrix_len+56(FP), R5
+	MOVD matrix_base+48(FP), R6
+	ADD R5<<0, R6, R5
+
+rows1:
+	CMP $3, R2
+	BLT fewer2
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	MOVD taps+88(FP), R11
+
+loop4:
+	MOVD depth+80(FP), R12
+
+loop5:
+	FMOVQ.P 16(R8), F12
+	WORD $0x6e3e1d8c // eor.16b v12, v12, v30
+	FMOVQ.P 16(R9), F13
+	WORD $0x6e3e1dad // eor.16b v13, v13, v30
+	FMOVQ.P 16(R10), F14
+	WORD $0x6e3e1dce // eor.16b v14, v14, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	VDUP V12.S[0], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a60 // sadalp.4s v0, v19
+	WORD $0x4e606a81 // sadalp.4s v1, v20
+	WORD $0x4e606aa2 // sadalp.4s v2, v21
+	WORD $0x4e606ac3 // sadalp.4s v3, v22
+	VDUP V13.S[0], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a64 // sadalp.4s v4, v19
+	WORD $0x4e606a85 // sadalp.4s v5, v20
+	WORD $0x4e606aa6 // sadalp.4s v6, v21
+	WORD $0x4e606ac7 // sadalp.4s v7, v22
+	VDUP V14.S[0], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a68 // sadalp.4s v8, v19
+	WORD $0x4e606a89 // sadalp.4s v9, v20
+	WORD $0x4e606aaa // sadalp.4s v10, v21
+	WORD $0x4e606acb // sadalp.4s v11, v22
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	VDUP V12.S[1], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a60 // sadalp.4s v0, v19
+	WORD $0x4e606a81 // sadalp.4s v1, v20
+	WORD $0x4e606aa2 // sadalp.4s v2, v21
+	WORD $0x4e606ac3 // sadalp.4s v3, v22
+	VDUP V13.S[1], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a64 // sadalp.4s v4, v19
+	WORD $0x4e606a85 // sadalp.4s v5, v20
+	WORD $0x4e606aa6 // sadalp.4s v6, v21
+	WORD $0x4e606ac7 // sadalp.4s v7, v22
+	VDUP V14.S[1], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a68 // sadalp.4s v8, v19
+	WORD $0x4e606a89 // sadalp.4s v9, v20
+	WORD $0x4e606aaa // sadalp.4s v10, v21
+	WORD $0x4e606acb // sadalp.4s v11, v22
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	VDUP V12.S[2], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a60 // sadalp.4s v0, v19
+	WORD $0x4e606a81 // sadalp.4s v1, v20
+	WORD $0x4e606aa2 // sadalp.4s v2, v21
+	WORD $0x4e606ac3 // sadalp.4s v3, v22
+	VDUP V13.S[2], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a64 // sadalp.4s v4, v19
+	WORD $0x4e606a85 // sadalp.4s v5, v20
+	WORD $0x4e606aa6 // sadalp.4s v6, v21
+	WORD $0x4e606ac7 // sadalp.4s v7, v22
+	VDUP V14.S[2], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a68 // sadalp.4s v8, v19
+	WORD $0x4e606a89 // sadalp.4s v9, v20
+	WORD $0x4e606aaa // sadalp.4s v10, v21
+	WORD $0x4e606acb // sadalp.4s v11, v22
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	VDUP V12.S[3], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a60 // sadalp.4s v0, v19
+	WORD $0x4e606a81 // sadalp.4s v1, v20
+	WORD $0x4e606aa2 // sadalp.4s v2, v21
+	WORD $0x4e606ac3 // sadalp.4s v3, v22
+	VDUP V13.S[3], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a64 // sadalp.4s v4, v19
+	WORD $0x4e606a85 // sadalp.4s v5, v20
+	WORD $0x4e606aa6 // sadalp.4s v6, v21
+	WORD $0x4e606ac7 // sadalp.4s v7, v22
+	VDUP V14.S[3], V31.S4
+	WORD $0x0e3fc1f3 // smull.8h v19, v15, v31
+	WORD $0x4e3fc1f7 // smull2.8h v23, v15, v31
+	WORD $0x0e3fc214 // smull.8h v20, v16, v31
+	WORD $0x4e3fc218 // smull2.8h v24, v16, v31
+	WORD $0x0e3fc235 // smull.8h v21, v17, v31
+	WORD $0x4e3fc239 // smull2.8h v25, v17, v31
+	WORD $0x0e3fc256 // smull.8h v22, v18, v31
+	WORD $0x4e3fc25a // smull2.8h v26, v18, v31
+	WORD $0x4e77be73 // addp.8h v19, v19, v23
+	WORD $0x4e78be94 // addp.8h v20, v20, v24
+	WORD $0x4e79beb5 // addp.8h v21, v21, v25
+	WORD $0x4e7abed6 // addp.8h v22, v22, v26
+	WORD $0x4e606a68 // sadalp.4s v8, v19
+	WORD $0x4e606a89 // sadalp.4s v9, v20
+	WORD $0x4e606aaa // sadalp.4s v10, v21
+	WORD $0x4e606acb // sadalp.4s v11, v22
+	ADD $-16, R12, R12
+	CMP $1, R12
+	BGE loop5
+	MOVD gap+96(FP), R12
+	ADD R12<<0, R8, R8
+	ADD R12<<0, R9, R9
+	ADD R12<<0, R10, R10
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGE loop4
+	FMOVS scale+120(FP), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS offset+124(FP), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4e3dcd8d // fmla.4s v13, v12, v29
+	FMOVQ 0(R6), F14
+	FMOVQ 64(R6), F15
+	FMOVQ 128(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc1f // fmla.4s v31, v0, v14
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc9f // fmla.4s v31, v4, v14
+	VMOV V31.B16, V4.B16
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd1f // fmla.4s v31, v8, v14
+	VMOV V31.B16, V8.B16
+	FMOVQ 16(R6), F14
+	FMOVQ 80(R6), F15
+	FMOVQ 144(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc3f // fmla.4s v31, v1, v14
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccbf // fmla.4s v31, v5, v14
+	VMOV V31.B16, V5.B16
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd3f // fmla.4s v31, v9, v14
+	VMOV V31.B16, V9.B16
+	FMOVQ 32(R6), F14
+	FMOVQ 96(R6), F15
+	FMOVQ 160(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc5f // fmla.4s v31, v2, v14
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccdf // fmla.4s v31, v6, v14
+	VMOV V31.B16, V6.B16
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd5f // fmla.4s v31, v10, v14
+	VMOV V31.B16, V10.B16
+	FMOVQ 48(R6), F14
+	FMOVQ 112(R6), F15
+	FMOVQ 176(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc7f // fmla.4s v31, v3, v14
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccff // fmla.4s v31, v7, v14
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd7f // fmla.4s v31, v11, v14
+	VMOV V31.B16, V11.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F12
+	VDUP V12.S[0], V12.S4
+	CMP $0, R8
+	BEQ store6
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd400 // fadd.4s v0, v0, v13
+	WORD $0x4e2ed421 // fadd.4s v1, v1, v14
+	WORD $0x4e2fd442 // fadd.4s v2, v2, v15
+	WORD $0x4e30d463 // fadd.4s v3, v3, v16
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd484 // fadd.4s v4, v4, v13
+	WORD $0x4e2ed4a5 // fadd.4s v5, v5, v14
+	WORD $0x4e2fd4c6 // fadd.4s v6, v6, v15
+	WORD $0x4e30d4e7 // fadd.4s v7, v7, v16
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd508 // fadd.4s v8, v8, v13
+	WORD $0x4e2ed529 // fadd.4s v9, v9, v14
+	WORD $0x4e2fd54a // fadd.4s v10, v10, v15
+	WORD $0x4e30d56b // fadd.4s v11, v11, v16
+	ADD R3<<2, R8, R8
+
+store6:
+	ADD $0, R7, R8
+	WORD $0x4e2cf400 // fmax.4s v0, v0, v12
+	WORD $0x4e2cf421 // fmax.4s v1, v1, v12
+	WORD $0x4e2cf442 // fmax.4s v2, v2, v12
+	WORD $0x4e2cf463 // fmax.4s v3, v3, v12
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e2cf484 // fmax.4s v4, v4, v12
+	WORD $0x4e2cf4a5 // fmax.4s v5, v5, v12
+	WORD $0x4e2cf4c6 // fmax.4s v6, v6, v12
+	WORD $0x4e2cf4e7 // fmax.4s v7, v7, v12
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e2cf508 // fmax.4s v8, v8, v12
+	WORD $0x4e2cf529 // fmax.4s v9, v9, v12
+	WORD $0x4e2cf54a // fmax.4s v10, v10, v12
+	WORD $0x4e2cf56b // fmax.4s v11, v11, v12
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel3
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD $-3, R2, R2
+	B rows1
+
+fewer2:
+
+rows7:
+	CMP $2, R2
+	BLT fewer8
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	MOVD taps+88(FP), R10
+
+loop10:
+	MOVD depth+80(FP), R11
+
+loop11:
+	FMOVQ.P 16(R8), F8
+	WORD $0x6e3e1d08 // eor.16b v8, v8, v30
+	FMOVQ.P 16(R9), F9
+	WORD $0x6e3e1d29 // eor.16b v9, v9, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	VDUP V8.S[0], V31.S4
+	WORD $0x0e3fc14e // smull.8h v14, v10, v31
+	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
+	WORD $0x0e3fc16f // smull.8h v15, v11, v31
+	WORD $0x4e3fc173 // smull2.8h v19, v11, v31
+	WORD $0x0e3fc190 // smull.8h v16, v12, v31
+	WORD $0x4e3fc194 // smull2.8h v20, v12, v31
+	WORD $0x0e3fc1b1 // smull.8h v17, v13, v31
+	WORD $0x4e3fc1b5 // smull2.8h v21, v13, v31
+	WORD $0x4e72bdce // addp.8h v14, v14, v18
+	WORD $0x4e73bdef // addp.8h v15, v15, v19
+	WORD $0x4e74be10 // addp.8h v16, v16, v20
+	WORD $0x4e75be31 // addp.8h v17, v17, v21
+	WORD $0x4e6069c0 // sadalp.4s v0, v14
+	WORD $0x4e6069e1 // sadalp.4s v1, v15
+	WORD $0x4e606a02 // sadalp.4s v2, v16
+	WORD $0x4e606a23 // sadalp.4s v3, v17
+	VDUP V9.S[0], V31.S4
+	WORD $0x0e3fc14e // smull.8h v14, v10, v31
+	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
+	WORD $0x0e3fc16f // smull.8h v15, v11, v31
+	WORD $0x4e3fc173 // smull2.8h v19, v11, v31
+	WORD $0x0e3fc190 // smull.8h v16, v12, v31
+	WORD $0x4e3fc194 // smull2.8h v20, v12, v31
+	WORD $0x0e3fc1b1 // smull.8h v17, v13, v31
+	WORD $0x4e3fc1b5 // smull2.8h v21, v13, v31
+	WORD $0x4e72bdce // addp.8h v14, v14, v18
+	WORD $0x4e73bdef // addp.8h v15, v15, v19
+	WORD $0x4e74be10 // addp.8h v16, v16, v20
+	WORD $0x4e75be31 // addp.8h v17, v17, v21
+	WORD $0x4e6069c4 // sadalp.4s v4, v14
+	WORD $0x4e6069e5 // sadalp.4s v5, v15
+	WORD $0x4e606a06 // sadalp.4s v6, v16
+	WORD $0x4e606a27 // sadalp.4s v7, v17
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	VDUP V8.S[1], V31.S4
+	WORD $0x0e3fc14e // smull.8h v14, v10, v31
+	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
+	WORD $0x0e3fc16f // smull.8h v15, v11, v31
+	WORD $0x4e3fc173 // smull2.8h v19, v11, v31
+	WORD $0x0e3fc190 // smull.8h v16, v12, v31
+	WORD $0x4e3fc194 // smull2.8h v20, v12, v31
+	WORD $0x0e3fc1b1 // smull.8h v17, v13, v31
+	WORD $0x4e3fc1b5 // smull2.8h v21, v13, v31
+	WORD $0x4e72bdce // addp.8h v14, v14, v18
+	WORD $0x4e73bdef // addp.8h v15, v15, v19
+	WORD $0x4e74be10 // addp.8h v16, v16, v20
+	WORD $0x4e75be31 // addp.8h v17, v17, v21
+	WORD $0x4e6069c0 // sadalp.4s v0, v14
+	WORD $0x4e6069e1 // sadalp.4s v1, v15
+	WORD $0x4e606a02 // sadalp.4s v2, v16
+	WORD $0x4e606a23 // sadalp.4s v3, v17
+	VDUP V9.S[1], V31.S4
+	WORD $0x0e3fc14e // smull.8h v14, v10, v31
+	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
+	WORD $0x0e3fc16f // smull.8h v15, v11, v31
+	WORD $0x4e3fc173 // smull2.8h v19, v11, v31
+	WORD $0x0e3fc190 // smull.8h v16, v12, v31
+	WORD $0x4e3fc194 // smull2.8h v20, v12, v31
+	WORD $0x0e3fc1b1 // smull.8h v17, v13, v31
+	WORD $0x4e3fc1b5 // smull2.8h v21, v13, v31
+	WORD $0x4e72bdce // addp.8h v14, v14, v18
+	WORD $0x4e73bdef // addp.8h v15, v15, v19
+	WORD $0x4e74be10 // addp.8h v16, v16, v20
+	WORD $0x4e75be31 // addp.8h v17, v17, v21
+	WORD $0x4e6069c4 // sadalp.4s v4, v14
+	WORD $0x4e6069e5 // sadalp.4s v5, v15
+	WORD $0x4e606a06 // sadalp.4s v6, v16
+	WORD $0x4e606a27 // sadalp.4s v7, v17
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	VDUP V8.S[2], V31.S4
+	WORD $0x0e3fc14e // smull.8h v14, v10, v31
+	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
+	WORD $0x0e3fc16f // smull.8h v15, v11, v31
+	WORD $0x4e3fc173 // smull2.8h v19, v11, v31
+	WORD $0x0e3fc190 // smull.8h v16, v12, v31
+	WORD $0x4e3fc194 // smull2.8h v20, v12, v31
+	WORD $0x0e3fc1b1 // smull.8h v17, v13, v31
+	WORD $0x4e3fc1b5 // smull2.8h v21, v13, v31
+	WORD $0x4e72bdce // addp.8h v14, v14, v18
+	WORD $0x4e73bdef // addp.8h v15, v15, v19
+	WORD $0x4e74be10 // addp.8h v16, v16, v20
+	WORD $0x4e75be31 // addp.8h v17, v17, v21
+	WORD $0x4e6069c0 // sadalp.4s v0, v14
+	WORD $0x4e6069e1 // sadalp.4s v1, v15
+	WORD $0x4e606a02 // sadalp.4s v2, v16
+	WORD $0x4e606a23 // sadalp.4s v3, v17
+	VDUP V9.S[2], V31.S4
+	WORD $0x0e3fc14e // smull.8h v14, v10, v31
+	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
+	WORD $0x0e3fc16f // smull.8h v15, v11, v31
+	WORD $0x4e3fc173 // smull2.8h v19, v11, v31
+	WORD $0x0e3fc190 // smull.8h v16, v12, v31
+	WORD $0x4e3fc194 // smull2.8h v20, v12, v31
+	WORD $0x0e3fc1b1 // smull.8h v17, v13, v31
+	WORD $0x4e3fc1b5 // smull2.8h v21, v13, v31
+	WORD $0x4e72bdce // addp.8h v14, v14, v18
+	WORD $0x4e73bdef // addp.8h v15, v15, v19
+	WORD $0x4e74be10 // addp.8h v16, v16, v20
+	WORD $0x4e75be31 // addp.8h v17, v17, v21
+	WORD $0x4e6069c4 // sadalp.4s v4, v14
+	WORD $0x4e6069e5 // sadalp.4s v5, v15
+	WORD $0x4e606a06 // sadalp.4s v6, v16
+	WORD $0x4e606a27 // sadalp.4s v7, v17
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	VDUP V8.S[3], V31.S4
+	WORD $0x0e3fc14e // smull.8h v14, v10, v31
+	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
+	WORD $0x0e3fc16f // smull.8h v15, v11, v31
+	WORD $0x4e3fc173 // smull2.8h v19, v11, v31
+	WORD $0x0e3fc190 // smull.8h v16, v12, v31
+	WORD $0x4e3fc194 // smull2.8h v20, v12, v31
+	WORD $0x0e3fc1b1 // smull.8h v17, v13, v31
+	WORD $0x4e3fc1b5 // smull2.8h v21, v13, v31
+	WORD $0x4e72bdce // addp.8h v14, v14, v18
+	WORD $0x4e73bdef // addp.8h v15, v15, v19
+	WORD $0x4e74be10 // addp.8h v16, v16, v20
+	WORD $0x4e75be31 // addp.8h v17, v17, v21
+	WORD $0x4e6069c0 // sadalp.4s v0, v14
+	WORD $0x4e6069e1 // sadalp.4s v1, v15
+	WORD $0x4e606a02 // sadalp.4s v2, v16
+	WORD $0x4e606a23 // sadalp.4s v3, v17
+	VDUP V9.S[3], V31.S4
+	WORD $0x0e3fc14e // smull.8h v14, v10, v31
+	WORD $0x4e3fc152 // smull2.8h v18, v10, v31
+	WORD $0x0e3fc16f // smull.8h v15, v11, v31
+	WORD $0x4e3fc173 // smull2.8h v19, v11, v31
+	WORD $0x0e3fc190 // smull.8h v16, v12, v31
+	WORD $0x4e3fc194 // smull2.8h v20, v12, v31
+	WORD $0x0e3fc1b1 // smull.8h v17, v13, v31
+	WORD $0x4e3fc1b5 // smull2.8h v21, v13, v31
+	WORD $0x4e72bdce // addp.8h v14, v14, v18
+	WORD $0x4e73bdef // addp.8h v15, v15, v19
+	WORD $0x4e74be10 // addp.8h v16, v16, v20
+	WORD $0x4e75be31 // addp.8h v17, v17, v21
+	WORD $0x4e6069c4 // sadalp.4s v4, v14
+	WORD $0x4e6069e5 // sadalp.4s v5, v15
+	WORD $0x4e606a06 // sadalp.4s v6, v16
+	WORD $0x4e606a27 // sadalp.4s v7, v17
+	ADD $-16, R11, R11
+	CMP $1, R11
+	BGE loop11
+	MOVD gap+96(FP), R11
+	ADD R11<<0, R8, R8
+	ADD R11<<0, R9, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGE loop10
+	FMOVS scale+120(FP), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS offset+124(FP), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x4e3dcd09 // fmla.4s v9, v8, v29
+	FMOVQ 0(R6), F10
+	FMOVQ 64(R6), F11
+	FMOVQ 128(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc1f // fmla.4s v31, v0, v10
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc9f // fmla.4s v31, v4, v10
+	VMOV V31.B16, V4.B16
+	FMOVQ 16(R6), F10
+	FMOVQ 80(R6), F11
+	FMOVQ 144(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc3f // fmla.4s v31, v1, v10
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accbf // fmla.4s v31, v5, v10
+	VMOV V31.B16, V5.B16
+	FMOVQ 32(R6), F10
+	FMOVQ 96(R6), F11
+	FMOVQ 160(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc5f // fmla.4s v31, v2, v10
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accdf // fmla.4s v31, v6, v10
+	VMOV V31.B16, V6.B16
+	FMOVQ 48(R6), F10
+	FMOVQ 112(R6), F11
+	FMOVQ 176(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc7f // fmla.4s v31, v3, v10
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accff // fmla.4s v31, v7, v10
+	VMOV V31.B16, V7.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F8
+	VDUP V8.S[0], V8.S4
+	CMP $0, R8
+	BEQ store12
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29d400 // fadd.4s v0, v0, v9
+	WORD $0x4e2ad421 // fadd.4s v1, v1, v10
+	WORD $0x4e2bd442 // fadd.4s v2, v2, v11
+	WORD $0x4e2cd463 // fadd.4s v3, v3, v12
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29d484 // fadd.4s v4, v4, v9
+	WORD $0x4e2ad4a5 // fadd.4s v5, v5, v10
+	WORD $0x4e2bd4c6 // fadd.4s v6, v6, v11
+	WORD $0x4e2cd4e7 // fadd.4s v7, v7, v12
+	ADD R3<<2, R8, R8
+
+store12:
+	ADD $0, R7, R8
+	WORD $0x4e28f400 // fmax.4s v0, v0, v8
+	WORD $0x4e28f421 // fmax.4s v1, v1, v8
+	WORD $0x4e28f442 // fmax.4s v2, v2, v8
+	WORD $0x4e28f463 // fmax.4s v3, v3, v8
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e28f484 // fmax.4s v4, v4, v8
+	WORD $0x4e28f4a5 // fmax.4s v5, v5, v8
+	WORD $0x4e28f4c6 // fmax.4s v6, v6, v8
+	WORD $0x4e28f4e7 // fmax.4s v7, v7, v8
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel9
+	B done
+
+fewer8:
+
+rows13:
+	CMP $1, R2
+	BLT fewer14
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel15:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	ADD $0, R1, R8
+	MOVD taps+88(FP), R9
+
+loop16:
+	MOVD depth+80(FP), R10
+
+loop17:
+	FMOVQ.P 16(R8), F4
+	WORD $0x6e3e1c84 // eor.16b v4, v4, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	VDUP V4.S[0], V31.S4
+	WORD $0x0e3fc0a9 // smull.8h v9, v5, v31
+	WORD $0x4e3fc0ad // smull2.8h v13, v5, v31
+	WORD $0x0e3fc0ca // smull.8h v10, v6, v31
+	WORD $0x4e3fc0ce // smull2.8h v14, v6, v31
+	WORD $0x0e3fc0eb // smull.8h v11, v7, v31
+	WORD $0x4e3fc0ef // smull2.8h v15, v7, v31
+	WORD $0x0e3fc10c // smull.8h v12, v8, v31
+	WORD $0x4e3fc110 // smull2.8h v16, v8, v31
+	WORD $0x4e6dbd29 // addp.8h v9, v9, v13
+	WORD $0x4e6ebd4a // addp.8h v10, v10, v14
+	WORD $0x4e6fbd6b // addp.8h v11, v11, v15
+	WORD $0x4e70bd8c // addp.8h v12, v12, v16
+	WORD $0x4e606920 // sadalp.4s v0, v9
+	WORD $0x4e606941 // sadalp.4s v1, v10
+	WORD $0x4e606962 // sadalp.4s v2, v11
+	WORD $0x4e606983 // sadalp.4s v3, v12
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	VDUP V4.S[1], V31.S4
+	WORD $0x0e3fc0a9 // smull.8h v9, v5, v31
+	WORD $0x4e3fc0ad // smull2.8h v13, v5, v31
+	WORD $0x0e3fc0ca // smull.8h v10, v6, v31
+	WORD $0x4e3fc0ce // smull2.8h v14, v6, v31
+	WORD $0x0e3fc0eb // smull.8h v11, v7, v31
+	WORD $0x4e3fc0ef // smull2.8h v15, v7, v31
+	WORD $0x0e3fc10c // smull.8h v12, v8, v31
+	WORD $0x4e3fc110 // smull2.8h v16, v8, v31
+	WORD $0x4e6dbd29 // addp.8h v9, v9, v13
+	WORD $0x4e6ebd4a // addp.8h v10, v10, v14
+	WORD $0x4e6fbd6b // addp.8h v11, v11, v15
+	WORD $0x4e70bd8c // addp.8h v12, v12, v16
+	WORD $0x4e606920 // sadalp.4s v0, v9
+	WORD $0x4e606941 // sadalp.4s v1, v10
+	WORD $0x4e606962 // sadalp.4s v2, v11
+	WORD $0x4e606983 // sadalp.4s v3, v12
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	VDUP V4.S[2], V31.S4
+	WORD $0x0e3fc0a9 // smull.8h v9, v5, v31
+	WORD $0x4e3fc0ad // smull2.8h v13, v5, v31
+	WORD $0x0e3fc0ca // smull.8h v10, v6, v31
+	WORD $0x4e3fc0ce // smull2.8h v14, v6, v31
+	WORD $0x0e3fc0eb // smull.8h v11, v7, v31
+	WORD $0x4e3fc0ef // smull2.8h v15, v7, v31
+	WORD $0x0e3fc10c // smull.8h v12, v8, v31
+	WORD $0x4e3fc110 // smull2.8h v16, v8, v31
+	WORD $0x4e6dbd29 // addp.8h v9, v9, v13
+	WORD $0x4e6ebd4a // addp.8h v10, v10, v14
+	WORD $0x4e6fbd6b // addp.8h v11, v11, v15
+	WORD $0x4e70bd8c // addp.8h v12, v12, v16
+	WORD $0x4e606920 // sadalp.4s v0, v9
+	WORD $0x4e606941 // sadalp.4s v1, v10
+	WORD $0x4e606962 // sadalp.4s v2, v11
+	WORD $0x4e606983 // sadalp.4s v3, v12
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	VDUP V4.S[3], V31.S4
+	WORD $0x0e3fc0a9 // smull.8h v9, v5, v31
+	WORD $0x4e3fc0ad // smull2.8h v13, v5, v31
+	WORD $0x0e3fc0ca // smull.8h v10, v6, v31
+	WORD $0x4e3fc0ce // smull2.8h v14, v6, v31
+	WORD $0x0e3fc0eb // smull.8h v11, v7, v31
+	WORD $0x4e3fc0ef // smull2.8h v15, v7, v31
+	WORD $0x0e3fc10c // smull.8h v12, v8, v31
+	WORD $0x4e3fc110 // smull2.8h v16, v8, v31
+	WORD $0x4e6dbd29 // addp.8h v9, v9, v13
+	WORD $0x4e6ebd4a // addp.8h v10, v10, v14
+	WORD $0x4e6fbd6b // addp.8h v11, v11, v15
+	WORD $0x4e70bd8c // addp.8h v12, v12, v16
+	WORD $0x4e606920 // sadalp.4s v0, v9
+	WORD $0x4e606941 // sadalp.4s v1, v10
+	WORD $0x4e606962 // sadalp.4s v2, v11
+	WORD $0x4e606983 // sadalp.4s v3, v12
+	ADD $-16, R10, R10
+	CMP $1, R10
+	BGE loop17
+	MOVD gap+96(FP), R10
+	ADD R10<<0, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE loop16
+	FMOVS scale+120(FP), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS offset+124(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4e3dcc85 // fmla.4s v5, v4, v29
+	FMOVQ 0(R6), F6
+	FMOVQ 64(R6), F7
+	FMOVQ 128(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc1f // fmla.4s v31, v0, v6
+	VMOV V31.B16, V0.B16
+	FMOVQ 16(R6), F6
+	FMOVQ 80(R6), F7
+	FMOVQ 144(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc3f // fmla.4s v31, v1, v6
+	VMOV V31.B16, V1.B16
+	FMOVQ 32(R6), F6
+	FMOVQ 96(R6), F7
+	FMOVQ 160(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc5f // fmla.4s v31, v2, v6
+	VMOV V31.B16, V2.B16
+	FMOVQ 48(R6), F6
+	FMOVQ 112(R6), F7
+	FMOVQ 176(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc7f // fmla.4s v31, v3, v6
+	VMOV V31.B16, V3.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F4
+	VDUP V4.S[0], V4.S4
+	CMP $0, R8
+	BEQ store18
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	WORD $0x4e25d400 // fadd.4s v0, v0, v5
+	WORD $0x4e26d421 // fadd.4s v1, v1, v6
+	WORD $0x4e27d442 // fadd.4s v2, v2, v7
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	ADD R3<<2, R8, R8
+
+store18:
+	ADD $0, R7, R8
+	WORD $0x4e24f400 // fmax.4s v0, v0, v4
+	WORD $0x4e24f421 // fmax.4s v1, v1, v4
+	WORD $0x4e24f442 // fmax.4s v2, v2, v4
+	WORD $0x4e24f463 // fmax.4s v3, v3, v4
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
 	BLO panel15
 	B done
 
@@ -5417,6 +8007,1293 @@ store30:
 	ADD R3<<2, R9, R9
 	ADD $64, R8, R8
 	CMP R5, R7
+	BLO panel27
+	B done
+
+fewer26:
+
+done:
+	RET
+
+// func bytesNEONDotConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+TEXT ·bytesNEONDotConvolve(SB), NOSPLIT, $0-133
+	VMOVQ $0x8080808080808080, $0x8080808080808080, V30
+	VMOVQ $0x4300000043000000, $0x4300000043000000, V29
+	MOVD out_base+0(FP), R0
+	MOVD in_base+24(FP), R1
+	MOVD rows+72(FP), R2
+	MOVD outStride+104(FP), R3
+	MOVD inStride+112(FP), R4
+	MOVD matrix_len+56(FP), R5
+	MOVD matrix_base+48(FP), R6
+	ADD R5<<0, R6, R5
+
+rows1:
+	CMP $5, R2
+	BLT fewer2
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	ADD R4<<0, R11, R12
+	MOVD taps+88(FP), R13
+
+loop4:
+	MOVD depth+80(FP), R14
+
+loop5:
+	FMOVQ.P 16(R8), F20
+	WORD $0x6e3e1e94 // eor.16b v20, v20, v30
+	FMOVQ.P 16(R9), F21
+	WORD $0x6e3e1eb5 // eor.16b v21, v21, v30
+	FMOVQ.P 16(R10), F22
+	WORD $0x6e3e1ed6 // eor.16b v22, v22, v30
+	FMOVQ.P 16(R11), F23
+	WORD $0x6e3e1ef7 // eor.16b v23, v23, v30
+	FMOVQ.P 16(R12), F24
+	WORD $0x6e3e1f18 // eor.16b v24, v24, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F25, F26)
+	FLDPQ.P 32(R6), (F27, F28)
+	WORD $0x4f94e320 // sdot.4s[0] v0, v25, v20
+	WORD $0x4f94e341 // sdot.4s[0] v1, v26, v20
+	WORD $0x4f94e362 // sdot.4s[0] v2, v27, v20
+	WORD $0x4f94e383 // sdot.4s[0] v3, v28, v20
+	WORD $0x4f95e324 // sdot.4s[0] v4, v25, v21
+	WORD $0x4f95e345 // sdot.4s[0] v5, v26, v21
+	WORD $0x4f95e366 // sdot.4s[0] v6, v27, v21
+	WORD $0x4f95e387 // sdot.4s[0] v7, v28, v21
+	WORD $0x4f96e328 // sdot.4s[0] v8, v25, v22
+	WORD $0x4f96e349 // sdot.4s[0] v9, v26, v22
+	WORD $0x4f96e36a // sdot.4s[0] v10, v27, v22
+	WORD $0x4f96e38b // sdot.4s[0] v11, v28, v22
+	WORD $0x4f97e32c // sdot.4s[0] v12, v25, v23
+	WORD $0x4f97e34d // sdot.4s[0] v13, v26, v23
+	WORD $0x4f97e36e // sdot.4s[0] v14, v27, v23
+	WORD $0x4f97e38f // sdot.4s[0] v15, v28, v23
+	WORD $0x4f98e330 // sdot.4s[0] v16, v25, v24
+	WORD $0x4f98e351 // sdot.4s[0] v17, v26, v24
+	WORD $0x4f98e372 // sdot.4s[0] v18, v27, v24
+	WORD $0x4f98e393 // sdot.4s[0] v19, v28, v24
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F25, F26)
+	FLDPQ.P 32(R6), (F27, F28)
+	WORD $0x4fb4e320 // sdot.4s[1] v0, v25, v20
+	WORD $0x4fb4e341 // sdot.4s[1] v1, v26, v20
+	WORD $0x4fb4e362 // sdot.4s[1] v2, v27, v20
+	WORD $0x4fb4e383 // sdot.4s[1] v3, v28, v20
+	WORD $0x4fb5e324 // sdot.4s[1] v4, v25, v21
+	WORD $0x4fb5e345 // sdot.4s[1] v5, v26, v21
+	WORD $0x4fb5e366 // sdot.4s[1] v6, v27, v21
+	WORD $0x4fb5e387 // sdot.4s[1] v7, v28, v21
+	WORD $0x4fb6e328 // sdot.4s[1] v8, v25, v22
+	WORD $0x4fb6e349 // sdot.4s[1] v9, v26, v22
+	WORD $0x4fb6e36a // sdot.4s[1] v10, v27, v22
+	WORD $0x4fb6e38b // sdot.4s[1] v11, v28, v22
+	WORD $0x4fb7e32c // sdot.4s[1] v12, v25, v23
+	WORD $0x4fb7e34d // sdot.4s[1] v13, v26, v23
+	WORD $0x4fb7e36e // sdot.4s[1] v14, v27, v23
+	WORD $0x4fb7e38f // sdot.4s[1] v15, v28, v23
+	WORD $0x4fb8e330 // sdot.4s[1] v16, v25, v24
+	WORD $0x4fb8e351 // sdot.4s[1] v17, v26, v24
+	WORD $0x4fb8e372 // sdot.4s[1] v18, v27, v24
+	WORD $0x4fb8e393 // sdot.4s[1] v19, v28, v24
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F25, F26)
+	FLDPQ.P 32(R6), (F27, F28)
+	WORD $0x4f94eb20 // sdot.4s[2] v0, v25, v20
+	WORD $0x4f94eb41 // sdot.4s[2] v1, v26, v20
+	WORD $0x4f94eb62 // sdot.4s[2] v2, v27, v20
+	WORD $0x4f94eb83 // sdot.4s[2] v3, v28, v20
+	WORD $0x4f95eb24 // sdot.4s[2] v4, v25, v21
+	WORD $0x4f95eb45 // sdot.4s[2] v5, v26, v21
+	WORD $0x4f95eb66 // sdot.4s[2] v6, v27, v21
+	WORD $0x4f95eb87 // sdot.4s[2] v7, v28, v21
+	WORD $0x4f96eb28 // sdot.4s[2] v8, v25, v22
+	WORD $0x4f96eb49 // sdot.4s[2] v9, v26, v22
+	WORD $0x4f96eb6a // sdot.4s[2] v10, v27, v22
+	WORD $0x4f96eb8b // sdot.4s[2] v11, v28, v22
+	WORD $0x4f97eb2c // sdot.4s[2] v12, v25, v23
+	WORD $0x4f97eb4d // sdot.4s[2] v13, v26, v23
+	WORD $0x4f97eb6e // sdot.4s[2] v14, v27, v23
+	WORD $0x4f97eb8f // sdot.4s[2] v15, v28, v23
+	WORD $0x4f98eb30 // sdot.4s[2] v16, v25, v24
+	WORD $0x4f98eb51 // sdot.4s[2] v17, v26, v24
+	WORD $0x4f98eb72 // sdot.4s[2] v18, v27, v24
+	WORD $0x4f98eb93 // sdot.4s[2] v19, v28, v24
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F25, F26)
+	FLDPQ.P 32(R6), (F27, F28)
+	WORD $0x4fb4eb20 // sdot.4s[3] v0, v25, v20
+	WORD $0x4fb4eb41 // sdot.4s[3] v1, v26, v20
+	WORD $0x4fb4eb62 // sdot.4s[3] v2, v27, v20
+	WORD $0x4fb4eb83 // sdot.4s[3] v3, v28, v20
+	WORD $0x4fb5eb24 // sdot.4s[3] v4, v25, v21
+	WORD $0x4fb5eb45 // sdot.4s[3] v5, v26, v21
+	WORD $0x4fb5eb66 // sdot.4s[3] v6, v27, v21
+	WORD $0x4fb5eb87 // sdot.4s[3] v7, v28, v21
+	WORD $0x4fb6eb28 // sdot.4s[3] v8, v25, v22
+	WORD $0x4fb6eb49 // sdot.4s[3] v9, v26, v22
+	WORD $0x4fb6eb6a // sdot.4s[3] v10, v27, v22
+	WORD $0x4fb6eb8b // sdot.4s[3] v11, v28, v22
+	WORD $0x4fb7eb2c // sdot.4s[3] v12, v25, v23
+	WORD $0x4fb7eb4d // sdot.4s[3] v13, v26, v23
+	WORD $0x4fb7eb6e // sdot.4s[3] v14, v27, v23
+	WORD $0x4fb7eb8f // sdot.4s[3] v15, v28, v23
+	WORD $0x4fb8eb30 // sdot.4s[3] v16, v25, v24
+	WORD $0x4fb8eb51 // sdot.4s[3] v17, v26, v24
+	WORD $0x4fb8eb72 // sdot.4s[3] v18, v27, v24
+	WORD $0x4fb8eb93 // sdot.4s[3] v19, v28, v24
+	ADD $-16, R14, R14
+	CMP $1, R14
+	BGE loop5
+	MOVD gap+96(FP), R14
+	ADD R14<<0, R8, R8
+	ADD R14<<0, R9, R9
+	ADD R14<<0, R10, R10
+	ADD R14<<0, R11, R11
+	ADD R14<<0, R12, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGE loop4
+	FMOVS scale+120(FP), F20
+	VDUP V20.S[0], V20.S4
+	FMOVS offset+124(FP), F21
+	VDUP V21.S[0], V21.S4
+	WORD $0x4e3dce95 // fmla.4s v21, v20, v29
+	FMOVQ 0(R6), F22
+	FMOVQ 64(R6), F23
+	FMOVQ 128(R6), F24
+	WORD $0x6e36def7 // fmul.4s v23, v23, v22
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x6e34ded6 // fmul.4s v22, v22, v20
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc1f // fmla.4s v31, v0, v22
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc9f // fmla.4s v31, v4, v22
+	VMOV V31.B16, V4.B16
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd1f // fmla.4s v31, v8, v22
+	VMOV V31.B16, V8.B16
+	WORD $0x4e21d98c // scvtf.4s v12, v12
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd9f // fmla.4s v31, v12, v22
+	VMOV V31.B16, V12.B16
+	WORD $0x4e21da10 // scvtf.4s v16, v16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ce1f // fmla.4s v31, v16, v22
+	VMOV V31.B16, V16.B16
+	FMOVQ 16(R6), F22
+	FMOVQ 80(R6), F23
+	FMOVQ 144(R6), F24
+	WORD $0x6e36def7 // fmul.4s v23, v23, v22
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x6e34ded6 // fmul.4s v22, v22, v20
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc3f // fmla.4s v31, v1, v22
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ccbf // fmla.4s v31, v5, v22
+	VMOV V31.B16, V5.B16
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd3f // fmla.4s v31, v9, v22
+	VMOV V31.B16, V9.B16
+	WORD $0x4e21d9ad // scvtf.4s v13, v13
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cdbf // fmla.4s v31, v13, v22
+	VMOV V31.B16, V13.B16
+	WORD $0x4e21da31 // scvtf.4s v17, v17
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ce3f // fmla.4s v31, v17, v22
+	VMOV V31.B16, V17.B16
+	FMOVQ 32(R6), F22
+	FMOVQ 96(R6), F23
+	FMOVQ 160(R6), F24
+	WORD $0x6e36def7 // fmul.4s v23, v23, v22
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x6e34ded6 // fmul.4s v22, v22, v20
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc5f // fmla.4s v31, v2, v22
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ccdf // fmla.4s v31, v6, v22
+	VMOV V31.B16, V6.B16
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd5f // fmla.4s v31, v10, v22
+	VMOV V31.B16, V10.B16
+	WORD $0x4e21d9ce // scvtf.4s v14, v14
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cddf // fmla.4s v31, v14, v22
+	VMOV V31.B16, V14.B16
+	WORD $0x4e21da52 // scvtf.4s v18, v18
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ce5f // fmla.4s v31, v18, v22
+	VMOV V31.B16, V18.B16
+	FMOVQ 48(R6), F22
+	FMOVQ 112(R6), F23
+	FMOVQ 176(R6), F24
+	WORD $0x6e36def7 // fmul.4s v23, v23, v22
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x6e34ded6 // fmul.4s v22, v22, v20
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc7f // fmla.4s v31, v3, v22
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ccff // fmla.4s v31, v7, v22
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd7f // fmla.4s v31, v11, v22
+	VMOV V31.B16, V11.B16
+	WORD $0x4e21d9ef // scvtf.4s v15, v15
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cdff // fmla.4s v31, v15, v22
+	VMOV V31.B16, V15.B16
+	WORD $0x4e21da73 // scvtf.4s v19, v19
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ce7f // fmla.4s v31, v19, v22
+	VMOV V31.B16, V19.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F20
+	VDUP V20.S[0], V20.S4
+	CMP $0, R8
+	BEQ store6
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d400 // fadd.4s v0, v0, v21
+	WORD $0x4e36d421 // fadd.4s v1, v1, v22
+	WORD $0x4e37d442 // fadd.4s v2, v2, v23
+	WORD $0x4e38d463 // fadd.4s v3, v3, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d484 // fadd.4s v4, v4, v21
+	WORD $0x4e36d4a5 // fadd.4s v5, v5, v22
+	WORD $0x4e37d4c6 // fadd.4s v6, v6, v23
+	WORD $0x4e38d4e7 // fadd.4s v7, v7, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d508 // fadd.4s v8, v8, v21
+	WORD $0x4e36d529 // fadd.4s v9, v9, v22
+	WORD $0x4e37d54a // fadd.4s v10, v10, v23
+	WORD $0x4e38d56b // fadd.4s v11, v11, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d58c // fadd.4s v12, v12, v21
+	WORD $0x4e36d5ad // fadd.4s v13, v13, v22
+	WORD $0x4e37d5ce // fadd.4s v14, v14, v23
+	WORD $0x4e38d5ef // fadd.4s v15, v15, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d610 // fadd.4s v16, v16, v21
+	WORD $0x4e36d631 // fadd.4s v17, v17, v22
+	WORD $0x4e37d652 // fadd.4s v18, v18, v23
+	WORD $0x4e38d673 // fadd.4s v19, v19, v24
+	ADD R3<<2, R8, R8
+
+store6:
+	ADD $0, R7, R8
+	WORD $0x4e34f400 // fmax.4s v0, v0, v20
+	WORD $0x4e34f421 // fmax.4s v1, v1, v20
+	WORD $0x4e34f442 // fmax.4s v2, v2, v20
+	WORD $0x4e34f463 // fmax.4s v3, v3, v20
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f484 // fmax.4s v4, v4, v20
+	WORD $0x4e34f4a5 // fmax.4s v5, v5, v20
+	WORD $0x4e34f4c6 // fmax.4s v6, v6, v20
+	WORD $0x4e34f4e7 // fmax.4s v7, v7, v20
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f508 // fmax.4s v8, v8, v20
+	WORD $0x4e34f529 // fmax.4s v9, v9, v20
+	WORD $0x4e34f54a // fmax.4s v10, v10, v20
+	WORD $0x4e34f56b // fmax.4s v11, v11, v20
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f58c // fmax.4s v12, v12, v20
+	WORD $0x4e34f5ad // fmax.4s v13, v13, v20
+	WORD $0x4e34f5ce // fmax.4s v14, v14, v20
+	WORD $0x4e34f5ef // fmax.4s v15, v15, v20
+	FMOVQ F12, 0(R8)
+	FMOVQ F13, 16(R8)
+	FMOVQ F14, 32(R8)
+	FMOVQ F15, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f610 // fmax.4s v16, v16, v20
+	WORD $0x4e34f631 // fmax.4s v17, v17, v20
+	WORD $0x4e34f652 // fmax.4s v18, v18, v20
+	WORD $0x4e34f673 // fmax.4s v19, v19, v20
+	FMOVQ F16, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F18, 32(R8)
+	FMOVQ F19, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel3
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD $-5, R2, R2
+	B rows1
+
+fewer2:
+
+rows7:
+	CMP $4, R2
+	BLT fewer8
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	MOVD taps+88(FP), R12
+
+loop10:
+	MOVD depth+80(FP), R13
+
+loop11:
+	FMOVQ.P 16(R8), F16
+	WORD $0x6e3e1e10 // eor.16b v16, v16, v30
+	FMOVQ.P 16(R9), F17
+	WORD $0x6e3e1e31 // eor.16b v17, v17, v30
+	FMOVQ.P 16(R10), F18
+	WORD $0x6e3e1e52 // eor.16b v18, v18, v30
+	FMOVQ.P 16(R11), F19
+	WORD $0x6e3e1e73 // eor.16b v19, v19, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F20, F21)
+	FLDPQ.P 32(R6), (F22, F23)
+	WORD $0x4f90e280 // sdot.4s[0] v0, v20, v16
+	WORD $0x4f90e2a1 // sdot.4s[0] v1, v21, v16
+	WORD $0x4f90e2c2 // sdot.4s[0] v2, v22, v16
+	WORD $0x4f90e2e3 // sdot.4s[0] v3, v23, v16
+	WORD $0x4f91e284 // sdot.4s[0] v4, v20, v17
+	WORD $0x4f91e2a5 // sdot.4s[0] v5, v21, v17
+	WORD $0x4f91e2c6 // sdot.4s[0] v6, v22, v17
+	WORD $0x4f91e2e7 // sdot.4s[0] v7, v23, v17
+	WORD $0x4f92e288 // sdot.4s[0] v8, v20, v18
+	WORD $0x4f92e2a9 // sdot.4s[0] v9, v21, v18
+	WORD $0x4f92e2ca // sdot.4s[0] v10, v22, v18
+	WORD $0x4f92e2eb // sdot.4s[0] v11, v23, v18
+	WORD $0x4f93e28c // sdot.4s[0] v12, v20, v19
+	WORD $0x4f93e2ad // sdot.4s[0] v13, v21, v19
+	WORD $0x4f93e2ce // sdot.4s[0] v14, v22, v19
+	WORD $0x4f93e2ef // sdot.4s[0] v15, v23, v19
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F20, F21)
+	FLDPQ.P 32(R6), (F22, F23)
+	WORD $0x4fb0e280 // sdot.4s[1] v0, v20, v16
+	WORD $0x4fb0e2a1 // sdot.4s[1] v1, v21, v16
+	WORD $0x4fb0e2c2 // sdot.4s[1] v2, v22, v16
+	WORD $0x4fb0e2e3 // sdot.4s[1] v3, v23, v16
+	WORD $0x4fb1e284 // sdot.4s[1] v4, v20, v17
+	WORD $0x4fb1e2a5 // sdot.4s[1] v5, v21, v17
+	WORD $0x4fb1e2c6 // sdot.4s[1] v6, v22, v17
+	WORD $0x4fb1e2e7 // sdot.4s[1] v7, v23, v17
+	WORD $0x4fb2e288 // sdot.4s[1] v8, v20, v18
+	WORD $0x4fb2e2a9 // sdot.4s[1] v9, v21, v18
+	WORD $0x4fb2e2ca // sdot.4s[1] v10, v22, v18
+	WORD $0x4fb2e2eb // sdot.4s[1] v11, v23, v18
+	WORD $0x4fb3e28c // sdot.4s[1] v12, v20, v19
+	WORD $0x4fb3e2ad // sdot.4s[1] v13, v21, v19
+	WORD $0x4fb3e2ce // sdot.4s[1] v14, v22, v19
+	WORD $0x4fb3e2ef // sdot.4s[1] v15, v23, v19
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F20, F21)
+	FLDPQ.P 32(R6), (F22, F23)
+	WORD $0x4f90ea80 // sdot.4s[2] v0, v20, v16
+	WORD $0x4f90eaa1 // sdot.4s[2] v1, v21, v16
+	WORD $0x4f90eac2 // sdot.4s[2] v2, v22, v16
+	WORD $0x4f90eae3 // sdot.4s[2] v3, v23, v16
+	WORD $0x4f91ea84 // sdot.4s[2] v4, v20, v17
+	WORD $0x4f91eaa5 // sdot.4s[2] v5, v21, v17
+	WORD $0x4f91eac6 // sdot.4s[2] v6, v22, v17
+	WORD $0x4f91eae7 // sdot.4s[2] v7, v23, v17
+	WORD $0x4f92ea88 // sdot.4s[2] v8, v20, v18
+	WORD $0x4f92eaa9 // sdot.4s[2] v9, v21, v18
+	WORD $0x4f92eaca // sdot.4s[2] v10, v22, v18
+	WORD $0x4f92eaeb // sdot.4s[2] v11, v23, v18
+	WORD $0x4f93ea8c // sdot.4s[2] v12, v20, v19
+	WORD $0x4f93eaad // sdot.4s[2] v13, v21, v19
+	WORD $0x4f93eace // sdot.4s[2] v14, v22, v19
+	WORD $0x4f93eaef // sdot.4s[2] v15, v23, v19
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F20, F21)
+	FLDPQ.P 32(R6), (F22, F23)
+	WORD $0x4fb0ea80 // sdot.4s[3] v0, v20, v16
+	WORD $0x4fb0eaa1 // sdot.4s[3] v1, v21, v16
+	WORD $0x4fb0eac2 // sdot.4s[3] v2, v22, v16
+	WORD $0x4fb0eae3 // sdot.4s[3] v3, v23, v16
+	WORD $0x4fb1ea84 // sdot.4s[3] v4, v20, v17
+	WORD $0x4fb1eaa5 // sdot.4s[3] v5, v21, v17
+	WORD $0x4fb1eac6 // sdot.4s[3] v6, v22, v17
+	WORD $0x4fb1eae7 // sdot.4s[3] v7, v23, v17
+	WORD $0x4fb2ea88 // sdot.4s[3] v8, v20, v18
+	WORD $0x4fb2eaa9 // sdot.4s[3] v9, v21, v18
+	WORD $0x4fb2eaca // sdot.4s[3] v10, v22, v18
+	WORD $0x4fb2eaeb // sdot.4s[3] v11, v23, v18
+	WORD $0x4fb3ea8c // sdot.4s[3] v12, v20, v19
+	WORD $0x4fb3eaad // sdot.4s[3] v13, v21, v19
+	WORD $0x4fb3eace // sdot.4s[3] v14, v22, v19
+	WORD $0x4fb3eaef // sdot.4s[3] v15, v23, v19
+	ADD $-16, R13, R13
+	CMP $1, R13
+	BGE loop11
+	MOVD gap+96(FP), R13
+	ADD R13<<0, R8, R8
+	ADD R13<<0, R9, R9
+	ADD R13<<0, R10, R10
+	ADD R13<<0, R11, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
+	BGE loop10
+	FMOVS scale+120(FP), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS offset+124(FP), F17
+	VDUP V17.S[0], V17.S4
+	WORD $0x4e3dce11 // fmla.4s v17, v16, v29
+	FMOVQ 0(R6), F18
+	FMOVQ 64(R6), F19
+	FMOVQ 128(R6), F20
+	WORD $0x6e32de73 // fmul.4s v19, v19, v18
+	WORD $0x4e31ce74 // fmla.4s v20, v19, v17
+	WORD $0x6e30de52 // fmul.4s v18, v18, v16
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc1f // fmla.4s v31, v0, v18
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc9f // fmla.4s v31, v4, v18
+	VMOV V31.B16, V4.B16
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd1f // fmla.4s v31, v8, v18
+	VMOV V31.B16, V8.B16
+	WORD $0x4e21d98c // scvtf.4s v12, v12
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd9f // fmla.4s v31, v12, v18
+	VMOV V31.B16, V12.B16
+	FMOVQ 16(R6), F18
+	FMOVQ 80(R6), F19
+	FMOVQ 144(R6), F20
+	WORD $0x6e32de73 // fmul.4s v19, v19, v18
+	WORD $0x4e31ce74 // fmla.4s v20, v19, v17
+	WORD $0x6e30de52 // fmul.4s v18, v18, v16
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc3f // fmla.4s v31, v1, v18
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32ccbf // fmla.4s v31, v5, v18
+	VMOV V31.B16, V5.B16
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd3f // fmla.4s v31, v9, v18
+	VMOV V31.B16, V9.B16
+	WORD $0x4e21d9ad // scvtf.4s v13, v13
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cdbf // fmla.4s v31, v13, v18
+	VMOV V31.B16, V13.B16
+	FMOVQ 32(R6), F18
+	FMOVQ 96(R6), F19
+	FMOVQ 160(R6), F20
+	WORD $0x6e32de73 // fmul.4s v19, v19, v18
+	WORD $0x4e31ce74 // fmla.4s v20, v19, v17
+	WORD $0x6e30de52 // fmul.4s v18, v18, v16
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc5f // fmla.4s v31, v2, v18
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32ccdf // fmla.4s v31, v6, v18
+	VMOV V31.B16, V6.B16
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd5f // fmla.4s v31, v10, v18
+	VMOV V31.B16, V10.B16
+	WORD $0x4e21d9ce // scvtf.4s v14, v14
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cddf // fmla.4s v31, v14, v18
+	VMOV V31.B16, V14.B16
+	FMOVQ 48(R6), F18
+	FMOVQ 112(R6), F19
+	FMOVQ 176(R6), F20
+	WORD $0x6e32de73 // fmul.4s v19, v19, v18
+	WORD $0x4e31ce74 // fmla.4s v20, v19, v17
+	WORD $0x6e30de52 // fmul.4s v18, v18, v16
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc7f // fmla.4s v31, v3, v18
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32ccff // fmla.4s v31, v7, v18
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd7f // fmla.4s v31, v11, v18
+	VMOV V31.B16, V11.B16
+	WORD $0x4e21d9ef // scvtf.4s v15, v15
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cdff // fmla.4s v31, v15, v18
+	VMOV V31.B16, V15.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F16
+	VDUP V16.S[0], V16.S4
+	CMP $0, R8
+	BEQ store12
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d400 // fadd.4s v0, v0, v17
+	WORD $0x4e32d421 // fadd.4s v1, v1, v18
+	WORD $0x4e33d442 // fadd.4s v2, v2, v19
+	WORD $0x4e34d463 // fadd.4s v3, v3, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d484 // fadd.4s v4, v4, v17
+	WORD $0x4e32d4a5 // fadd.4s v5, v5, v18
+	WORD $0x4e33d4c6 // fadd.4s v6, v6, v19
+	WORD $0x4e34d4e7 // fadd.4s v7, v7, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d508 // fadd.4s v8, v8, v17
+	WORD $0x4e32d529 // fadd.4s v9, v9, v18
+	WORD $0x4e33d54a // fadd.4s v10, v10, v19
+	WORD $0x4e34d56b // fadd.4s v11, v11, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d58c // fadd.4s v12, v12, v17
+	WORD $0x4e32d5ad // fadd.4s v13, v13, v18
+	WORD $0x4e33d5ce // fadd.4s v14, v14, v19
+	WORD $0x4e34d5ef // fadd.4s v15, v15, v20
+	ADD R3<<2, R8, R8
+
+store12:
+	ADD $0, R7, R8
+	WORD $0x4e30f400 // fmax.4s v0, v0, v16
+	WORD $0x4e30f421 // fmax.4s v1, v1, v16
+	WORD $0x4e30f442 // fmax.4s v2, v2, v16
+	WORD $0x4e30f463 // fmax.4s v3, v3, v16
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f484 // fmax.4s v4, v4, v16
+	WORD $0x4e30f4a5 // fmax.4s v5, v5, v16
+	WORD $0x4e30f4c6 // fmax.4s v6, v6, v16
+	WORD $0x4e30f4e7 // fmax.4s v7, v7, v16
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f508 // fmax.4s v8, v8, v16
+	WORD $0x4e30f529 // fmax.4s v9, v9, v16
+	WORD $0x4e30f54a // fmax.4s v10, v10, v16
+	WORD $0x4e30f56b // fmax.4s v11, v11, v16
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f58c // fmax.4s v12, v12, v16
+	WORD $0x4e30f5ad // fmax.4s v13, v13, v16
+	WORD $0x4e30f5ce // fmax.4s v14, v14, v16
+	WORD $0x4e30f5ef // fmax.4s v15, v15, v16
+	FMOVQ F12, 0(R8)
+	FMOVQ F13, 16(R8)
+	FMOVQ F14, 32(R8)
+	FMOVQ F15, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel9
+	B done
+
+fewer8:
+
+rows13:
+	CMP $3, R2
+	BLT fewer14
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel15:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	MOVD taps+88(FP), R11
+
+loop16:
+	MOVD depth+80(FP), R12
+
+loop17:
+	FMOVQ.P 16(R8), F12
+	WORD $0x6e3e1d8c // eor.16b v12, v12, v30
+	FMOVQ.P 16(R9), F13
+	WORD $0x6e3e1dad // eor.16b v13, v13, v30
+	FMOVQ.P 16(R10), F14
+	WORD $0x6e3e1dce // eor.16b v14, v14, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	WORD $0x4f8ce1e0 // sdot.4s[0] v0, v15, v12
+	WORD $0x4f8ce201 // sdot.4s[0] v1, v16, v12
+	WORD $0x4f8ce222 // sdot.4s[0] v2, v17, v12
+	WORD $0x4f8ce243 // sdot.4s[0] v3, v18, v12
+	WORD $0x4f8de1e4 // sdot.4s[0] v4, v15, v13
+	WORD $0x4f8de205 // sdot.4s[0] v5, v16, v13
+	WORD $0x4f8de226 // sdot.4s[0] v6, v17, v13
+	WORD $0x4f8de247 // sdot.4s[0] v7, v18, v13
+	WORD $0x4f8ee1e8 // sdot.4s[0] v8, v15, v14
+	WORD $0x4f8ee209 // sdot.4s[0] v9, v16, v14
+	WORD $0x4f8ee22a // sdot.4s[0] v10, v17, v14
+	WORD $0x4f8ee24b // sdot.4s[0] v11, v18, v14
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	WORD $0x4face1e0 // sdot.4s[1] v0, v15, v12
+	WORD $0x4face201 // sdot.4s[1] v1, v16, v12
+	WORD $0x4face222 // sdot.4s[1] v2, v17, v12
+	WORD $0x4face243 // sdot.4s[1] v3, v18, v12
+	WORD $0x4fade1e4 // sdot.4s[1] v4, v15, v13
+	WORD $0x4fade205 // sdot.4s[1] v5, v16, v13
+	WORD $0x4fade226 // sdot.4s[1] v6, v17, v13
+	WORD $0x4fade247 // sdot.4s[1] v7, v18, v13
+	WORD $0x4faee1e8 // sdot.4s[1] v8, v15, v14
+	WORD $0x4faee209 // sdot.4s[1] v9, v16, v14
+	WORD $0x4faee22a // sdot.4s[1] v10, v17, v14
+	WORD $0x4faee24b // sdot.4s[1] v11, v18, v14
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	WORD $0x4f8ce9e0 // sdot.4s[2] v0, v15, v12
+	WORD $0x4f8cea01 // sdot.4s[2] v1, v16, v12
+	WORD $0x4f8cea22 // sdot.4s[2] v2, v17, v12
+	WORD $0x4f8cea43 // sdot.4s[2] v3, v18, v12
+	WORD $0x4f8de9e4 // sdot.4s[2] v4, v15, v13
+	WORD $0x4f8dea05 // sdot.4s[2] v5, v16, v13
+	WORD $0x4f8dea26 // sdot.4s[2] v6, v17, v13
+	WORD $0x4f8dea47 // sdot.4s[2] v7, v18, v13
+	WORD $0x4f8ee9e8 // sdot.4s[2] v8, v15, v14
+	WORD $0x4f8eea09 // sdot.4s[2] v9, v16, v14
+	WORD $0x4f8eea2a // sdot.4s[2] v10, v17, v14
+	WORD $0x4f8eea4b // sdot.4s[2] v11, v18, v14
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F15, F16)
+	FLDPQ.P 32(R6), (F17, F18)
+	WORD $0x4face9e0 // sdot.4s[3] v0, v15, v12
+	WORD $0x4facea01 // sdot.4s[3] v1, v16, v12
+	WORD $0x4facea22 // sdot.4s[3] v2, v17, v12
+	WORD $0x4facea43 // sdot.4s[3] v3, v18, v12
+	WORD $0x4fade9e4 // sdot.4s[3] v4, v15, v13
+	WORD $0x4fadea05 // sdot.4s[3] v5, v16, v13
+	WORD $0x4fadea26 // sdot.4s[3] v6, v17, v13
+	WORD $0x4fadea47 // sdot.4s[3] v7, v18, v13
+	WORD $0x4faee9e8 // sdot.4s[3] v8, v15, v14
+	WORD $0x4faeea09 // sdot.4s[3] v9, v16, v14
+	WORD $0x4faeea2a // sdot.4s[3] v10, v17, v14
+	WORD $0x4faeea4b // sdot.4s[3] v11, v18, v14
+	ADD $-16, R12, R12
+	CMP $1, R12
+	BGE loop17
+	MOVD gap+96(FP), R12
+	ADD R12<<0, R8, R8
+	ADD R12<<0, R9, R9
+	ADD R12<<0, R10, R10
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGE loop16
+	FMOVS scale+120(FP), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS offset+124(FP), F13
+	VDUP V13.S[0], V13.S4
+	WORD $0x4e3dcd8d // fmla.4s v13, v12, v29
+	FMOVQ 0(R6), F14
+	FMOVQ 64(R6), F15
+	FMOVQ 128(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc1f // fmla.4s v31, v0, v14
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc9f // fmla.4s v31, v4, v14
+	VMOV V31.B16, V4.B16
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd1f // fmla.4s v31, v8, v14
+	VMOV V31.B16, V8.B16
+	FMOVQ 16(R6), F14
+	FMOVQ 80(R6), F15
+	FMOVQ 144(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc3f // fmla.4s v31, v1, v14
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccbf // fmla.4s v31, v5, v14
+	VMOV V31.B16, V5.B16
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd3f // fmla.4s v31, v9, v14
+	VMOV V31.B16, V9.B16
+	FMOVQ 32(R6), F14
+	FMOVQ 96(R6), F15
+	FMOVQ 160(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc5f // fmla.4s v31, v2, v14
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccdf // fmla.4s v31, v6, v14
+	VMOV V31.B16, V6.B16
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd5f // fmla.4s v31, v10, v14
+	VMOV V31.B16, V10.B16
+	FMOVQ 48(R6), F14
+	FMOVQ 112(R6), F15
+	FMOVQ 176(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc7f // fmla.4s v31, v3, v14
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccff // fmla.4s v31, v7, v14
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd7f // fmla.4s v31, v11, v14
+	VMOV V31.B16, V11.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F12
+	VDUP V12.S[0], V12.S4
+	CMP $0, R8
+	BEQ store18
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd400 // fadd.4s v0, v0, v13
+	WORD $0x4e2ed421 // fadd.4s v1, v1, v14
+	WORD $0x4e2fd442 // fadd.4s v2, v2, v15
+	WORD $0x4e30d463 // fadd.4s v3, v3, v16
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd484 // fadd.4s v4, v4, v13
+	WORD $0x4e2ed4a5 // fadd.4s v5, v5, v14
+	WORD $0x4e2fd4c6 // fadd.4s v6, v6, v15
+	WORD $0x4e30d4e7 // fadd.4s v7, v7, v16
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd508 // fadd.4s v8, v8, v13
+	WORD $0x4e2ed529 // fadd.4s v9, v9, v14
+	WORD $0x4e2fd54a // fadd.4s v10, v10, v15
+	WORD $0x4e30d56b // fadd.4s v11, v11, v16
+	ADD R3<<2, R8, R8
+
+store18:
+	ADD $0, R7, R8
+	WORD $0x4e2cf400 // fmax.4s v0, v0, v12
+	WORD $0x4e2cf421 // fmax.4s v1, v1, v12
+	WORD $0x4e2cf442 // fmax.4s v2, v2, v12
+	WORD $0x4e2cf463 // fmax.4s v3, v3, v12
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e2cf484 // fmax.4s v4, v4, v12
+	WORD $0x4e2cf4a5 // fmax.4s v5, v5, v12
+	WORD $0x4e2cf4c6 // fmax.4s v6, v6, v12
+	WORD $0x4e2cf4e7 // fmax.4s v7, v7, v12
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e2cf508 // fmax.4s v8, v8, v12
+	WORD $0x4e2cf529 // fmax.4s v9, v9, v12
+	WORD $0x4e2cf54a // fmax.4s v10, v10, v12
+	WORD $0x4e2cf56b // fmax.4s v11, v11, v12
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel15
+	B done
+
+fewer14:
+
+rows19:
+	CMP $2, R2
+	BLT fewer20
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel21:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	MOVD taps+88(FP), R10
+
+loop22:
+	MOVD depth+80(FP), R11
+
+loop23:
+	FMOVQ.P 16(R8), F8
+	WORD $0x6e3e1d08 // eor.16b v8, v8, v30
+	FMOVQ.P 16(R9), F9
+	WORD $0x6e3e1d29 // eor.16b v9, v9, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	WORD $0x4f88e140 // sdot.4s[0] v0, v10, v8
+	WORD $0x4f88e161 // sdot.4s[0] v1, v11, v8
+	WORD $0x4f88e182 // sdot.4s[0] v2, v12, v8
+	WORD $0x4f88e1a3 // sdot.4s[0] v3, v13, v8
+	WORD $0x4f89e144 // sdot.4s[0] v4, v10, v9
+	WORD $0x4f89e165 // sdot.4s[0] v5, v11, v9
+	WORD $0x4f89e186 // sdot.4s[0] v6, v12, v9
+	WORD $0x4f89e1a7 // sdot.4s[0] v7, v13, v9
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	WORD $0x4fa8e140 // sdot.4s[1] v0, v10, v8
+	WORD $0x4fa8e161 // sdot.4s[1] v1, v11, v8
+	WORD $0x4fa8e182 // sdot.4s[1] v2, v12, v8
+	WORD $0x4fa8e1a3 // sdot.4s[1] v3, v13, v8
+	WORD $0x4fa9e144 // sdot.4s[1] v4, v10, v9
+	WORD $0x4fa9e165 // sdot.4s[1] v5, v11, v9
+	WORD $0x4fa9e186 // sdot.4s[1] v6, v12, v9
+	WORD $0x4fa9e1a7 // sdot.4s[1] v7, v13, v9
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	WORD $0x4f88e940 // sdot.4s[2] v0, v10, v8
+	WORD $0x4f88e961 // sdot.4s[2] v1, v11, v8
+	WORD $0x4f88e982 // sdot.4s[2] v2, v12, v8
+	WORD $0x4f88e9a3 // sdot.4s[2] v3, v13, v8
+	WORD $0x4f89e944 // sdot.4s[2] v4, v10, v9
+	WORD $0x4f89e965 // sdot.4s[2] v5, v11, v9
+	WORD $0x4f89e986 // sdot.4s[2] v6, v12, v9
+	WORD $0x4f89e9a7 // sdot.4s[2] v7, v13, v9
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F10, F11)
+	FLDPQ.P 32(R6), (F12, F13)
+	WORD $0x4fa8e940 // sdot.4s[3] v0, v10, v8
+	WORD $0x4fa8e961 // sdot.4s[3] v1, v11, v8
+	WORD $0x4fa8e982 // sdot.4s[3] v2, v12, v8
+	WORD $0x4fa8e9a3 // sdot.4s[3] v3, v13, v8
+	WORD $0x4fa9e944 // sdot.4s[3] v4, v10, v9
+	WORD $0x4fa9e965 // sdot.4s[3] v5, v11, v9
+	WORD $0x4fa9e986 // sdot.4s[3] v6, v12, v9
+	WORD $0x4fa9e9a7 // sdot.4s[3] v7, v13, v9
+	ADD $-16, R11, R11
+	CMP $1, R11
+	BGE loop23
+	MOVD gap+96(FP), R11
+	ADD R11<<0, R8, R8
+	ADD R11<<0, R9, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGE loop22
+	FMOVS scale+120(FP), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS offset+124(FP), F9
+	VDUP V9.S[0], V9.S4
+	WORD $0x4e3dcd09 // fmla.4s v9, v8, v29
+	FMOVQ 0(R6), F10
+	FMOVQ 64(R6), F11
+	FMOVQ 128(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc1f // fmla.4s v31, v0, v10
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc9f // fmla.4s v31, v4, v10
+	VMOV V31.B16, V4.B16
+	FMOVQ 16(R6), F10
+	FMOVQ 80(R6), F11
+	FMOVQ 144(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc3f // fmla.4s v31, v1, v10
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accbf // fmla.4s v31, v5, v10
+	VMOV V31.B16, V5.B16
+	FMOVQ 32(R6), F10
+	FMOVQ 96(R6), F11
+	FMOVQ 160(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc5f // fmla.4s v31, v2, v10
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accdf // fmla.4s v31, v6, v10
+	VMOV V31.B16, V6.B16
+	FMOVQ 48(R6), F10
+	FMOVQ 112(R6), F11
+	FMOVQ 176(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc7f // fmla.4s v31, v3, v10
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accff // fmla.4s v31, v7, v10
+	VMOV V31.B16, V7.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F8
+	VDUP V8.S[0], V8.S4
+	CMP $0, R8
+	BEQ store24
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29d400 // fadd.4s v0, v0, v9
+	WORD $0x4e2ad421 // fadd.4s v1, v1, v10
+	WORD $0x4e2bd442 // fadd.4s v2, v2, v11
+	WORD $0x4e2cd463 // fadd.4s v3, v3, v12
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29d484 // fadd.4s v4, v4, v9
+	WORD $0x4e2ad4a5 // fadd.4s v5, v5, v10
+	WORD $0x4e2bd4c6 // fadd.4s v6, v6, v11
+	WORD $0x4e2cd4e7 // fadd.4s v7, v7, v12
+	ADD R3<<2, R8, R8
+
+store24:
+	ADD $0, R7, R8
+	WORD $0x4e28f400 // fmax.4s v0, v0, v8
+	WORD $0x4e28f421 // fmax.4s v1, v1, v8
+	WORD $0x4e28f442 // fmax.4s v2, v2, v8
+	WORD $0x4e28f463 // fmax.4s v3, v3, v8
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e28f484 // fmax.4s v4, v4, v8
+	WORD $0x4e28f4a5 // fmax.4s v5, v5, v8
+	WORD $0x4e28f4c6 // fmax.4s v6, v6, v8
+	WORD $0x4e28f4e7 // fmax.4s v7, v7, v8
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel21
+	B done
+
+fewer20:
+
+rows25:
+	CMP $1, R2
+	BLT fewer26
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel27:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	ADD $0, R1, R8
+	MOVD taps+88(FP), R9
+
+loop28:
+	MOVD depth+80(FP), R10
+
+loop29:
+	FMOVQ.P 16(R8), F4
+	WORD $0x6e3e1c84 // eor.16b v4, v4, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	WORD $0x4f84e0a0 // sdot.4s[0] v0, v5, v4
+	WORD $0x4f84e0c1 // sdot.4s[0] v1, v6, v4
+	WORD $0x4f84e0e2 // sdot.4s[0] v2, v7, v4
+	WORD $0x4f84e103 // sdot.4s[0] v3, v8, v4
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	WORD $0x4fa4e0a0 // sdot.4s[1] v0, v5, v4
+	WORD $0x4fa4e0c1 // sdot.4s[1] v1, v6, v4
+	WORD $0x4fa4e0e2 // sdot.4s[1] v2, v7, v4
+	WORD $0x4fa4e103 // sdot.4s[1] v3, v8, v4
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	WORD $0x4f84e8a0 // sdot.4s[2] v0, v5, v4
+	WORD $0x4f84e8c1 // sdot.4s[2] v1, v6, v4
+	WORD $0x4f84e8e2 // sdot.4s[2] v2, v7, v4
+	WORD $0x4f84e903 // sdot.4s[2] v3, v8, v4
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F5, F6)
+	FLDPQ.P 32(R6), (F7, F8)
+	WORD $0x4fa4e8a0 // sdot.4s[3] v0, v5, v4
+	WORD $0x4fa4e8c1 // sdot.4s[3] v1, v6, v4
+	WORD $0x4fa4e8e2 // sdot.4s[3] v2, v7, v4
+	WORD $0x4fa4e903 // sdot.4s[3] v3, v8, v4
+	ADD $-16, R10, R10
+	CMP $1, R10
+	BGE loop29
+	MOVD gap+96(FP), R10
+	ADD R10<<0, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE loop28
+	FMOVS scale+120(FP), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS offset+124(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x4e3dcc85 // fmla.4s v5, v4, v29
+	FMOVQ 0(R6), F6
+	FMOVQ 64(R6), F7
+	FMOVQ 128(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc1f // fmla.4s v31, v0, v6
+	VMOV V31.B16, V0.B16
+	FMOVQ 16(R6), F6
+	FMOVQ 80(R6), F7
+	FMOVQ 144(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc3f // fmla.4s v31, v1, v6
+	VMOV V31.B16, V1.B16
+	FMOVQ 32(R6), F6
+	FMOVQ 96(R6), F7
+	FMOVQ 160(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc5f // fmla.4s v31, v2, v6
+	VMOV V31.B16, V2.B16
+	FMOVQ 48(R6), F6
+	FMOVQ 112(R6), F7
+	FMOVQ 176(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc7f // fmla.4s v31, v3, v6
+	VMOV V31.B16, V3.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F4
+	VDUP V4.S[0], V4.S4
+	CMP $0, R8
+	BEQ store30
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	WORD $0x4e25d400 // fadd.4s v0, v0, v5
+	WORD $0x4e26d421 // fadd.4s v1, v1, v6
+	WORD $0x4e27d442 // fadd.4s v2, v2, v7
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	ADD R3<<2, R8, R8
+
+store30:
+	ADD $0, R7, R8
+	WORD $0x4e24f400 // fmax.4s v0, v0, v4
+	WORD $0x4e24f421 // fmax.4s v1, v1, v4
+	WORD $0x4e24f442 // fmax.4s v2, v2, v4
+	WORD $0x4e24f463 // fmax.4s v3, v3, v4
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
 	BLO panel27
 	B done
 
@@ -7424,6 +11301,1725 @@ store36:
 	ADD R3<<2, R9, R9
 	ADD $64, R8, R8
 	CMP R5, R7
+	BLO panel33
+	B done
+
+fewer32:
+
+done:
+	RET
+
+// func bytesNEONI8MMConvolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+TEXT ·bytesNEONI8MMConvolve(SB), NOSPLIT, $0-133
+	MOVD out_base+0(FP), R0
+	MOVD in_base+24(FP), R1
+	MOVD rows+72(FP), R2
+	MOVD outStride+104(FP), R3
+	MOVD inStride+112(FP), R4
+	MOVD matrix_len+56(FP), R5
+	MOVD matrix_base+48(FP), R6
+	ADD R5<<0, R6, R5
+
+rows1:
+	CMP $6, R2
+	BLT fewer2
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	ADD R4<<0, R11, R12
+	ADD R4<<0, R12, R13
+	MOVD taps+88(FP), R14
+
+loop4:
+	MOVD depth+80(FP), R15
+
+loop5:
+	VLD1R.P 8(R8), [V24.D2]
+	VLD1.P 8(R9), V24.D[1]
+	VLD1R.P 8(R10), [V25.D2]
+	VLD1.P 8(R11), V25.D[1]
+	VLD1R.P 8(R12), [V26.D2]
+	VLD1.P 8(R13), V26.D[1]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F27, F28)
+	FLDPQ.P 32(R6), (F29, F30)
+	WORD $0x4e9baf00 // usmmla.4s v0, v24, v27
+	WORD $0x4e9caf04 // usmmla.4s v4, v24, v28
+	WORD $0x4e9daf01 // usmmla.4s v1, v24, v29
+	WORD $0x4e9eaf05 // usmmla.4s v5, v24, v30
+	WORD $0x4e9baf28 // usmmla.4s v8, v25, v27
+	WORD $0x4e9caf2c // usmmla.4s v12, v25, v28
+	WORD $0x4e9daf29 // usmmla.4s v9, v25, v29
+	WORD $0x4e9eaf2d // usmmla.4s v13, v25, v30
+	WORD $0x4e9baf50 // usmmla.4s v16, v26, v27
+	WORD $0x4e9caf54 // usmmla.4s v20, v26, v28
+	WORD $0x4e9daf51 // usmmla.4s v17, v26, v29
+	WORD $0x4e9eaf55 // usmmla.4s v21, v26, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F27, F28)
+	FLDPQ.P 32(R6), (F29, F30)
+	WORD $0x4e9baf02 // usmmla.4s v2, v24, v27
+	WORD $0x4e9caf06 // usmmla.4s v6, v24, v28
+	WORD $0x4e9daf03 // usmmla.4s v3, v24, v29
+	WORD $0x4e9eaf07 // usmmla.4s v7, v24, v30
+	WORD $0x4e9baf2a // usmmla.4s v10, v25, v27
+	WORD $0x4e9caf2e // usmmla.4s v14, v25, v28
+	WORD $0x4e9daf2b // usmmla.4s v11, v25, v29
+	WORD $0x4e9eaf2f // usmmla.4s v15, v25, v30
+	WORD $0x4e9baf52 // usmmla.4s v18, v26, v27
+	WORD $0x4e9caf56 // usmmla.4s v22, v26, v28
+	WORD $0x4e9daf53 // usmmla.4s v19, v26, v29
+	WORD $0x4e9eaf57 // usmmla.4s v23, v26, v30
+	VLD1R.P 8(R8), [V24.D2]
+	VLD1.P 8(R9), V24.D[1]
+	VLD1R.P 8(R10), [V25.D2]
+	VLD1.P 8(R11), V25.D[1]
+	VLD1R.P 8(R12), [V26.D2]
+	VLD1.P 8(R13), V26.D[1]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F27, F28)
+	FLDPQ.P 32(R6), (F29, F30)
+	WORD $0x4e9baf00 // usmmla.4s v0, v24, v27
+	WORD $0x4e9caf04 // usmmla.4s v4, v24, v28
+	WORD $0x4e9daf01 // usmmla.4s v1, v24, v29
+	WORD $0x4e9eaf05 // usmmla.4s v5, v24, v30
+	WORD $0x4e9baf28 // usmmla.4s v8, v25, v27
+	WORD $0x4e9caf2c // usmmla.4s v12, v25, v28
+	WORD $0x4e9daf29 // usmmla.4s v9, v25, v29
+	WORD $0x4e9eaf2d // usmmla.4s v13, v25, v30
+	WORD $0x4e9baf50 // usmmla.4s v16, v26, v27
+	WORD $0x4e9caf54 // usmmla.4s v20, v26, v28
+	WORD $0x4e9daf51 // usmmla.4s v17, v26, v29
+	WORD $0x4e9eaf55 // usmmla.4s v21, v26, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F27, F28)
+	FLDPQ.P 32(R6), (F29, F30)
+	WORD $0x4e9baf02 // usmmla.4s v2, v24, v27
+	WORD $0x4e9caf06 // usmmla.4s v6, v24, v28
+	WORD $0x4e9daf03 // usmmla.4s v3, v24, v29
+	WORD $0x4e9eaf07 // usmmla.4s v7, v24, v30
+	WORD $0x4e9baf2a // usmmla.4s v10, v25, v27
+	WORD $0x4e9caf2e // usmmla.4s v14, v25, v28
+	WORD $0x4e9daf2b // usmmla.4s v11, v25, v29
+	WORD $0x4e9eaf2f // usmmla.4s v15, v25, v30
+	WORD $0x4e9baf52 // usmmla.4s v18, v26, v27
+	WORD $0x4e9caf56 // usmmla.4s v22, v26, v28
+	WORD $0x4e9daf53 // usmmla.4s v19, v26, v29
+	WORD $0x4e9eaf57 // usmmla.4s v23, v26, v30
+	ADD $-16, R15, R15
+	CMP $1, R15
+	BGE loop5
+	MOVD gap+96(FP), R15
+	ADD R15<<0, R8, R8
+	ADD R15<<0, R9, R9
+	ADD R15<<0, R10, R10
+	ADD R15<<0, R11, R11
+	ADD R15<<0, R12, R12
+	ADD R15<<0, R13, R13
+	ADD $-1, R14, R14
+	CMP $1, R14
+	BGE loop4
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ecc391f // zip1.2d v31, v8, v12
+	WORD $0x4ecc790c // zip2.2d v12, v8, v12
+	VMOV V31.B16, V8.B16
+	WORD $0x4ecd393f // zip1.2d v31, v9, v13
+	WORD $0x4ecd792d // zip2.2d v13, v9, v13
+	VMOV V31.B16, V9.B16
+	WORD $0x4ece395f // zip1.2d v31, v10, v14
+	WORD $0x4ece794e // zip2.2d v14, v10, v14
+	VMOV V31.B16, V10.B16
+	WORD $0x4ecf397f // zip1.2d v31, v11, v15
+	WORD $0x4ecf796f // zip2.2d v15, v11, v15
+	VMOV V31.B16, V11.B16
+	WORD $0x4ed43a1f // zip1.2d v31, v16, v20
+	WORD $0x4ed47a14 // zip2.2d v20, v16, v20
+	VMOV V31.B16, V16.B16
+	WORD $0x4ed53a3f // zip1.2d v31, v17, v21
+	WORD $0x4ed57a35 // zip2.2d v21, v17, v21
+	VMOV V31.B16, V17.B16
+	WORD $0x4ed63a5f // zip1.2d v31, v18, v22
+	WORD $0x4ed67a56 // zip2.2d v22, v18, v22
+	VMOV V31.B16, V18.B16
+	WORD $0x4ed73a7f // zip1.2d v31, v19, v23
+	WORD $0x4ed77a77 // zip2.2d v23, v19, v23
+	VMOV V31.B16, V19.B16
+	FMOVS scale+120(FP), F24
+	VDUP V24.S[0], V24.S4
+	FMOVS offset+124(FP), F25
+	VDUP V25.S[0], V25.S4
+	FMOVQ 0(R6), F26
+	FMOVQ 64(R6), F27
+	FMOVQ 128(R6), F28
+	WORD $0x6e3adf7b // fmul.4s v27, v27, v26
+	WORD $0x4e39cf7c // fmla.4s v28, v27, v25
+	WORD $0x6e38df5a // fmul.4s v26, v26, v24
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acc1f // fmla.4s v31, v0, v26
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acc9f // fmla.4s v31, v4, v26
+	VMOV V31.B16, V4.B16
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acd1f // fmla.4s v31, v8, v26
+	VMOV V31.B16, V8.B16
+	WORD $0x4e21d98c // scvtf.4s v12, v12
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acd9f // fmla.4s v31, v12, v26
+	VMOV V31.B16, V12.B16
+	WORD $0x4e21da10 // scvtf.4s v16, v16
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3ace1f // fmla.4s v31, v16, v26
+	VMOV V31.B16, V16.B16
+	WORD $0x4e21da94 // scvtf.4s v20, v20
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3ace9f // fmla.4s v31, v20, v26
+	VMOV V31.B16, V20.B16
+	FMOVQ 16(R6), F26
+	FMOVQ 80(R6), F27
+	FMOVQ 144(R6), F28
+	WORD $0x6e3adf7b // fmul.4s v27, v27, v26
+	WORD $0x4e39cf7c // fmla.4s v28, v27, v25
+	WORD $0x6e38df5a // fmul.4s v26, v26, v24
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acc3f // fmla.4s v31, v1, v26
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3accbf // fmla.4s v31, v5, v26
+	VMOV V31.B16, V5.B16
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acd3f // fmla.4s v31, v9, v26
+	VMOV V31.B16, V9.B16
+	WORD $0x4e21d9ad // scvtf.4s v13, v13
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acdbf // fmla.4s v31, v13, v26
+	VMOV V31.B16, V13.B16
+	WORD $0x4e21da31 // scvtf.4s v17, v17
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3ace3f // fmla.4s v31, v17, v26
+	VMOV V31.B16, V17.B16
+	WORD $0x4e21dab5 // scvtf.4s v21, v21
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acebf // fmla.4s v31, v21, v26
+	VMOV V31.B16, V21.B16
+	FMOVQ 32(R6), F26
+	FMOVQ 96(R6), F27
+	FMOVQ 160(R6), F28
+	WORD $0x6e3adf7b // fmul.4s v27, v27, v26
+	WORD $0x4e39cf7c // fmla.4s v28, v27, v25
+	WORD $0x6e38df5a // fmul.4s v26, v26, v24
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acc5f // fmla.4s v31, v2, v26
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3accdf // fmla.4s v31, v6, v26
+	VMOV V31.B16, V6.B16
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acd5f // fmla.4s v31, v10, v26
+	VMOV V31.B16, V10.B16
+	WORD $0x4e21d9ce // scvtf.4s v14, v14
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acddf // fmla.4s v31, v14, v26
+	VMOV V31.B16, V14.B16
+	WORD $0x4e21da52 // scvtf.4s v18, v18
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3ace5f // fmla.4s v31, v18, v26
+	VMOV V31.B16, V18.B16
+	WORD $0x4e21dad6 // scvtf.4s v22, v22
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acedf // fmla.4s v31, v22, v26
+	VMOV V31.B16, V22.B16
+	FMOVQ 48(R6), F26
+	FMOVQ 112(R6), F27
+	FMOVQ 176(R6), F28
+	WORD $0x6e3adf7b // fmul.4s v27, v27, v26
+	WORD $0x4e39cf7c // fmla.4s v28, v27, v25
+	WORD $0x6e38df5a // fmul.4s v26, v26, v24
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acc7f // fmla.4s v31, v3, v26
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3accff // fmla.4s v31, v7, v26
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acd7f // fmla.4s v31, v11, v26
+	VMOV V31.B16, V11.B16
+	WORD $0x4e21d9ef // scvtf.4s v15, v15
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3acdff // fmla.4s v31, v15, v26
+	VMOV V31.B16, V15.B16
+	WORD $0x4e21da73 // scvtf.4s v19, v19
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3ace7f // fmla.4s v31, v19, v26
+	VMOV V31.B16, V19.B16
+	WORD $0x4e21daf7 // scvtf.4s v23, v23
+	VMOV V28.B16, V31.B16
+	WORD $0x4e3aceff // fmla.4s v31, v23, v26
+	VMOV V31.B16, V23.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F24
+	VDUP V24.S[0], V24.S4
+	CMP $0, R8
+	BEQ store6
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F25
+	FMOVQ 16(R8), F26
+	FMOVQ 32(R8), F27
+	FMOVQ 48(R8), F28
+	WORD $0x4e39d400 // fadd.4s v0, v0, v25
+	WORD $0x4e3ad421 // fadd.4s v1, v1, v26
+	WORD $0x4e3bd442 // fadd.4s v2, v2, v27
+	WORD $0x4e3cd463 // fadd.4s v3, v3, v28
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F25
+	FMOVQ 16(R8), F26
+	FMOVQ 32(R8), F27
+	FMOVQ 48(R8), F28
+	WORD $0x4e39d484 // fadd.4s v4, v4, v25
+	WORD $0x4e3ad4a5 // fadd.4s v5, v5, v26
+	WORD $0x4e3bd4c6 // fadd.4s v6, v6, v27
+	WORD $0x4e3cd4e7 // fadd.4s v7, v7, v28
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F25
+	FMOVQ 16(R8), F26
+	FMOVQ 32(R8), F27
+	FMOVQ 48(R8), F28
+	WORD $0x4e39d508 // fadd.4s v8, v8, v25
+	WORD $0x4e3ad529 // fadd.4s v9, v9, v26
+	WORD $0x4e3bd54a // fadd.4s v10, v10, v27
+	WORD $0x4e3cd56b // fadd.4s v11, v11, v28
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F25
+	FMOVQ 16(R8), F26
+	FMOVQ 32(R8), F27
+	FMOVQ 48(R8), F28
+	WORD $0x4e39d58c // fadd.4s v12, v12, v25
+	WORD $0x4e3ad5ad // fadd.4s v13, v13, v26
+	WORD $0x4e3bd5ce // fadd.4s v14, v14, v27
+	WORD $0x4e3cd5ef // fadd.4s v15, v15, v28
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F25
+	FMOVQ 16(R8), F26
+	FMOVQ 32(R8), F27
+	FMOVQ 48(R8), F28
+	WORD $0x4e39d610 // fadd.4s v16, v16, v25
+	WORD $0x4e3ad631 // fadd.4s v17, v17, v26
+	WORD $0x4e3bd652 // fadd.4s v18, v18, v27
+	WORD $0x4e3cd673 // fadd.4s v19, v19, v28
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F25
+	FMOVQ 16(R8), F26
+	FMOVQ 32(R8), F27
+	FMOVQ 48(R8), F28
+	WORD $0x4e39d694 // fadd.4s v20, v20, v25
+	WORD $0x4e3ad6b5 // fadd.4s v21, v21, v26
+	WORD $0x4e3bd6d6 // fadd.4s v22, v22, v27
+	WORD $0x4e3cd6f7 // fadd.4s v23, v23, v28
+	ADD R3<<2, R8, R8
+
+store6:
+	ADD $0, R7, R8
+	WORD $0x4e38f400 // fmax.4s v0, v0, v24
+	WORD $0x4e38f421 // fmax.4s v1, v1, v24
+	WORD $0x4e38f442 // fmax.4s v2, v2, v24
+	WORD $0x4e38f463 // fmax.4s v3, v3, v24
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e38f484 // fmax.4s v4, v4, v24
+	WORD $0x4e38f4a5 // fmax.4s v5, v5, v24
+	WORD $0x4e38f4c6 // fmax.4s v6, v6, v24
+	WORD $0x4e38f4e7 // fmax.4s v7, v7, v24
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e38f508 // fmax.4s v8, v8, v24
+	WORD $0x4e38f529 // fmax.4s v9, v9, v24
+	WORD $0x4e38f54a // fmax.4s v10, v10, v24
+	WORD $0x4e38f56b // fmax.4s v11, v11, v24
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e38f58c // fmax.4s v12, v12, v24
+	WORD $0x4e38f5ad // fmax.4s v13, v13, v24
+	WORD $0x4e38f5ce // fmax.4s v14, v14, v24
+	WORD $0x4e38f5ef // fmax.4s v15, v15, v24
+	FMOVQ F12, 0(R8)
+	FMOVQ F13, 16(R8)
+	FMOVQ F14, 32(R8)
+	FMOVQ F15, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e38f610 // fmax.4s v16, v16, v24
+	WORD $0x4e38f631 // fmax.4s v17, v17, v24
+	WORD $0x4e38f652 // fmax.4s v18, v18, v24
+	WORD $0x4e38f673 // fmax.4s v19, v19, v24
+	FMOVQ F16, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F18, 32(R8)
+	FMOVQ F19, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e38f694 // fmax.4s v20, v20, v24
+	WORD $0x4e38f6b5 // fmax.4s v21, v21, v24
+	WORD $0x4e38f6d6 // fmax.4s v22, v22, v24
+	WORD $0x4e38f6f7 // fmax.4s v23, v23, v24
+	FMOVQ F20, 0(R8)
+	FMOVQ F21, 16(R8)
+	FMOVQ F22, 32(R8)
+	FMOVQ F23, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel3
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD R4<<0, R1, R1
+	ADD R3<<2, R0, R0
+	ADD $-6, R2, R2
+	B rows1
+
+fewer2:
+
+rows7:
+	CMP $5, R2
+	BLT fewer8
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	ADD R4<<0, R11, R12
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD taps+88(FP), R13
+
+loop10:
+	MOVD depth+80(FP), R14
+
+loop11:
+	VLD1R.P 8(R8), [V24.D2]
+	VLD1.P 8(R9), V24.D[1]
+	VLD1R.P 8(R10), [V25.D2]
+	VLD1.P 8(R11), V25.D[1]
+	VLD1R.P 8(R12), [V26.D2]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F27, F28)
+	FLDPQ.P 32(R6), (F29, F30)
+	WORD $0x4e9baf00 // usmmla.4s v0, v24, v27
+	WORD $0x4e9caf04 // usmmla.4s v4, v24, v28
+	WORD $0x4e9daf01 // usmmla.4s v1, v24, v29
+	WORD $0x4e9eaf05 // usmmla.4s v5, v24, v30
+	WORD $0x4e9baf28 // usmmla.4s v8, v25, v27
+	WORD $0x4e9caf2c // usmmla.4s v12, v25, v28
+	WORD $0x4e9daf29 // usmmla.4s v9, v25, v29
+	WORD $0x4e9eaf2d // usmmla.4s v13, v25, v30
+	WORD $0x4e9baf50 // usmmla.4s v16, v26, v27
+	WORD $0x4e9caf54 // usmmla.4s v20, v26, v28
+	WORD $0x4e9daf51 // usmmla.4s v17, v26, v29
+	WORD $0x4e9eaf55 // usmmla.4s v21, v26, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F27, F28)
+	FLDPQ.P 32(R6), (F29, F30)
+	WORD $0x4e9baf02 // usmmla.4s v2, v24, v27
+	WORD $0x4e9caf06 // usmmla.4s v6, v24, v28
+	WORD $0x4e9daf03 // usmmla.4s v3, v24, v29
+	WORD $0x4e9eaf07 // usmmla.4s v7, v24, v30
+	WORD $0x4e9baf2a // usmmla.4s v10, v25, v27
+	WORD $0x4e9caf2e // usmmla.4s v14, v25, v28
+	WORD $0x4e9daf2b // usmmla.4s v11, v25, v29
+	WORD $0x4e9eaf2f // usmmla.4s v15, v25, v30
+	WORD $0x4e9baf52 // usmmla.4s v18, v26, v27
+	WORD $0x4e9caf56 // usmmla.4s v22, v26, v28
+	WORD $0x4e9daf53 // usmmla.4s v19, v26, v29
+	WORD $0x4e9eaf57 // usmmla.4s v23, v26, v30
+	VLD1R.P 8(R8), [V24.D2]
+	VLD1.P 8(R9), V24.D[1]
+	VLD1R.P 8(R10), [V25.D2]
+	VLD1.P 8(R11), V25.D[1]
+	VLD1R.P 8(R12), [V26.D2]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F27, F28)
+	FLDPQ.P 32(R6), (F29, F30)
+	WORD $0x4e9baf00 // usmmla.4s v0, v24, v27
+	WORD $0x4e9caf04 // usmmla.4s v4, v24, v28
+	WORD $0x4e9daf01 // usmmla.4s v1, v24, v29
+	WORD $0x4e9eaf05 // usmmla.4s v5, v24, v30
+	WORD $0x4e9baf28 // usmmla.4s v8, v25, v27
+	WORD $0x4e9caf2c // usmmla.4s v12, v25, v28
+	WORD $0x4e9daf29 // usmmla.4s v9, v25, v29
+	WORD $0x4e9eaf2d // usmmla.4s v13, v25, v30
+	WORD $0x4e9baf50 // usmmla.4s v16, v26, v27
+	WORD $0x4e9caf54 // usmmla.4s v20, v26, v28
+	WORD $0x4e9daf51 // usmmla.4s v17, v26, v29
+	WORD $0x4e9eaf55 // usmmla.4s v21, v26, v30
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F27, F28)
+	FLDPQ.P 32(R6), (F29, F30)
+	WORD $0x4e9baf02 // usmmla.4s v2, v24, v27
+	WORD $0x4e9caf06 // usmmla.4s v6, v24, v28
+	WORD $0x4e9daf03 // usmmla.4s v3, v24, v29
+	WORD $0x4e9eaf07 // usmmla.4s v7, v24, v30
+	WORD $0x4e9baf2a // usmmla.4s v10, v25, v27
+	WORD $0x4e9caf2e // usmmla.4s v14, v25, v28
+	WORD $0x4e9daf2b // usmmla.4s v11, v25, v29
+	WORD $0x4e9eaf2f // usmmla.4s v15, v25, v30
+	WORD $0x4e9baf52 // usmmla.4s v18, v26, v27
+	WORD $0x4e9caf56 // usmmla.4s v22, v26, v28
+	WORD $0x4e9daf53 // usmmla.4s v19, v26, v29
+	WORD $0x4e9eaf57 // usmmla.4s v23, v26, v30
+	ADD $-16, R14, R14
+	CMP $1, R14
+	BGE loop11
+	MOVD gap+96(FP), R14
+	ADD R14<<0, R8, R8
+	ADD R14<<0, R9, R9
+	ADD R14<<0, R10, R10
+	ADD R14<<0, R11, R11
+	ADD R14<<0, R12, R12
+	ADD $-1, R13, R13
+	CMP $1, R13
+	BGE loop10
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ecc391f // zip1.2d v31, v8, v12
+	WORD $0x4ecc790c // zip2.2d v12, v8, v12
+	VMOV V31.B16, V8.B16
+	WORD $0x4ecd393f // zip1.2d v31, v9, v13
+	WORD $0x4ecd792d // zip2.2d v13, v9, v13
+	VMOV V31.B16, V9.B16
+	WORD $0x4ece395f // zip1.2d v31, v10, v14
+	WORD $0x4ece794e // zip2.2d v14, v10, v14
+	VMOV V31.B16, V10.B16
+	WORD $0x4ecf397f // zip1.2d v31, v11, v15
+	WORD $0x4ecf796f // zip2.2d v15, v11, v15
+	VMOV V31.B16, V11.B16
+	WORD $0x4ed43a1f // zip1.2d v31, v16, v20
+	WORD $0x4ed47a14 // zip2.2d v20, v16, v20
+	VMOV V31.B16, V16.B16
+	WORD $0x4ed53a3f // zip1.2d v31, v17, v21
+	WORD $0x4ed57a35 // zip2.2d v21, v17, v21
+	VMOV V31.B16, V17.B16
+	WORD $0x4ed63a5f // zip1.2d v31, v18, v22
+	WORD $0x4ed67a56 // zip2.2d v22, v18, v22
+	VMOV V31.B16, V18.B16
+	WORD $0x4ed73a7f // zip1.2d v31, v19, v23
+	WORD $0x4ed77a77 // zip2.2d v23, v19, v23
+	VMOV V31.B16, V19.B16
+	FMOVS scale+120(FP), F20
+	VDUP V20.S[0], V20.S4
+	FMOVS offset+124(FP), F21
+	VDUP V21.S[0], V21.S4
+	FMOVQ 0(R6), F22
+	FMOVQ 64(R6), F23
+	FMOVQ 128(R6), F24
+	WORD $0x6e36def7 // fmul.4s v23, v23, v22
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x6e34ded6 // fmul.4s v22, v22, v20
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc1f // fmla.4s v31, v0, v22
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc9f // fmla.4s v31, v4, v22
+	VMOV V31.B16, V4.B16
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd1f // fmla.4s v31, v8, v22
+	VMOV V31.B16, V8.B16
+	WORD $0x4e21d98c // scvtf.4s v12, v12
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd9f // fmla.4s v31, v12, v22
+	VMOV V31.B16, V12.B16
+	WORD $0x4e21da10 // scvtf.4s v16, v16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ce1f // fmla.4s v31, v16, v22
+	VMOV V31.B16, V16.B16
+	FMOVQ 16(R6), F22
+	FMOVQ 80(R6), F23
+	FMOVQ 144(R6), F24
+	WORD $0x6e36def7 // fmul.4s v23, v23, v22
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x6e34ded6 // fmul.4s v22, v22, v20
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc3f // fmla.4s v31, v1, v22
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ccbf // fmla.4s v31, v5, v22
+	VMOV V31.B16, V5.B16
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd3f // fmla.4s v31, v9, v22
+	VMOV V31.B16, V9.B16
+	WORD $0x4e21d9ad // scvtf.4s v13, v13
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cdbf // fmla.4s v31, v13, v22
+	VMOV V31.B16, V13.B16
+	WORD $0x4e21da31 // scvtf.4s v17, v17
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ce3f // fmla.4s v31, v17, v22
+	VMOV V31.B16, V17.B16
+	FMOVQ 32(R6), F22
+	FMOVQ 96(R6), F23
+	FMOVQ 160(R6), F24
+	WORD $0x6e36def7 // fmul.4s v23, v23, v22
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x6e34ded6 // fmul.4s v22, v22, v20
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc5f // fmla.4s v31, v2, v22
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ccdf // fmla.4s v31, v6, v22
+	VMOV V31.B16, V6.B16
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd5f // fmla.4s v31, v10, v22
+	VMOV V31.B16, V10.B16
+	WORD $0x4e21d9ce // scvtf.4s v14, v14
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cddf // fmla.4s v31, v14, v22
+	VMOV V31.B16, V14.B16
+	WORD $0x4e21da52 // scvtf.4s v18, v18
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ce5f // fmla.4s v31, v18, v22
+	VMOV V31.B16, V18.B16
+	FMOVQ 48(R6), F22
+	FMOVQ 112(R6), F23
+	FMOVQ 176(R6), F24
+	WORD $0x6e36def7 // fmul.4s v23, v23, v22
+	WORD $0x4e35cef8 // fmla.4s v24, v23, v21
+	WORD $0x6e34ded6 // fmul.4s v22, v22, v20
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cc7f // fmla.4s v31, v3, v22
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ccff // fmla.4s v31, v7, v22
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cd7f // fmla.4s v31, v11, v22
+	VMOV V31.B16, V11.B16
+	WORD $0x4e21d9ef // scvtf.4s v15, v15
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36cdff // fmla.4s v31, v15, v22
+	VMOV V31.B16, V15.B16
+	WORD $0x4e21da73 // scvtf.4s v19, v19
+	VMOV V24.B16, V31.B16
+	WORD $0x4e36ce7f // fmla.4s v31, v19, v22
+	VMOV V31.B16, V19.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F20
+	VDUP V20.S[0], V20.S4
+	CMP $0, R8
+	BEQ store12
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d400 // fadd.4s v0, v0, v21
+	WORD $0x4e36d421 // fadd.4s v1, v1, v22
+	WORD $0x4e37d442 // fadd.4s v2, v2, v23
+	WORD $0x4e38d463 // fadd.4s v3, v3, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d484 // fadd.4s v4, v4, v21
+	WORD $0x4e36d4a5 // fadd.4s v5, v5, v22
+	WORD $0x4e37d4c6 // fadd.4s v6, v6, v23
+	WORD $0x4e38d4e7 // fadd.4s v7, v7, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d508 // fadd.4s v8, v8, v21
+	WORD $0x4e36d529 // fadd.4s v9, v9, v22
+	WORD $0x4e37d54a // fadd.4s v10, v10, v23
+	WORD $0x4e38d56b // fadd.4s v11, v11, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d58c // fadd.4s v12, v12, v21
+	WORD $0x4e36d5ad // fadd.4s v13, v13, v22
+	WORD $0x4e37d5ce // fadd.4s v14, v14, v23
+	WORD $0x4e38d5ef // fadd.4s v15, v15, v24
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	WORD $0x4e35d610 // fadd.4s v16, v16, v21
+	WORD $0x4e36d631 // fadd.4s v17, v17, v22
+	WORD $0x4e37d652 // fadd.4s v18, v18, v23
+	WORD $0x4e38d673 // fadd.4s v19, v19, v24
+	ADD R3<<2, R8, R8
+
+store12:
+	ADD $0, R7, R8
+	WORD $0x4e34f400 // fmax.4s v0, v0, v20
+	WORD $0x4e34f421 // fmax.4s v1, v1, v20
+	WORD $0x4e34f442 // fmax.4s v2, v2, v20
+	WORD $0x4e34f463 // fmax.4s v3, v3, v20
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f484 // fmax.4s v4, v4, v20
+	WORD $0x4e34f4a5 // fmax.4s v5, v5, v20
+	WORD $0x4e34f4c6 // fmax.4s v6, v6, v20
+	WORD $0x4e34f4e7 // fmax.4s v7, v7, v20
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f508 // fmax.4s v8, v8, v20
+	WORD $0x4e34f529 // fmax.4s v9, v9, v20
+	WORD $0x4e34f54a // fmax.4s v10, v10, v20
+	WORD $0x4e34f56b // fmax.4s v11, v11, v20
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f58c // fmax.4s v12, v12, v20
+	WORD $0x4e34f5ad // fmax.4s v13, v13, v20
+	WORD $0x4e34f5ce // fmax.4s v14, v14, v20
+	WORD $0x4e34f5ef // fmax.4s v15, v15, v20
+	FMOVQ F12, 0(R8)
+	FMOVQ F13, 16(R8)
+	FMOVQ F14, 32(R8)
+	FMOVQ F15, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e34f610 // fmax.4s v16, v16, v20
+	WORD $0x4e34f631 // fmax.4s v17, v17, v20
+	WORD $0x4e34f652 // fmax.4s v18, v18, v20
+	WORD $0x4e34f673 // fmax.4s v19, v19, v20
+	FMOVQ F16, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F18, 32(R8)
+	FMOVQ F19, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel9
+	B done
+
+fewer8:
+
+rows13:
+	CMP $4, R2
+	BLT fewer14
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel15:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	ADD R4<<0, R10, R11
+	MOVD taps+88(FP), R12
+
+loop16:
+	MOVD depth+80(FP), R13
+
+loop17:
+	VLD1R.P 8(R8), [V16.D2]
+	VLD1.P 8(R9), V16.D[1]
+	VLD1R.P 8(R10), [V17.D2]
+	VLD1.P 8(R11), V17.D[1]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F18, F19)
+	FLDPQ.P 32(R6), (F20, F21)
+	WORD $0x4e92ae00 // usmmla.4s v0, v16, v18
+	WORD $0x4e93ae04 // usmmla.4s v4, v16, v19
+	WORD $0x4e94ae01 // usmmla.4s v1, v16, v20
+	WORD $0x4e95ae05 // usmmla.4s v5, v16, v21
+	WORD $0x4e92ae28 // usmmla.4s v8, v17, v18
+	WORD $0x4e93ae2c // usmmla.4s v12, v17, v19
+	WORD $0x4e94ae29 // usmmla.4s v9, v17, v20
+	WORD $0x4e95ae2d // usmmla.4s v13, v17, v21
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F18, F19)
+	FLDPQ.P 32(R6), (F20, F21)
+	WORD $0x4e92ae02 // usmmla.4s v2, v16, v18
+	WORD $0x4e93ae06 // usmmla.4s v6, v16, v19
+	WORD $0x4e94ae03 // usmmla.4s v3, v16, v20
+	WORD $0x4e95ae07 // usmmla.4s v7, v16, v21
+	WORD $0x4e92ae2a // usmmla.4s v10, v17, v18
+	WORD $0x4e93ae2e // usmmla.4s v14, v17, v19
+	WORD $0x4e94ae2b // usmmla.4s v11, v17, v20
+	WORD $0x4e95ae2f // usmmla.4s v15, v17, v21
+	VLD1R.P 8(R8), [V16.D2]
+	VLD1.P 8(R9), V16.D[1]
+	VLD1R.P 8(R10), [V17.D2]
+	VLD1.P 8(R11), V17.D[1]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F18, F19)
+	FLDPQ.P 32(R6), (F20, F21)
+	WORD $0x4e92ae00 // usmmla.4s v0, v16, v18
+	WORD $0x4e93ae04 // usmmla.4s v4, v16, v19
+	WORD $0x4e94ae01 // usmmla.4s v1, v16, v20
+	WORD $0x4e95ae05 // usmmla.4s v5, v16, v21
+	WORD $0x4e92ae28 // usmmla.4s v8, v17, v18
+	WORD $0x4e93ae2c // usmmla.4s v12, v17, v19
+	WORD $0x4e94ae29 // usmmla.4s v9, v17, v20
+	WORD $0x4e95ae2d // usmmla.4s v13, v17, v21
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F18, F19)
+	FLDPQ.P 32(R6), (F20, F21)
+	WORD $0x4e92ae02 // usmmla.4s v2, v16, v18
+	WORD $0x4e93ae06 // usmmla.4s v6, v16, v19
+	WORD $0x4e94ae03 // usmmla.4s v3, v16, v20
+	WORD $0x4e95ae07 // usmmla.4s v7, v16, v21
+	WORD $0x4e92ae2a // usmmla.4s v10, v17, v18
+	WORD $0x4e93ae2e // usmmla.4s v14, v17, v19
+	WORD $0x4e94ae2b // usmmla.4s v11, v17, v20
+	WORD $0x4e95ae2f // usmmla.4s v15, v17, v21
+	ADD $-16, R13, R13
+	CMP $1, R13
+	BGE loop17
+	MOVD gap+96(FP), R13
+	ADD R13<<0, R8, R8
+	ADD R13<<0, R9, R9
+	ADD R13<<0, R10, R10
+	ADD R13<<0, R11, R11
+	ADD $-1, R12, R12
+	CMP $1, R12
+	BGE loop16
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ecc391f // zip1.2d v31, v8, v12
+	WORD $0x4ecc790c // zip2.2d v12, v8, v12
+	VMOV V31.B16, V8.B16
+	WORD $0x4ecd393f // zip1.2d v31, v9, v13
+	WORD $0x4ecd792d // zip2.2d v13, v9, v13
+	VMOV V31.B16, V9.B16
+	WORD $0x4ece395f // zip1.2d v31, v10, v14
+	WORD $0x4ece794e // zip2.2d v14, v10, v14
+	VMOV V31.B16, V10.B16
+	WORD $0x4ecf397f // zip1.2d v31, v11, v15
+	WORD $0x4ecf796f // zip2.2d v15, v11, v15
+	VMOV V31.B16, V11.B16
+	FMOVS scale+120(FP), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS offset+124(FP), F17
+	VDUP V17.S[0], V17.S4
+	FMOVQ 0(R6), F18
+	FMOVQ 64(R6), F19
+	FMOVQ 128(R6), F20
+	WORD $0x6e32de73 // fmul.4s v19, v19, v18
+	WORD $0x4e31ce74 // fmla.4s v20, v19, v17
+	WORD $0x6e30de52 // fmul.4s v18, v18, v16
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc1f // fmla.4s v31, v0, v18
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc9f // fmla.4s v31, v4, v18
+	VMOV V31.B16, V4.B16
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd1f // fmla.4s v31, v8, v18
+	VMOV V31.B16, V8.B16
+	WORD $0x4e21d98c // scvtf.4s v12, v12
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd9f // fmla.4s v31, v12, v18
+	VMOV V31.B16, V12.B16
+	FMOVQ 16(R6), F18
+	FMOVQ 80(R6), F19
+	FMOVQ 144(R6), F20
+	WORD $0x6e32de73 // fmul.4s v19, v19, v18
+	WORD $0x4e31ce74 // fmla.4s v20, v19, v17
+	WORD $0x6e30de52 // fmul.4s v18, v18, v16
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc3f // fmla.4s v31, v1, v18
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32ccbf // fmla.4s v31, v5, v18
+	VMOV V31.B16, V5.B16
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd3f // fmla.4s v31, v9, v18
+	VMOV V31.B16, V9.B16
+	WORD $0x4e21d9ad // scvtf.4s v13, v13
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cdbf // fmla.4s v31, v13, v18
+	VMOV V31.B16, V13.B16
+	FMOVQ 32(R6), F18
+	FMOVQ 96(R6), F19
+	FMOVQ 160(R6), F20
+	WORD $0x6e32de73 // fmul.4s v19, v19, v18
+	WORD $0x4e31ce74 // fmla.4s v20, v19, v17
+	WORD $0x6e30de52 // fmul.4s v18, v18, v16
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc5f // fmla.4s v31, v2, v18
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32ccdf // fmla.4s v31, v6, v18
+	VMOV V31.B16, V6.B16
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd5f // fmla.4s v31, v10, v18
+	VMOV V31.B16, V10.B16
+	WORD $0x4e21d9ce // scvtf.4s v14, v14
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cddf // fmla.4s v31, v14, v18
+	VMOV V31.B16, V14.B16
+	FMOVQ 48(R6), F18
+	FMOVQ 112(R6), F19
+	FMOVQ 176(R6), F20
+	WORD $0x6e32de73 // fmul.4s v19, v19, v18
+	WORD $0x4e31ce74 // fmla.4s v20, v19, v17
+	WORD $0x6e30de52 // fmul.4s v18, v18, v16
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cc7f // fmla.4s v31, v3, v18
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32ccff // fmla.4s v31, v7, v18
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cd7f // fmla.4s v31, v11, v18
+	VMOV V31.B16, V11.B16
+	WORD $0x4e21d9ef // scvtf.4s v15, v15
+	VMOV V20.B16, V31.B16
+	WORD $0x4e32cdff // fmla.4s v31, v15, v18
+	VMOV V31.B16, V15.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F16
+	VDUP V16.S[0], V16.S4
+	CMP $0, R8
+	BEQ store18
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d400 // fadd.4s v0, v0, v17
+	WORD $0x4e32d421 // fadd.4s v1, v1, v18
+	WORD $0x4e33d442 // fadd.4s v2, v2, v19
+	WORD $0x4e34d463 // fadd.4s v3, v3, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d484 // fadd.4s v4, v4, v17
+	WORD $0x4e32d4a5 // fadd.4s v5, v5, v18
+	WORD $0x4e33d4c6 // fadd.4s v6, v6, v19
+	WORD $0x4e34d4e7 // fadd.4s v7, v7, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d508 // fadd.4s v8, v8, v17
+	WORD $0x4e32d529 // fadd.4s v9, v9, v18
+	WORD $0x4e33d54a // fadd.4s v10, v10, v19
+	WORD $0x4e34d56b // fadd.4s v11, v11, v20
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F17
+	FMOVQ 16(R8), F18
+	FMOVQ 32(R8), F19
+	FMOVQ 48(R8), F20
+	WORD $0x4e31d58c // fadd.4s v12, v12, v17
+	WORD $0x4e32d5ad // fadd.4s v13, v13, v18
+	WORD $0x4e33d5ce // fadd.4s v14, v14, v19
+	WORD $0x4e34d5ef // fadd.4s v15, v15, v20
+	ADD R3<<2, R8, R8
+
+store18:
+	ADD $0, R7, R8
+	WORD $0x4e30f400 // fmax.4s v0, v0, v16
+	WORD $0x4e30f421 // fmax.4s v1, v1, v16
+	WORD $0x4e30f442 // fmax.4s v2, v2, v16
+	WORD $0x4e30f463 // fmax.4s v3, v3, v16
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f484 // fmax.4s v4, v4, v16
+	WORD $0x4e30f4a5 // fmax.4s v5, v5, v16
+	WORD $0x4e30f4c6 // fmax.4s v6, v6, v16
+	WORD $0x4e30f4e7 // fmax.4s v7, v7, v16
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f508 // fmax.4s v8, v8, v16
+	WORD $0x4e30f529 // fmax.4s v9, v9, v16
+	WORD $0x4e30f54a // fmax.4s v10, v10, v16
+	WORD $0x4e30f56b // fmax.4s v11, v11, v16
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e30f58c // fmax.4s v12, v12, v16
+	WORD $0x4e30f5ad // fmax.4s v13, v13, v16
+	WORD $0x4e30f5ce // fmax.4s v14, v14, v16
+	WORD $0x4e30f5ef // fmax.4s v15, v15, v16
+	FMOVQ F12, 0(R8)
+	FMOVQ F13, 16(R8)
+	FMOVQ F14, 32(R8)
+	FMOVQ F15, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel15
+	B done
+
+fewer14:
+
+rows19:
+	CMP $3, R2
+	BLT fewer20
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel21:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD taps+88(FP), R11
+
+loop22:
+	MOVD depth+80(FP), R12
+
+loop23:
+	VLD1R.P 8(R8), [V16.D2]
+	VLD1.P 8(R9), V16.D[1]
+	VLD1R.P 8(R10), [V17.D2]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F18, F19)
+	FLDPQ.P 32(R6), (F20, F21)
+	WORD $0x4e92ae00 // usmmla.4s v0, v16, v18
+	WORD $0x4e93ae04 // usmmla.4s v4, v16, v19
+	WORD $0x4e94ae01 // usmmla.4s v1, v16, v20
+	WORD $0x4e95ae05 // usmmla.4s v5, v16, v21
+	WORD $0x4e92ae28 // usmmla.4s v8, v17, v18
+	WORD $0x4e93ae2c // usmmla.4s v12, v17, v19
+	WORD $0x4e94ae29 // usmmla.4s v9, v17, v20
+	WORD $0x4e95ae2d // usmmla.4s v13, v17, v21
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F18, F19)
+	FLDPQ.P 32(R6), (F20, F21)
+	WORD $0x4e92ae02 // usmmla.4s v2, v16, v18
+	WORD $0x4e93ae06 // usmmla.4s v6, v16, v19
+	WORD $0x4e94ae03 // usmmla.4s v3, v16, v20
+	WORD $0x4e95ae07 // usmmla.4s v7, v16, v21
+	WORD $0x4e92ae2a // usmmla.4s v10, v17, v18
+	WORD $0x4e93ae2e // usmmla.4s v14, v17, v19
+	WORD $0x4e94ae2b // usmmla.4s v11, v17, v20
+	WORD $0x4e95ae2f // usmmla.4s v15, v17, v21
+	VLD1R.P 8(R8), [V16.D2]
+	VLD1.P 8(R9), V16.D[1]
+	VLD1R.P 8(R10), [V17.D2]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F18, F19)
+	FLDPQ.P 32(R6), (F20, F21)
+	WORD $0x4e92ae00 // usmmla.4s v0, v16, v18
+	WORD $0x4e93ae04 // usmmla.4s v4, v16, v19
+	WORD $0x4e94ae01 // usmmla.4s v1, v16, v20
+	WORD $0x4e95ae05 // usmmla.4s v5, v16, v21
+	WORD $0x4e92ae28 // usmmla.4s v8, v17, v18
+	WORD $0x4e93ae2c // usmmla.4s v12, v17, v19
+	WORD $0x4e94ae29 // usmmla.4s v9, v17, v20
+	WORD $0x4e95ae2d // usmmla.4s v13, v17, v21
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F18, F19)
+	FLDPQ.P 32(R6), (F20, F21)
+	WORD $0x4e92ae02 // usmmla.4s v2, v16, v18
+	WORD $0x4e93ae06 // usmmla.4s v6, v16, v19
+	WORD $0x4e94ae03 // usmmla.4s v3, v16, v20
+	WORD $0x4e95ae07 // usmmla.4s v7, v16, v21
+	WORD $0x4e92ae2a // usmmla.4s v10, v17, v18
+	WORD $0x4e93ae2e // usmmla.4s v14, v17, v19
+	WORD $0x4e94ae2b // usmmla.4s v11, v17, v20
+	WORD $0x4e95ae2f // usmmla.4s v15, v17, v21
+	ADD $-16, R12, R12
+	CMP $1, R12
+	BGE loop23
+	MOVD gap+96(FP), R12
+	ADD R12<<0, R8, R8
+	ADD R12<<0, R9, R9
+	ADD R12<<0, R10, R10
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGE loop22
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	WORD $0x4ecc391f // zip1.2d v31, v8, v12
+	WORD $0x4ecc790c // zip2.2d v12, v8, v12
+	VMOV V31.B16, V8.B16
+	WORD $0x4ecd393f // zip1.2d v31, v9, v13
+	WORD $0x4ecd792d // zip2.2d v13, v9, v13
+	VMOV V31.B16, V9.B16
+	WORD $0x4ece395f // zip1.2d v31, v10, v14
+	WORD $0x4ece794e // zip2.2d v14, v10, v14
+	VMOV V31.B16, V10.B16
+	WORD $0x4ecf397f // zip1.2d v31, v11, v15
+	WORD $0x4ecf796f // zip2.2d v15, v11, v15
+	VMOV V31.B16, V11.B16
+	FMOVS scale+120(FP), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS offset+124(FP), F13
+	VDUP V13.S[0], V13.S4
+	FMOVQ 0(R6), F14
+	FMOVQ 64(R6), F15
+	FMOVQ 128(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc1f // fmla.4s v31, v0, v14
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc9f // fmla.4s v31, v4, v14
+	VMOV V31.B16, V4.B16
+	WORD $0x4e21d908 // scvtf.4s v8, v8
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd1f // fmla.4s v31, v8, v14
+	VMOV V31.B16, V8.B16
+	FMOVQ 16(R6), F14
+	FMOVQ 80(R6), F15
+	FMOVQ 144(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc3f // fmla.4s v31, v1, v14
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccbf // fmla.4s v31, v5, v14
+	VMOV V31.B16, V5.B16
+	WORD $0x4e21d929 // scvtf.4s v9, v9
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd3f // fmla.4s v31, v9, v14
+	VMOV V31.B16, V9.B16
+	FMOVQ 32(R6), F14
+	FMOVQ 96(R6), F15
+	FMOVQ 160(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc5f // fmla.4s v31, v2, v14
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccdf // fmla.4s v31, v6, v14
+	VMOV V31.B16, V6.B16
+	WORD $0x4e21d94a // scvtf.4s v10, v10
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd5f // fmla.4s v31, v10, v14
+	VMOV V31.B16, V10.B16
+	FMOVQ 48(R6), F14
+	FMOVQ 112(R6), F15
+	FMOVQ 176(R6), F16
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	WORD $0x4e2dcdf0 // fmla.4s v16, v15, v13
+	WORD $0x6e2cddce // fmul.4s v14, v14, v12
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecc7f // fmla.4s v31, v3, v14
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2eccff // fmla.4s v31, v7, v14
+	VMOV V31.B16, V7.B16
+	WORD $0x4e21d96b // scvtf.4s v11, v11
+	VMOV V16.B16, V31.B16
+	WORD $0x4e2ecd7f // fmla.4s v31, v11, v14
+	VMOV V31.B16, V11.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F12
+	VDUP V12.S[0], V12.S4
+	CMP $0, R8
+	BEQ store24
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd400 // fadd.4s v0, v0, v13
+	WORD $0x4e2ed421 // fadd.4s v1, v1, v14
+	WORD $0x4e2fd442 // fadd.4s v2, v2, v15
+	WORD $0x4e30d463 // fadd.4s v3, v3, v16
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd484 // fadd.4s v4, v4, v13
+	WORD $0x4e2ed4a5 // fadd.4s v5, v5, v14
+	WORD $0x4e2fd4c6 // fadd.4s v6, v6, v15
+	WORD $0x4e30d4e7 // fadd.4s v7, v7, v16
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	WORD $0x4e2dd508 // fadd.4s v8, v8, v13
+	WORD $0x4e2ed529 // fadd.4s v9, v9, v14
+	WORD $0x4e2fd54a // fadd.4s v10, v10, v15
+	WORD $0x4e30d56b // fadd.4s v11, v11, v16
+	ADD R3<<2, R8, R8
+
+store24:
+	ADD $0, R7, R8
+	WORD $0x4e2cf400 // fmax.4s v0, v0, v12
+	WORD $0x4e2cf421 // fmax.4s v1, v1, v12
+	WORD $0x4e2cf442 // fmax.4s v2, v2, v12
+	WORD $0x4e2cf463 // fmax.4s v3, v3, v12
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e2cf484 // fmax.4s v4, v4, v12
+	WORD $0x4e2cf4a5 // fmax.4s v5, v5, v12
+	WORD $0x4e2cf4c6 // fmax.4s v6, v6, v12
+	WORD $0x4e2cf4e7 // fmax.4s v7, v7, v12
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e2cf508 // fmax.4s v8, v8, v12
+	WORD $0x4e2cf529 // fmax.4s v9, v9, v12
+	WORD $0x4e2cf54a // fmax.4s v10, v10, v12
+	WORD $0x4e2cf56b // fmax.4s v11, v11, v12
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	FMOVQ F11, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel21
+	B done
+
+fewer20:
+
+rows25:
+	CMP $2, R2
+	BLT fewer26
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel27:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	ADD $0, R1, R8
+	ADD R4<<0, R8, R9
+	MOVD taps+88(FP), R10
+
+loop28:
+	MOVD depth+80(FP), R11
+
+loop29:
+	VLD1R.P 8(R8), [V8.D2]
+	VLD1.P 8(R9), V8.D[1]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F9, F10)
+	FLDPQ.P 32(R6), (F11, F12)
+	WORD $0x4e89ad00 // usmmla.4s v0, v8, v9
+	WORD $0x4e8aad04 // usmmla.4s v4, v8, v10
+	WORD $0x4e8bad01 // usmmla.4s v1, v8, v11
+	WORD $0x4e8cad05 // usmmla.4s v5, v8, v12
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F9, F10)
+	FLDPQ.P 32(R6), (F11, F12)
+	WORD $0x4e89ad02 // usmmla.4s v2, v8, v9
+	WORD $0x4e8aad06 // usmmla.4s v6, v8, v10
+	WORD $0x4e8bad03 // usmmla.4s v3, v8, v11
+	WORD $0x4e8cad07 // usmmla.4s v7, v8, v12
+	VLD1R.P 8(R8), [V8.D2]
+	VLD1.P 8(R9), V8.D[1]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F9, F10)
+	FLDPQ.P 32(R6), (F11, F12)
+	WORD $0x4e89ad00 // usmmla.4s v0, v8, v9
+	WORD $0x4e8aad04 // usmmla.4s v4, v8, v10
+	WORD $0x4e8bad01 // usmmla.4s v1, v8, v11
+	WORD $0x4e8cad05 // usmmla.4s v5, v8, v12
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F9, F10)
+	FLDPQ.P 32(R6), (F11, F12)
+	WORD $0x4e89ad02 // usmmla.4s v2, v8, v9
+	WORD $0x4e8aad06 // usmmla.4s v6, v8, v10
+	WORD $0x4e8bad03 // usmmla.4s v3, v8, v11
+	WORD $0x4e8cad07 // usmmla.4s v7, v8, v12
+	ADD $-16, R11, R11
+	CMP $1, R11
+	BGE loop29
+	MOVD gap+96(FP), R11
+	ADD R11<<0, R8, R8
+	ADD R11<<0, R9, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGE loop28
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	FMOVS scale+120(FP), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS offset+124(FP), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 0(R6), F10
+	FMOVQ 64(R6), F11
+	FMOVQ 128(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc1f // fmla.4s v31, v0, v10
+	VMOV V31.B16, V0.B16
+	WORD $0x4e21d884 // scvtf.4s v4, v4
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc9f // fmla.4s v31, v4, v10
+	VMOV V31.B16, V4.B16
+	FMOVQ 16(R6), F10
+	FMOVQ 80(R6), F11
+	FMOVQ 144(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc3f // fmla.4s v31, v1, v10
+	VMOV V31.B16, V1.B16
+	WORD $0x4e21d8a5 // scvtf.4s v5, v5
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accbf // fmla.4s v31, v5, v10
+	VMOV V31.B16, V5.B16
+	FMOVQ 32(R6), F10
+	FMOVQ 96(R6), F11
+	FMOVQ 160(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc5f // fmla.4s v31, v2, v10
+	VMOV V31.B16, V2.B16
+	WORD $0x4e21d8c6 // scvtf.4s v6, v6
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accdf // fmla.4s v31, v6, v10
+	VMOV V31.B16, V6.B16
+	FMOVQ 48(R6), F10
+	FMOVQ 112(R6), F11
+	FMOVQ 176(R6), F12
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x4e29cd6c // fmla.4s v12, v11, v9
+	WORD $0x6e28dd4a // fmul.4s v10, v10, v8
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2acc7f // fmla.4s v31, v3, v10
+	VMOV V31.B16, V3.B16
+	WORD $0x4e21d8e7 // scvtf.4s v7, v7
+	VMOV V12.B16, V31.B16
+	WORD $0x4e2accff // fmla.4s v31, v7, v10
+	VMOV V31.B16, V7.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F8
+	VDUP V8.S[0], V8.S4
+	CMP $0, R8
+	BEQ store30
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29d400 // fadd.4s v0, v0, v9
+	WORD $0x4e2ad421 // fadd.4s v1, v1, v10
+	WORD $0x4e2bd442 // fadd.4s v2, v2, v11
+	WORD $0x4e2cd463 // fadd.4s v3, v3, v12
+	ADD R3<<2, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29d484 // fadd.4s v4, v4, v9
+	WORD $0x4e2ad4a5 // fadd.4s v5, v5, v10
+	WORD $0x4e2bd4c6 // fadd.4s v6, v6, v11
+	WORD $0x4e2cd4e7 // fadd.4s v7, v7, v12
+	ADD R3<<2, R8, R8
+
+store30:
+	ADD $0, R7, R8
+	WORD $0x4e28f400 // fmax.4s v0, v0, v8
+	WORD $0x4e28f421 // fmax.4s v1, v1, v8
+	WORD $0x4e28f442 // fmax.4s v2, v2, v8
+	WORD $0x4e28f463 // fmax.4s v3, v3, v8
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	WORD $0x4e28f484 // fmax.4s v4, v4, v8
+	WORD $0x4e28f4a5 // fmax.4s v5, v5, v8
+	WORD $0x4e28f4c6 // fmax.4s v6, v6, v8
+	WORD $0x4e28f4e7 // fmax.4s v7, v7, v8
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
+	BLO panel27
+	B done
+
+fewer26:
+
+rows31:
+	CMP $1, R2
+	BLT fewer32
+	MOVD matrix_base+48(FP), R6
+	ADD $0, R0, R7
+
+panel33:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	ADD $0, R1, R8
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD taps+88(FP), R9
+
+loop34:
+	MOVD depth+80(FP), R10
+
+loop35:
+	VLD1R.P 8(R8), [V8.D2]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F9, F10)
+	FLDPQ.P 32(R6), (F11, F12)
+	WORD $0x4e89ad00 // usmmla.4s v0, v8, v9
+	WORD $0x4e8aad04 // usmmla.4s v4, v8, v10
+	WORD $0x4e8bad01 // usmmla.4s v1, v8, v11
+	WORD $0x4e8cad05 // usmmla.4s v5, v8, v12
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F9, F10)
+	FLDPQ.P 32(R6), (F11, F12)
+	WORD $0x4e89ad02 // usmmla.4s v2, v8, v9
+	WORD $0x4e8aad06 // usmmla.4s v6, v8, v10
+	WORD $0x4e8bad03 // usmmla.4s v3, v8, v11
+	WORD $0x4e8cad07 // usmmla.4s v7, v8, v12
+	VLD1R.P 8(R8), [V8.D2]
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F9, F10)
+	FLDPQ.P 32(R6), (F11, F12)
+	WORD $0x4e89ad00 // usmmla.4s v0, v8, v9
+	WORD $0x4e8aad04 // usmmla.4s v4, v8, v10
+	WORD $0x4e8bad01 // usmmla.4s v1, v8, v11
+	WORD $0x4e8cad05 // usmmla.4s v5, v8, v12
+	PRFM 2048(R6), PLDL1KEEP
+	FLDPQ.P 32(R6), (F9, F10)
+	FLDPQ.P 32(R6), (F11, F12)
+	WORD $0x4e89ad02 // usmmla.4s v2, v8, v9
+	WORD $0x4e8aad06 // usmmla.4s v6, v8, v10
+	WORD $0x4e8bad03 // usmmla.4s v3, v8, v11
+	WORD $0x4e8cad07 // usmmla.4s v7, v8, v12
+	ADD $-16, R10, R10
+	CMP $1, R10
+	BGE loop35
+	MOVD gap+96(FP), R10
+	ADD R10<<0, R8, R8
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGE loop34
+	WORD $0x4ec4381f // zip1.2d v31, v0, v4
+	WORD $0x4ec47804 // zip2.2d v4, v0, v4
+	VMOV V31.B16, V0.B16
+	WORD $0x4ec5383f // zip1.2d v31, v1, v5
+	WORD $0x4ec57825 // zip2.2d v5, v1, v5
+	VMOV V31.B16, V1.B16
+	WORD $0x4ec6385f // zip1.2d v31, v2, v6
+	WORD $0x4ec67846 // zip2.2d v6, v2, v6
+	VMOV V31.B16, V2.B16
+	WORD $0x4ec7387f // zip1.2d v31, v3, v7
+	WORD $0x4ec77867 // zip2.2d v7, v3, v7
+	VMOV V31.B16, V3.B16
+	FMOVS scale+120(FP), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS offset+124(FP), F5
+	VDUP V5.S[0], V5.S4
+	FMOVQ 0(R6), F6
+	FMOVQ 64(R6), F7
+	FMOVQ 128(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc1f // fmla.4s v31, v0, v6
+	VMOV V31.B16, V0.B16
+	FMOVQ 16(R6), F6
+	FMOVQ 80(R6), F7
+	FMOVQ 144(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc3f // fmla.4s v31, v1, v6
+	VMOV V31.B16, V1.B16
+	FMOVQ 32(R6), F6
+	FMOVQ 96(R6), F7
+	FMOVQ 160(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc5f // fmla.4s v31, v2, v6
+	VMOV V31.B16, V2.B16
+	FMOVQ 48(R6), F6
+	FMOVQ 112(R6), F7
+	FMOVQ 176(R6), F8
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	WORD $0x4e25cce8 // fmla.4s v8, v7, v5
+	WORD $0x6e24dcc6 // fmul.4s v6, v6, v4
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	VMOV V8.B16, V31.B16
+	WORD $0x4e26cc7f // fmla.4s v31, v3, v6
+	VMOV V31.B16, V3.B16
+	ADD $192, R6, R6
+	MOVBU accumulate+132(FP), R8
+	FMOVS floor+128(FP), F4
+	VDUP V4.S[0], V4.S4
+	CMP $0, R8
+	BEQ store36
+	ADD $0, R7, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	WORD $0x4e25d400 // fadd.4s v0, v0, v5
+	WORD $0x4e26d421 // fadd.4s v1, v1, v6
+	WORD $0x4e27d442 // fadd.4s v2, v2, v7
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	ADD R3<<2, R8, R8
+
+store36:
+	ADD $0, R7, R8
+	WORD $0x4e24f400 // fmax.4s v0, v0, v4
+	WORD $0x4e24f421 // fmax.4s v1, v1, v4
+	WORD $0x4e24f442 // fmax.4s v2, v2, v4
+	WORD $0x4e24f463 // fmax.4s v3, v3, v4
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	FMOVQ F3, 48(R8)
+	ADD R3<<2, R8, R8
+	ADD $64, R7, R7
+	CMP R5, R6
 	BLO panel33
 	B done
 

@@ -14,6 +14,7 @@ func plainKernels() *Kernels {
 			norm: plainNorm, gelu: plainGELU, add: plainAdd, affine: plainAffine,
 			maximum: plainMaximum, exp: plainExp, rotate: plainRotate, softmax: plainSoftmax,
 			transpose: plainTranspose, dotRows: plainDotRows, mixRows: plainMixRows,
+			activate: plainActivate, moments: plainMoments, pool: plainPool, cells: plainCells, sinc: plainSinc,
 		},
 	}
 }

@@ -7,11 +7,11 @@ type plainLayout struct{ width, span, group int }
 
 func (l plainLayout) format() *Format {
 	if l.span == 0 {
-		return &Format{Width: l.width, Rows: 1, multiply: l.multiplyFloats}
+		return &Format{Width: l.width, Rows: 1, multiply: l.multiplyFloats, convolve: l.convolve}
 	}
 	return &Format{
 		Width: l.width, Rows: 1, Span: l.span, group: l.group,
-		multiply: l.multiplyBytes, quantizeRow: plainQuantizeRow, quantizePanel: l.quantizePanel,
+		multiply: l.multiplyBytes, convolve: l.convolve, quantizeRow: plainQuantizeRow, quantizePanel: l.quantizePanel,
 	}
 }
 

@@ -44,6 +44,13 @@ type elementwise struct {
 	softmax   func(dst []byte, x []float32, stride int) float32
 	dotRows   func(dst, query, table []float32, starts []int)
 	mixRows   func(dst, weights, table []float32, starts []int)
+
+	// These have their twins in plain_layers.go.
+	activate func(dst, x, gain, shift []float32, rows, dstStride, stride int, slope float32)
+	moments  func(sums, squares, centre, x []float32, rows, stride int)
+	pool     func(dst, x []float32, width int)
+	cells    func(hidden, cells, gates []float32)
+	sinc     func(dst, x, filters []float32, half int)
 }
 
 // Available returns the kernels that this processor runs, fastest first.
