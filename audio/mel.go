@@ -24,7 +24,7 @@ func LogMel(dst, samples []float32, bands int) (peak float32) {
 	peak = silentPower
 	var powers [lanes]float32
 	for first, frames := 0, len(dst)/bands; first < frames; first += lanes {
-		spectra.transform(samples[min(first*frameHop, len(samples)):])
+		spectra.transform(melPlan(), samples[min(first*frameHop, len(samples)):])
 		for band := range bank {
 			bank[band].Apply(&powers, spectra.power[:])
 			for lane, power := range powers[:min(lanes, frames-first)] {

@@ -10,32 +10,33 @@ import (
 const (
 	frameSize = 400
 	frameHop  = 160
-	radix     = 20 // frameSize is radix²
 	lanes     = vector.Lanes
 
 	// A batch of frames spans this many hops, rounded up to a whole vector.
 	batchHops = lanes + 8
+	// batchSpan is how many samples it reads.
+	batchSpan = (lanes-1)*frameHop + frameSize
+	offsetRow = frameHop * batchHops
 )
 
 // spectra takes the power spectra of a batch of frames, one in each vector lane.
 //
-// With n = radix·a + b, bin k is the sum over b of e^(-2πi·bk/400) times a 20-point
-// transform over a, which depends only on the residue of k modulo 20. Both stages
+// With n = radix·a + b, bin k is the sum over b of e^(-2πi·bk/size) times a
+// transform over a, which depends only on the residue of k modulo size/radix. Both stages
 // are fixed sums of rows, with the window and the twiddles in their weights, so the
 // transform needs no shuffles.
 type spectra struct {
 	// byHop is the samples as [frameHop][batchHops], in which the same sample of
-	// successive frames is adjacent.
-	byHop [frameHop * batchHops]float32
+	// successive frames is adjacent. The row at offsetRow follows.
+	byHop [offsetRow + lanes]float32
 	// inner is the first stage's result, in the rows given by innerRow.
-	inner [(radix/2 + 1) * 2 * radix * lanes]float32
-	// power is [MelBins][lanes].
-	power [MelBins * lanes]float32
+	inner [(fbankSize + 2*fbankRadix) * lanes]float32
+	// power is [bins][lanes].
+	power [(fbankSize/2 + 1) * lanes]float32
 }
 
-func (s *spectra) transform(samples []float32) {
+func (s *spectra) transform(plan *transformPlan, samples []float32) {
 	s.load(samples)
-	plan := spectraPlan()
 	for i := range plan.inner {
 		step := &plan.inner[i]
 		step.re.Apply((*[lanes]float32)(s.inner[step.offset:]), s.byHop[:])
@@ -54,15 +55,14 @@ func (s *spectra) transform(samples []float32) {
 }
 
 func (s *spectra) load(samples []float32) {
-	const span = (lanes-1)*frameHop + frameSize
-	if len(samples) < span {
-		clear(s.byHop[:])
+	if len(samples) < batchSpan {
+		clear(s.byHop[:offsetRow])
 	}
-	samples = samples[:min(span, len(samples))]
-	for hop := 0; hop*frameHop < len(samples); hop++ {
-		for i, sample := range samples[hop*frameHop : min((hop+1)*frameHop, len(samples))] {
-			s.byHop[i*batchHops+hop] = sample
-		}
+	samples = samples[:min(batchSpan, len(samples))]
+	hops := len(samples) / frameHop
+	vector.Transpose(s.byHop[:], samples, batchHops, frameHop, hops, frameHop)
+	for i, sample := range samples[hops*frameHop:] {
+		s.byHop[i*batchHops+hops] = sample
 	}
 }
 
@@ -73,58 +73,78 @@ type complexSum struct {
 }
 
 // transformPlan lists each stage's sums, with those that read the same rows together.
-type transformPlan struct{ inner, outer []complexSum }
+type transformPlan struct {
+	// A frame and the zeros after it are size samples, which is radix times residues.
+	size, radix, residues int
+	window                func(n int) float64
+	// centred says that each frame's value in the row at offsetRow is taken from its samples.
+	centred      bool
+	inner, outer []complexSum
+}
 
-var spectraPlan = sync.OnceValue(func() (plan transformPlan) {
+var melPlan = sync.OnceValue(func() *transformPlan {
+	hann := func(n int) float64 { return 0.5 - 0.5*math.Cos(2*math.Pi*float64(n)/frameSize) }
+	return newTransformPlan(frameSize, 20, hann, false)
+})
+
+func newTransformPlan(size, radix int, window func(int) float64, centred bool) *transformPlan {
+	p := &transformPlan{size: size, radix: radix, residues: size / radix, window: window, centred: centred}
 	for b := range radix {
-		for residue := 0; residue <= radix/2; residue++ {
-			plan.inner = append(plan.inner, innerSum(b, residue))
+		for residue := 0; residue <= p.residues/2; residue++ {
+			p.inner = append(p.inner, p.innerSum(b, residue))
 		}
 	}
-	for residue := 0; residue <= radix/2; residue++ {
-		for bin := range MelBins {
-			if bin%radix == residue || bin%radix == radix-residue {
-				plan.outer = append(plan.outer, outerSum(bin, residue))
+	for residue := 0; residue <= p.residues/2; residue++ {
+		for bin := range size/2 + 1 {
+			if bin%p.residues == residue || bin%p.residues == p.residues-residue {
+				p.outer = append(p.outer, p.outerSum(bin, residue))
 			}
 		}
 	}
-	return plan
-})
+	return p
+}
 
 // innerRow is the offset of a first-stage result's real row. The imaginary row follows.
-func innerRow(b, residue int) int { return (residue*radix + b) * 2 * lanes }
+func (p *transformPlan) innerRow(b, residue int) int { return (residue*p.radix + b) * 2 * lanes }
 
-// isReal reports whether a real signal's 20-point transform is real at this residue.
-func isReal(residue int) bool { return residue%(radix/2) == 0 }
+// isReal reports whether a real signal's first stage is real at this residue.
+func (p *transformPlan) isReal(residue int) bool { return residue%(p.residues/2) == 0 }
 
-func innerSum(b, residue int) complexSum {
-	sum := complexSum{offset: innerRow(b, residue)}
-	for a := range radix {
-		n := radix*a + b
-		hann := 0.5 - 0.5*math.Cos(2*math.Pi*float64(n)/frameSize)
-		sin, cos := math.Sincos(-2 * math.Pi * float64(a*residue) / radix)
-		row := n%frameHop*batchHops + n/frameHop
-		sum.re.Add(row, hann*cos)
-		if !isReal(residue) {
-			sum.im.Add(row, hann*sin)
+func (p *transformPlan) innerSum(b, residue int) complexSum {
+	sum := complexSum{offset: p.innerRow(b, residue)}
+	add := func(row int, re, im float64) {
+		sum.re.Add(row, re)
+		if !p.isReal(residue) {
+			sum.im.Add(row, im)
 		}
+	}
+	var re, im float64
+	for a := range frameSize / p.radix {
+		n := p.radix*a + b
+		weight := p.window(n)
+		sin, cos := math.Sincos(-2 * math.Pi * float64(a*residue) / float64(p.residues))
+		add(n%frameHop*batchHops+n/frameHop, weight*cos, weight*sin)
+		re, im = re+weight*cos, im+weight*sin
+	}
+	if p.centred {
+		add(offsetRow, -re, -im)
 	}
 	return sum
 }
 
-func outerSum(bin, residue int) complexSum {
-	// Residues above 10 are the conjugates of those below.
+func (p *transformPlan) outerSum(bin, residue int) complexSum {
+	// The upper residues are the conjugates of the lower.
 	sign := 1.0
-	if bin%radix != residue {
+	if bin%p.residues != residue {
 		sign = -1
 	}
 	sum := complexSum{offset: bin * lanes}
-	for b := range radix {
-		sin, cos := math.Sincos(-2 * math.Pi * float64(b*bin) / frameSize)
-		row := innerRow(b, residue)
+	for b := range p.radix {
+		sin, cos := math.Sincos(-2 * math.Pi * float64(b*bin) / float64(p.size))
+		row := p.innerRow(b, residue)
 		sum.re.Add(row, cos)
 		sum.im.Add(row, sin)
-		if !isReal(residue) {
+		if !p.isReal(residue) {
 			sum.re.Add(row+lanes, -sign*sin)
 			sum.im.Add(row+lanes, sign*cos)
 		}
