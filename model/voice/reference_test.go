@@ -1,0 +1,65 @@
+package voice
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"os"
+	"testing"
+
+	"github.com/nlpodyssey/safetensors"
+
+	"github.com/whisper/whisper/audio"
+	"github.com/whisper/whisper/backend/cpu"
+	"github.com/whisper/whisper/internal/testenv"
+)
+
+// conversation is the window of tools/make_voice_reference.py: the sample, a lower voice that cuts in, and digital silence.
+func conversation(t testing.TB) []float32 {
+	samples, window := readAudio(t, testenv.Sample(t, "hello.wav")), make([]float32, WindowSamples)
+	copy(window, samples)
+	for i := range min(len(samples)*3/2, WindowSamples-2*audio.SampleRate) {
+		window[2*audio.SampleRate+i] += samples[i*2/3]
+	}
+	return window
+}
+
+func TestExactMatchesOnnxruntime(t *testing.T) {
+	data, err := os.ReadFile(testenv.Reference(t, "hello-voice.safetensors"))
+	check(t, err)
+	reference, err := safetensors.Deserialize(data)
+	check(t, err)
+	compare := func(t *testing.T, name string, got []float32) {
+		view, _ := reference.Tensor(name)
+		want := make([]float32, len(got))
+		if size, err := binary.Decode(view.Data(), binary.LittleEndian, want); err != nil || size != len(view.Data()) {
+			t.Fatalf("%s has %d values, and the reference %d", name, len(got), len(view.Data())/4)
+		}
+		var worst float64
+		for i := range want {
+			worst = max(worst, math.Abs(float64(got[i]-want[i])))
+		}
+		if t.Logf("%s: greatest difference %.2g", name, worst); !(worst < 2e-4) {
+			t.Fail()
+		}
+	}
+
+	window := conversation(t)
+	bands := audio.Fbank(window)[50*fbankBands:]
+	for _, level := range cpu.Levels() {
+		t.Run(level, func(t *testing.T) {
+			segmenter, printer := load(t, Options{Kernels: level, Exact: true})
+			var got []float32
+			for _, frame := range segmenter.Classes([][]float32{window})[0] {
+				got = append(got, frame[:]...)
+			}
+			compare(t, "classes", got)
+			for _, frames := range []int{12, 201, 31, 948, 200, 333} {
+				if level != "go" || frames <= 201 { // which is slow
+					voice := printer.Print(bands[:frames*fbankBands])
+					compare(t, fmt.Sprint("print.", frames), voice[:])
+				}
+			}
+		})
+	}
+}
