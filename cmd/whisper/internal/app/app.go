@@ -54,6 +54,8 @@ type App struct {
 	options Options
 	lock    io.Closer
 	token   string
+	// address is the page's. Run sets it.
+	address string
 	// ctx ends the work that outlives a request, and work counts it. Run sets ctx.
 	ctx   context.Context
 	work  sync.WaitGroup
@@ -110,16 +112,16 @@ func (a *App) Run(ctx context.Context, listener net.Listener, ready func(address
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	a.ctx = ctx
-	address := fmt.Sprintf("http://%s/%s/", listener.Addr(), a.token)
+	a.address = fmt.Sprintf("http://%s/%s/", listener.Addr(), a.token)
 	addressFile := filepath.Join(a.options.Library, addressName)
-	if err := writeFile(addressFile, []byte(address)); err != nil {
+	if err := writeFile(addressFile, []byte(a.address)); err != nil {
 		return err
 	}
 	defer os.Remove(addressFile) //nolint:errcheck // it is only read while the lock is held
 	a.openPostbox(ctx, listener.Addr())
 	a.change(a.loadModel)
 	a.work.Go(func() { a.workQueue(ctx) })
-	a.work.Go(func() { ready(address) })
+	a.work.Go(func() { ready(a.address) })
 	if a.options.Linger > 0 {
 		a.work.Go(func() { a.stopWhenIdle(ctx, stop) })
 	}
@@ -169,7 +171,7 @@ func (a *App) stopWhenIdle(ctx context.Context, stop func()) {
 		case <-ticker.C:
 		}
 		a.mutex.Lock()
-		if a.watched || a.watchers > 0 || a.settings.Model != "" && a.countActive() > 0 {
+		if a.watched || a.watchers > 0 || !a.lacksModel() && a.countActive() > 0 {
 			idle = -1
 		}
 		a.watched = false

@@ -183,7 +183,8 @@ func TestWorkSurvivesCancellingAndRestarts(t *testing.T) {
 	expect(t, model.closed.Load(), 1)
 
 	s = start(t, optionsFor(t, library, model))
-	s.reach(cancelled, 0)
+	s.reach(cancelled, 1)
+	expect(t, strings.Contains(s.call("GET", item+"/segments", "", 200), "One two."), true)
 	s.call("POST", item+"/resume", "", 200)
 	s.reach(running, 1)
 	s.stop()
@@ -230,6 +231,19 @@ func TestPlayerFilesAndDeletingARunningItem(t *testing.T) {
 	s.call("GET", item+"/media", "", 404)
 	_, err := os.Stat(dir)
 	expect(t, errors.Is(err, os.ErrNotExist), true)
+}
+
+func TestOnlyTheSoundsLastPlayedStayDecoded(t *testing.T) {
+	s := start(t, optionsFor(t, t.TempDir(), newScripted(true)))
+	first := s.upload("first.wav")
+	for range keptSounds + 1 {
+		s.call("GET", first+"/decoded", "", 200)
+		s.call("GET", s.upload("talk.wav")+"/decoded", "", 200)
+	}
+	kept, err := filepath.Glob(filepath.Join(s.options.Library, "*", decodedName))
+	check(t, err)
+	expect(t, len(kept), keptSounds)
+	expect(t, strings.Contains(fmt.Sprint(kept), strings.TrimPrefix(first, "items/")), true)
 }
 
 func TestRecordingOutlivesItsLiveText(t *testing.T) {

@@ -3,16 +3,15 @@ package app
 import (
 	"bytes"
 	"cmp"
-	"mime"
 	"net/http"
-	"regexp"
+	"net/url"
+	"path"
+	"strings"
 
+	"github.com/whisper/whisper/cmd/whisper/internal/job"
 	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
 	"github.com/whisper/whisper/transcript"
 )
-
-// mediaExtension matches the end of a recording's name, but not that of "Call with Dr. Lee".
-var mediaExtension = regexp.MustCompile(`(.)\.[A-Za-z][A-Za-z0-9]{1,3}$|(.)\.3gp$`)
 
 func (a *App) export(w http.ResponseWriter, r *http.Request, it *item) error {
 	format, formatErr := transcript.ParseFormat(r.PathValue("format"))
@@ -30,9 +29,13 @@ func (a *App) export(w http.ResponseWriter, r *http.Request, it *item) error {
 		return err
 	}
 	a.mutex.Lock()
-	name := mediaExtension.ReplaceAllString(it.Name, "$1$2") + "." + string(format)
+	name := it.Name
 	a.mutex.Unlock()
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	if job.HasMediaExtension(name) {
+		name = cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name)
+	}
+	name += "." + string(format)
+	w.Header().Set("Content-Disposition", "attachment; filename*=utf-8''"+strings.ReplaceAll(url.QueryEscape(name), "+", "%20"))
 	w.Header().Set("Content-Type", "application/octet-stream")
 	if format == transcript.VTT {
 		w.Header().Set("Content-Type", "text/vtt; charset=utf-8") // for the player's track

@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/whisper/whisper/audio"
+	"github.com/whisper/whisper/cmd/whisper/internal/job"
 	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
 )
 
@@ -73,6 +75,15 @@ func (a *App) postItem(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, map[string]string{"id": it.ID})
 }
 
+// recognize says whether a file in a folder is a recording, given its name and its first bytes.
+func recognize(w http.ResponseWriter, r *http.Request) error {
+	head, err := io.ReadAll(r.Body)
+	if err != nil {
+		return err
+	}
+	return reply(w, job.HasMediaExtension(r.URL.Query().Get("name")) || audio.Recognize(head))
+}
+
 // update alters an item and stores it, unless alter fails.
 func (a *App) update(it *item, alter func() error) (err error) {
 	a.change(func() {
@@ -127,7 +138,7 @@ func (a *App) cancel(_ http.ResponseWriter, _ *http.Request, it *item) error {
 			return err
 		}
 		it.stop()
-		return nil
+		return it.keepUnfinished()
 	})
 }
 

@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,6 +27,7 @@ const (
 	recordName     = "item.json"
 	mediaName      = "media"
 	transcriptName = "transcript.json"
+	unfinishedName = "unfinished.json"
 )
 
 // A state is where an item is on its way to a transcript.
@@ -107,6 +110,17 @@ func (it *item) restart(next state) {
 	it.record = record{Version: libraryVersion, Name: it.Name, Added: it.Added, State: next, Notices: it.Notices, Displaced: it.Displaced, Continues: it.Continues}
 	it.Share, it.SecondsLeft, it.text, it.edited = -1, -1, nil, nil
 	it.Run++
+}
+
+// keepUnfinished stores the text so far of an item that was cancelled or failed, and removes that of any other.
+func (it *item) keepUnfinished() error {
+	if len(it.text) > 0 && (it.State == cancelled || it.State == failed) {
+		return writeJSON(it.path(unfinishedName), it.text)
+	}
+	if err := os.Remove(it.path(unfinishedName)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func (it *item) addText(segment transcript.Segment) {

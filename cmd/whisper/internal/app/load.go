@@ -62,7 +62,10 @@ func (it *item) load() error {
 	switch it.State {
 	case done:
 	case cancelled, failed:
-		it.Segments = 0
+		if readJSON(it.path(unfinishedName), &it.text) != nil {
+			it.text = nil // resuming makes it again
+		}
+		it.Segments = len(it.text)
 	case queued, running, recording:
 		it.restart(queued)
 	default:

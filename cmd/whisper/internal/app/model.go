@@ -1,22 +1,14 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/cmd/whisper/internal/job"
-	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
 	"github.com/whisper/whisper/models"
-	"github.com/whisper/whisper/tokenizer"
-	"github.com/whisper/whisper/transcript"
 )
 
 // Model is what the app needs of a *whisper.Model.
@@ -25,122 +17,6 @@ type Model interface {
 	NewStream(context.Context, whisper.StreamOptions) (*whisper.Stream, error)
 	Err() error
 	Close() error
-}
-
-// settings apply to each item from the time that it starts. Without a model, the queue waits.
-type settings struct {
-	Version   int    `json:"version"`
-	Model     string `json:"model"`
-	Language  string `json:"language"`
-	Translate bool   `json:"translate"`
-	// Vocabulary is names and terms as they were typed, one a line.
-	Vocabulary string `json:"vocabulary"`
-}
-
-func (s settings) request() (whisper.Request, error) {
-	terms, err := transcript.ReadVocabulary(strings.NewReader(s.Vocabulary))
-	if err != nil {
-		return whisper.Request{}, fmt.Errorf("names and terms: %w", err)
-	}
-	return whisper.Request{Languages: strings.Fields(s.Language), Translate: s.Translate, Vocabulary: terms, WordTimes: true}, nil
-}
-
-func (a *App) settingsPath() string { return filepath.Join(a.options.Library, settingsName) }
-
-// loadSettings leaves the choice to the user again if the stored one is damaged.
-func (a *App) loadSettings() error {
-	switch err := readJSON(a.settingsPath(), &a.settings); {
-	case errors.Is(err, errDamaged):
-		a.settings, a.settingsLost = settings{}, fmt.Sprint("Choose the settings again: ", err)
-		a.options.Notice(err.Error())
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return err
-	}
-	a.settings.Model = cmp.Or(a.options.Model, a.settings.Model)
-	return nil
-}
-
-func (a *App) putSettings(_ http.ResponseWriter, r *http.Request) error {
-	var next settings
-	if err := decode(r, &next); err != nil {
-		return err
-	}
-	offers, err := a.offers()
-	if err != nil {
-		return err
-	}
-	at := slices.IndexFunc(offers, func(o offer) bool { return o.Name == next.Model })
-	switch _, unknown := tokenizer.ParseLanguage(next.Language); {
-	case at < 0:
-		return webcheck.Refuse(http.StatusBadRequest, "the model %q is not on offer", next.Model)
-	case next.Translate && !offers[at].Translates:
-		return webcheck.Refuse(http.StatusBadRequest, "%s cannot translate", next.Model)
-	case next.Language != "" && unknown != nil:
-		return webcheck.Refuse(http.StatusBadRequest, "%v", unknown)
-	}
-	if _, err := next.request(); err != nil {
-		return webcheck.Refuse(http.StatusBadRequest, "%v", err)
-	}
-	next.Version = libraryVersion
-	a.change(func() {
-		if err = writeJSON(a.settingsPath(), next); err == nil {
-			a.settings, a.settingsLost = next, ""
-			a.loadModel()
-		}
-	})
-	return err
-}
-
-// offer is a model that the page may name.
-type offer struct {
-	Name        string `json:"name"`
-	Bytes       int64  `json:"bytes"`
-	Installed   bool   `json:"installed"`
-	Translates  bool   `json:"translates"`
-	Recommended bool   `json:"recommended"`
-}
-
-// offers lists OpenAI's current models, every other that is on this machine, and the one in use.
-func (a *App) offers() ([]offer, error) {
-	installed, err := models.List()
-	if err != nil {
-		return nil, err
-	}
-	names := []string{"tiny", "base", "small", "medium", "turbo", "large-v3"}
-	for _, local := range installed {
-		names = append(names, local.Name)
-	}
-	a.mutex.Lock()
-	names = append(names, a.options.Model, a.settings.Model)
-	passedOver := a.model != nil && a.model.model != nil && a.model.model.Info().PassedOver != nil
-	a.mutex.Unlock()
-	recommended := a.options.Recommend(passedOver)
-	names = append(names, recommended)
-	var offers []offer
-	for i, name := range names {
-		if name == "" || slices.Index(names, name) < i {
-			continue
-		}
-		entry, known := models.Lookup(name)
-		offers = append(offers, offer{
-			Name: name, Bytes: entry.Bytes, Translates: entry.Translates || !known, Recommended: name == recommended,
-			Installed: !known || slices.ContainsFunc(installed, func(local models.Local) bool { return local.Name == entry.Name }),
-		})
-	}
-	return offers, nil
-}
-
-func (a *App) getChoices(w http.ResponseWriter, _ *http.Request) error {
-	offers, err := a.offers()
-	if err != nil {
-		return err
-	}
-	var languages []map[string]string
-	byName := func(x, y tokenizer.Language) int { return cmp.Compare(x.Name, y.Name) }
-	for _, language := range slices.SortedFunc(slices.Values(tokenizer.Languages()), byName) {
-		languages = append(languages, map[string]string{"code": language.Code, "name": language.Name})
-	}
-	return reply(w, map[string]any{"models": offers, "languages": languages})
 }
 
 // loadedModel is a model from the time that it is asked for. The App's mutex protects its fields.
@@ -177,6 +53,9 @@ func (a *App) loadModel() {
 				a.change(func() { loaded.download = &download{loaded.name, progress.Done, progress.Total} })
 			}
 		})
+		if err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("the download of %s was cancelled", loaded.name)
+		}
 		if err != nil {
 			a.change(func() { loaded.err, loaded.download = err, nil })
 			return
@@ -216,7 +95,7 @@ func (a *App) useModel(ctx context.Context, use func(Model, whisper.Request) err
 	}
 	defer a.change(func() { loaded.users-- })
 	if unusable != nil {
-		return unusable
+		return fmt.Errorf("%w: %w", errUnloaded, unusable)
 	}
 	request, err := chosen.request()
 	if err != nil {
@@ -229,4 +108,27 @@ func (a *App) useModel(ctx context.Context, use func(Model, whisper.Request) err
 		}
 	}
 	return err
+}
+
+// errUnloaded is matched by useModel's error if the model could not be had, which is no fault of the item's.
+var errUnloaded = errors.New("the model is not loaded")
+
+// lacksModel reports whether the queue must wait for the user to choose a model, or to try again. The mutex is held.
+func (a *App) lacksModel() bool {
+	return a.settings.Model == "" || a.model != nil && a.model.model == nil && a.model.err != nil
+}
+
+func (a *App) retryModel(http.ResponseWriter, *http.Request) error {
+	a.change(a.loadModel)
+	return nil
+}
+
+// cancelModel stops a download. The next try carries on with what has come.
+func (a *App) cancelModel(http.ResponseWriter, *http.Request) error {
+	a.change(func() {
+		if loaded := a.model; loaded != nil && loaded.model == nil {
+			loaded.retire()
+		}
+	})
+	return nil
 }

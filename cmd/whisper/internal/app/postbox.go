@@ -23,7 +23,8 @@ import (
 
 // A page keeps the edits and the sound that are not yet in the library in the browser's storage, as
 // letters. That storage belongs to the page's port, and the token dies with the program. So each
-// launch also listens on the ports of the last few, where it takes letters and gives nothing.
+// launch also listens on the ports of the last few, where it takes letters. It gives only its own
+// address, sealed for the page that asks.
 //
 // The page itself never returns to an old port: whoever held it meanwhile may have left a service
 // worker there, which would see the token. For the same reason letters are sealed, with a key that
@@ -31,6 +32,8 @@ import (
 
 // keptLaunches is how many launches' letters are taken. Only one that showed a page counts.
 const keptLaunches = 8
+
+const keySize = 32
 
 // pastLaunch is what it takes to get a launch's letters.
 type pastLaunch struct {
@@ -60,6 +63,8 @@ type letter struct {
 	Edits    []edit    `json:"edits"`
 	Renaming *renaming `json:"renaming"`
 	Sound    *piece    `json:"sound"`
+	// Follow asks for this launch's address in place of the receipt.
+	Follow bool `json:"follow"`
 }
 
 func (a *App) launchesPath() string { return filepath.Join(a.options.Library, launchesName) }
@@ -72,13 +77,13 @@ func (a *App) loadLaunches() error {
 		return err
 	}
 	a.post.stored.Version = libraryVersion
-	a.post.stored.Launches = slices.DeleteFunc(a.post.stored.Launches, func(l *pastLaunch) bool { return l == nil })
+	a.post.stored.Launches = slices.DeleteFunc(a.post.stored.Launches, func(l *pastLaunch) bool { return l == nil || len(l.Key) != keySize })
 	return nil
 }
 
 // openPostbox listens on the earlier launches' ports. One that is in use waits for the next launch.
 func (a *App) openPostbox(ctx context.Context, own net.Addr) {
-	a.post.own = &pastLaunch{Key: make([]byte, 32)}
+	a.post.own = &pastLaunch{Key: make([]byte, keySize)}
 	_, _ = rand.Read(a.post.own.Key) // it never fails
 	if address, ok := own.(*net.TCPAddr); ok && !a.options.FixedPort {
 		a.post.own.Port = address.Port
@@ -155,6 +160,9 @@ func (a *App) postLetter(w http.ResponseWriter, r *http.Request) error {
 	switch err = json.Unmarshal(head, &l); {
 	case err != nil:
 		return webcheck.Refuse(http.StatusBadRequest, "the letter is malformed")
+	case l.Follow:
+		_, err = w.Write(sender.cipher().Seal(nil, nil, []byte(l.Receipt+" "+a.address), nil))
+		return err
 	case l.Sound != nil:
 		err = a.splice(*l.Sound, sound)
 	case !slices.Contains(sender.Taken, l.Receipt):
@@ -167,15 +175,17 @@ func (a *App) postLetter(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// unseal opens AES-GCM, with the nonce first, under the key of whichever launch sealed it.
+// cipher is AES-GCM, with the nonce first.
+func (l *pastLaunch) cipher() cipher.AEAD {
+	block, _ := aes.NewCipher(l.Key) // it fails only for a key of another size
+	gcm, _ := cipher.NewGCMWithRandomNonce(block)
+	return gcm
+}
+
+// unseal opens a letter under the key of whichever launch sealed it.
 func (p *postbox) unseal(sealed []byte) (*pastLaunch, []byte) {
 	for _, sender := range slices.Backward(p.stored.Launches) {
-		block, err := aes.NewCipher(sender.Key)
-		if err != nil {
-			continue
-		}
-		gcm, _ := cipher.NewGCMWithRandomNonce(block) // it fails only for a block that is not AES
-		if content, err := gcm.Open(nil, nil, sealed, nil); err == nil {
+		if content, err := sender.cipher().Open(nil, nil, sealed, nil); err == nil {
 			return sender, content
 		}
 	}

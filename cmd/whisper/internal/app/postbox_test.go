@@ -42,12 +42,13 @@ func fetch(t *testing.T, method, address string, body []byte, status int) string
 	return string(answer)
 }
 
-func TestAnEarlierPortTakesLettersAndGivesNothing(t *testing.T) {
+func TestAnEarlierPortTakesLettersAndGivesNothingOpenly(t *testing.T) {
 	options := optionsFor(t, t.TempDir(), newScripted(true))
 	old := start(t, options)
 	item := old.upload("talk.wav")
 	id := old.reach(done, 2).ID
 	letter := old.sealer()(fmt.Sprintf(`{"receipt":"taken","item":%q,"edits":%s}`, id, editOf("a", 1, " One two.", " Uno two.")))
+	follow := old.sealer()(`{"receipt":"asked","follow":true}`)
 	old.stop()
 
 	s := start(t, options)
@@ -58,6 +59,11 @@ func TestAnEarlierPortTakesLettersAndGivesNothing(t *testing.T) {
 	fetch(t, "POST", old.origin()+"/letters", letter[:len(letter)-1], 403)
 	fetch(t, "POST", old.origin()+"/letters", nil, 403)
 	expect(t, s.call("GET", item+"/export/txt", "", 200), "One two. Three.\n")
+	sealed := fetch(t, "POST", old.origin()+"/letters", follow, 200)
+	expect(t, strings.Contains(sealed, s.token), false)
+	answer, err := old.App.post.own.cipher().Open(nil, nil, []byte(sealed), nil)
+	check(t, err)
+	expect(t, string(answer), "asked "+s.address)
 	expect(t, fetch(t, "POST", old.origin()+"/letters", letter, 200), "taken")
 	expect(t, s.call("GET", item+"/export/txt", "", 200), "Uno two. Three.\n")
 

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ func (a *App) workQueue(ctx context.Context) {
 		var next *item
 		found := a.await(ctx, func() bool {
 			at := slices.IndexFunc(a.items, func(it *item) bool { return it.State == queued && it.interrupt == nil })
-			if at < 0 || a.settings.Model == "" {
+			if at < 0 || a.lacksModel() {
 				return false
 			}
 			next = a.items[at]
@@ -46,14 +47,17 @@ func (a *App) finish(ctx context.Context, it *item, err error) {
 	a.change(func() {
 		it.interrupt, it.Partial = nil, ""
 		switch {
-		case ctx.Err() != nil:
+		case ctx.Err() != nil && (it.State != cancelled || it.removing):
 			return
+		case ctx.Err() != nil:
+		case errors.Is(err, errUnloaded):
+			it.restart(queued)
 		case err != nil:
 			it.State, it.Error = failed, err.Error()
 		default:
 			it.State, it.text = done, nil
 		}
-		if err := it.save(); err != nil {
+		if err := errors.Join(it.keepUnfinished(), it.save()); err != nil {
 			it.State, it.Error = failed, err.Error()
 		}
 	})

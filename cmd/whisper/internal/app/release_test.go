@@ -37,5 +37,5 @@ func TestLibraryOfTheFirstReleaseOpensWhole(t *testing.T) {
 	expect(t, strings.Contains(s.call("GET", item+"/segments", "", 200), `{"word":" Zoë,","start":0.268,"end":0.46,`), true)
 	expect(t, strings.Contains(s.call("GET", "search?query=zoë,", "", 200), edited), true)
 	expect(t, len(s.call("GET", item+"/media", "", 200)), 8281)
-	expect(t, len(s.call("GET", item+"/peaks", "", 200)), 110)
+	expect(t, len(s.call("GET", item+"/peaks", "", 200)), 550)
 }

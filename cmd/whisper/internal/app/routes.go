@@ -47,6 +47,9 @@ func (a *App) routes() *http.ServeMux {
 		"GET /api/state":                         a.getState,
 		"GET /api/choices":                       a.getChoices,
 		"PUT /api/settings":                      a.putSettings,
+		"POST /api/model":                        a.retryModel,
+		"DELETE /api/model":                      a.cancelModel,
+		"POST /api/recognize":                    recognize,
 		"GET /api/search":                        a.search,
 		"POST " + uploadPath:                     a.postItem,
 		"POST /api/recordings":                   a.postRecording,
@@ -61,8 +64,8 @@ func (a *App) routes() *http.ServeMux {
 		"DELETE /api/items/{id}/displaced/{key}": a.onItem(a.dismiss),
 		"GET /api/items/{id}/export/{format}":    a.onItem(a.export),
 		"GET /api/items/{id}/media":              a.onItem(a.reading(getMedia)),
-		"GET /api/items/{id}/decoded":            a.onItem(a.reading(getDecoded)),
-		"GET /api/items/{id}/peaks":              a.onItem(a.reading(getPeaks)),
+		"GET /api/items/{id}/decoded":            a.onItem(a.reading(a.getDecoded)),
+		"GET /api/items/{id}/peaks":              a.onItem(a.reading(a.getPeaks)),
 	} {
 		mux.Handle(pattern, handle)
 	}

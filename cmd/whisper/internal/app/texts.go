@@ -18,7 +18,7 @@ type texts struct {
 	// open is the transcript of the item that was last used, since edits come in bursts.
 	open     *transcript.Transcript
 	openItem *item
-	// plain holds the *item keys and string values that a search has read.
+	// plain holds the *item keys and searchable values that a search has read.
 	plain sync.Map
 }
 
@@ -64,23 +64,23 @@ func (t *texts) get(it *item, alter func([]transcript.Segment) error) (*transcri
 		return nil, err
 	}
 	t.open = &next
-	t.plain.Store(it, next.Text())
+	t.plain.Delete(it)
 	return t.open, nil
 }
 
-func (t *texts) plainText(it *item) (string, error) {
+func (t *texts) searchable(it *item) (searchable, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	text, ok := t.plain.Load(it)
 	if !ok {
 		saved, err := readTranscript(it)
 		if err != nil {
-			return "", err
+			return searchable{}, err
 		}
-		text = saved.Text()
+		text = fold(saved.Text())
 		t.plain.Store(it, text)
 	}
-	return text.(string), nil
+	return text.(searchable), nil
 }
 
 // remove deletes an item's folder, at a time when its transcript is not open.

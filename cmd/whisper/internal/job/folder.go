@@ -92,8 +92,5 @@ func isTranscript(entry fs.DirEntry) bool {
 
 // isRecording reports whether a file's name or its first bytes say that it is audio or video.
 func isRecording(path string) bool {
-	if slices.Contains(mediaExtensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))) {
-		return true
-	}
-	return audio.Recognize(readHead(path))
+	return HasMediaExtension(path) || audio.Recognize(readHead(path))
 }

@@ -1,24 +1,12 @@
 // The app as a user meets it, with the real tiny model.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { cleanUp, clickText, drop, exported, finished, highlighted, newLibrary, picture, sample, saved, scratch, shelve, start } from "./harness.js";
+import { cleanUp, clickText, drop, encode, exported, garden, finished, highlighted, newLibrary, picture, position, sample, saved, scratch, shelve, start } from "./harness.js";
 
 after(cleanUp);
-
-const garden = readFileSync(sample("garden.txt"), "utf8").trim().split("\n");
-const position = (page) => page.locator("#media").evaluate((media) => media.currentTime);
-
-function encode(name, ...args) {
-  execFileSync("ffmpeg", ["-v", "error", ...args, join(scratch, name)]);
-  return join(scratch, name);
-}
 
 test("a dropped file is transcribed, edited, exported and found again after a kill", async (t) => {
   const library = newLibrary();
@@ -108,7 +96,7 @@ test("a transcription is cancelled, resumed and carried on after a kill, and a b
   assert.equal((await again.locator("#rows").textContent()).match(/Saturday/g).length, 4);
 
   await drop(again, sample("garden.txt"));
-  await again.getByText("Try again").waitFor();
+  await again.getByRole("button", { name: "Try again" }).waitFor();
   assert.match(await again.locator("#activity-text").innerText(), /text|audio/);
   await picture(again, "failed");
   await again.click("#delete");
@@ -130,7 +118,7 @@ test("video has its subtitles over it, and they follow find and replace, undo an
   const library = newLibrary();
   shelve(library, "garden.webm", encode("garden.webm", "-f", "lavfi", "-i", "color=teal:320x180:r=2", "-i", sample("garden.mp3"), "-t", "9"), garden);
   const { page } = await start(t, library);
-  const subtitled = (text) => page.waitForFunction((text) => document.querySelector("#media").textTracks[0]?.cues?.[0]?.text.includes(text), text);
+  const subtitled = (text) => page.waitForFunction((text) => document.querySelector("#picture").textTracks[0]?.cues?.[0]?.text.includes(text), text);
   await page.click("#items a");
   await subtitled("The garden");
   await highlighted(page, "doubtful", "old");
@@ -186,32 +174,6 @@ test("three hours of text open whole, and a format that the browser lacks plays"
   const saving = performance.now() - typed;
   assert.equal(JSON.parse(readFileSync(path, "utf8")).segments.at(-1).text, " The end.");
   t.diagnostic(`opened in ${opening.toFixed(0)} ms; frames: median ${frames[60].toFixed(0)} ms, 95th percentile ${frames[114].toFixed(0)} ms; saved in ${saving.toFixed(0)} ms`);
-});
-
-test("the first run shows the model's download, and why it failed", async (t) => {
-  const config = JSON.stringify({ model_type: "whisper" });
-  let refuse = false;
-  const hub = createServer((request, response) => {
-    const weights = request.url.endsWith(".safetensors");
-    if (refuse) return response.writeHead(403).end();
-    // Git's hash of a small file is its tag.
-    const etag = weights ? "0".repeat(64) : createHash("sha1").update(`blob ${config.length}\0${config}`).digest("hex");
-    response.writeHead(200, { "X-Repo-Commit": "1".repeat(40), ETag: `"${etag}"`, "Content-Length": weights ? 151e6 : config.length });
-    return weights && request.method === "GET" ? response.write(Buffer.alloc(40e6)) : response.end(config);
-  }).listen(0, "127.0.0.1");
-  await once(hub, "listening");
-  t.after(() => hub.close().closeAllConnections());
-  const home = newLibrary();
-  const env = { HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`, HF_HUB_CACHE: home, WHISPER_HOME: home, HF_HUB_OFFLINE: "0" };
-  const { page } = await start(t, newLibrary(), { model: "", env });
-  await page.check("#models input[value=tiny]");
-  await page.getByRole("button", { name: /^Download 15\d MB$/ }).click();
-  await page.getByText("Downloading tiny: 40 MB of 151 MB").waitFor();
-  await picture(page, "download");
-  refuse = true;
-  hub.closeAllConnections();
-  await page.locator("#problem", { hasText: "tiny" }).waitFor();
-  await picture(page, "download-failed");
 });
 
 test("a list of names that is refused stays in the dialog, and one that is saved sets the spelling", async (t) => {

@@ -4,7 +4,7 @@
 // PATIENCE is how many seconds a test waits for anything.
 // SCREENSHOTS names a folder that gets a picture of each state, wide and narrow, light and dark.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -33,6 +33,11 @@ export async function cleanUp() {
   await Promise.all(kills.map((kill) => kill())); // a hook that throws skips those after it
   await browser.close();
   rmSync(scratch, { recursive: true });
+}
+
+/** Returns where a model's files are, once they are downloaded. */
+export function modelFolder(name) {
+  return / is in (.*)/.exec(spawnSync(binary, ["models", "pull", name], { encoding: "utf8" }).stderr)[1];
 }
 
 export const newLibrary = () => mkdtempSync(join(scratch, "library-"));
@@ -146,4 +151,38 @@ export async function picture(page, name) {
     await page.emulateMedia({ colorScheme });
     await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${width}.png`) });
   }
+}
+
+export function encode(name, ...args) {
+  execFileSync("ffmpeg", ["-v", "error", ...args, join(scratch, name)]);
+  return join(scratch, name);
+}
+
+export const position = (page) => page.locator("#media").evaluate((media) => media.currentTime);
+export const garden = readFileSync(sample("garden.txt"), "utf8").trim().split("\n");
+export const [first, second] = ["20260101-120000-aaaaaa", "20260101-120000-bbbbbb"];
+export const read = (library, id, name) => JSON.parse(readFileSync(join(library, id, name), "utf8"));
+export const stored = (library, index = 0) => read(library, first, "transcript.json").segments[index].text.trim();
+export const paused = (page) => page.locator("#media").evaluate((media) => media.paused);
+export const row = (page, text) => page.locator(".row p", { hasText: text }).first();
+
+/** Starts the app on two finished items, and opens the first. */
+export async function shelved(t, options) {
+  const library = newLibrary();
+  shelve(library, "first", sample("garden.mp3"), garden, first);
+  shelve(library, "second", sample("hello.wav"), ["Something else."], second);
+  const started = await start(t, library, options);
+  await open(started.page, "first");
+  return { library, ...started };
+}
+
+export async function open(page, name) {
+  await page.locator("#items a", { hasText: name }).click();
+  await page.waitForFunction((name) => document.querySelector("#name").value === name, name);
+  await finished(page);
+}
+
+export async function retype(page, word, text) {
+  await clickText(page, word, 2);
+  await page.keyboard.type(text);
 }

@@ -4,37 +4,9 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { another, cleanUp, clickText, drop, finished, launch, newLibrary, picture, sample, saved, shelve, start, until } from "./harness.js";
+import { another, cleanUp, clickText, drop, finished, first, garden, highlighted, launch, newLibrary, open, paused, picture, position, read, retype, row, sample, saved, shelve, shelved, start, stored, until } from "./harness.js";
 
 after(cleanUp);
-
-const garden = readFileSync(sample("garden.txt"), "utf8").trim().split("\n");
-const [first, second] = ["20260101-120000-aaaaaa", "20260101-120000-bbbbbb"];
-const read = (library, id, name) => JSON.parse(readFileSync(join(library, id, name), "utf8"));
-const stored = (library, index = 0) => read(library, first, "transcript.json").segments[index].text.trim();
-const paused = (page) => page.locator("#media").evaluate((media) => media.paused);
-const row = (page, text) => page.locator(".row p", { hasText: text }).first();
-
-/** Starts the app on two finished items, and opens the first. */
-async function shelved(t, options) {
-  const library = newLibrary();
-  shelve(library, "first", sample("garden.mp3"), garden, first);
-  shelve(library, "second", sample("hello.wav"), ["Something else."], second);
-  const started = await start(t, library, options);
-  await open(started.page, "first");
-  return { library, ...started };
-}
-
-async function open(page, name) {
-  await page.locator("#items a", { hasText: name }).click();
-  await page.waitForFunction((name) => document.querySelector("#name").value === name, name);
-  await finished(page);
-}
-
-async function retype(page, word, text) {
-  await clickText(page, word, 2);
-  await page.keyboard.type(text);
-}
 
 /** Drops a file whose upload ends only when the returned function is called. */
 async function dropSlowly(page) {
@@ -146,14 +118,17 @@ test("of two windows that have not heard of each other, both edits are kept", as
   assert.match(stored(library, 1), /a group of pupils/);
 });
 
-test("edits made while the program is down reach its next launch from the window that stayed open", async (t) => {
+test("edits made while the program is down reach its next launch, where the window carries on", async (t) => {
   const { page, library, kill, address } = await shelved(t);
   await kill();
   await page.locator("#offline").waitFor(); // it moves the text
   await retype(page, "library", "school");
   await page.getByText("Not saved").waitFor();
+  const spokenAt = await position(page);
   const next = await launch(t, library);
-  await saved(page);
+  await page.waitForURL(`${next.address}#${first}`);
+  await highlighted(page, "spoken", "school");
+  assert.deepEqual([await position(page), await page.isHidden("#offline")], [spokenAt, true]);
   assert.match(stored(library), /old school was/);
   await retype(page, "empty", "bare");
   await until(() => /old school was bare/.test(stored(library)));
@@ -169,8 +144,7 @@ test("a name typed while the program is down is not called saved until its next 
   await page.fill("#name", "offline");
   await page.keyboard.press("Enter");
   await page.getByText("Not saved").waitFor();
-  await launch(t, library);
-  await saved(page);
+  await page.waitForURL(`${(await launch(t, library)).address}#${first}`);
   assert.equal(read(library, first, "item.json").name, "offline");
 });
 
@@ -242,7 +216,7 @@ function recorded(library) {
 
 const total = (library) => recorded(library).reduce((sum, seconds) => sum + seconds, 0);
 
-test("sound that is unsent at a reload is kept, and the recording goes on", async (t) => {
+test("sound that is unsent at a reload is kept, and the recording is finished", async (t) => {
   const library = newLibrary();
   const { page } = await start(t, library);
   const made = await countSound(page);
@@ -253,13 +227,10 @@ test("sound that is unsent at a reload is kept, and the recording goes on", asyn
   assert.equal(total(library), 0);
   stalled = false;
   await page.reload();
-  await until(() => total(library) >= 2.9);
-  const sofar = made.seconds;
-  await until(() => made.seconds > sofar + 1);
-  await page.click("#stop");
-  await page.locator("#activity").waitFor({ state: "hidden" });
+  await finished(page);
+  assert.equal(await page.locator("#record").isEnabled(), true);
   assert.equal(recorded(library).length, 1);
-  assert.ok(total(library) > 3.9, `${total(library)} s of ${made.seconds} s`);
+  assert.ok(total(library) > 2.9, `${total(library)} s of ${made.seconds} s`);
 });
 
 test("sound that is recorded while the program is down is kept", async (t) => {

@@ -193,7 +193,16 @@ export class Editor {
     if (index < 0 || !getSelection()?.isCollapsed) return;
     const { field } = this.#rows[index];
     const caret = event.target === field ? caretIn(field) : 0;
-    seek(this.#words(index).findLast(({ from }) => from <= caret)?.word.start ?? this.#draft.segments[index].start);
+    seek(this.timeAt(index, caret));
+  }
+
+  /**
+   * @param {number} index
+   * @param {number} offset
+   * @returns {number} When the word there starts.
+   */
+  timeAt(index, offset) {
+    return this.#words(index).findLast(({ from }) => from <= offset)?.word.start ?? this.#draft.segments[index].start;
   }
 
   /**

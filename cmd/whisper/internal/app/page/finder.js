@@ -62,6 +62,7 @@ export class Finder {
     query.focus();
     this.refresh();
     this.#goTo(0);
+    return this.#matches.at(0);
   }
 
   close() {

@@ -19,7 +19,7 @@ function fetchKey() {
       frame.sandbox.add("allow-scripts", "allow-same-origin");
       document.body.append(frame);
     }
-    return crypto.subtle.importKey("raw", Uint8Array.from(atob(postbox.key), (c) => c.charCodeAt(0)), "AES-GCM", false, ["encrypt"]);
+    return crypto.subtle.importKey("raw", Uint8Array.from(atob(postbox.key), (c) => c.charCodeAt(0)), "AES-GCM", false, ["encrypt", "decrypt"]);
   })();
   key.catch(() => (key = undefined));
   return key;
@@ -40,6 +40,15 @@ export async function seal(stream, serial, content, sound = new Uint8Array()) {
   const head = new TextEncoder().encode(`${JSON.stringify({ receipt, ...content })}\n`);
   const secret = await crypto.subtle.encrypt({ name: "AES-GCM", iv }, await fetchKey(), join(head, sound));
   return { stream, serial, receipt, sealed: join(iv, new Uint8Array(secret)) };
+}
+
+/** @returns {Promise<string | undefined>} The address of the launch that now holds this port. Only one with this page's key can give it. */
+export async function nextAddress() {
+  const { sealed, receipt } = await seal("", 0, { follow: true });
+  const answer = new Uint8Array(await (await fetch("/letters", { method: "POST", body: sealed })).arrayBuffer());
+  const opened = await crypto.subtle.decrypt({ name: "AES-GCM", iv: answer.subarray(0, 12) }, await fetchKey(), answer.subarray(12));
+  const [echo, address] = new TextDecoder().decode(opened).split(" ");
+  return echo === receipt ? address : undefined;
 }
 
 /**

@@ -18,16 +18,17 @@ export class Library {
   /** @type {Map<string, HTMLElement>} Entries are kept between updates, and so is the focus in them. */
   #entries = new Map();
 
-  constructor() {
-    search.oninput = () => this.#search();
-  }
+  /** What the last search depended on. */
+  #searched = "";
 
-  /**
-   * @param {string} id
-   * @returns {string | undefined} What was searched for, if the item's text holds it.
-   */
-  matchIn(id) {
-    return this.#hits?.get(id)?.match || undefined;
+  /** @param {(id: string, match: string) => void} onHit Is told of a click on an item whose text holds what was searched for. */
+  constructor(onHit) {
+    search.oninput = () => this.#search();
+    list.onclick = (event) => {
+      const id = /** @type {Element} */ (event.target).closest("a")?.hash.slice(1) ?? "";
+      const match = this.#hits?.get(id)?.match;
+      if (match) onHit(id, match);
+    };
   }
 
   /**
@@ -36,6 +37,8 @@ export class Library {
    */
   update(items, openID) {
     [this.#items, this.#openID] = [items, openID];
+    // After a failure, the next change asks again.
+    if (this.#hits) this.#search().catch(() => {});
     const shown = items.filter((item) => this.#hits?.has(item.id) ?? true);
     this.#entries = new Map(shown.map((item) => [item.id, this.#fill(this.#entries.get(item.id) ?? newEntry(), item)]));
     [...this.#entries.values()].forEach((entry, i) => {
@@ -72,9 +75,12 @@ export class Library {
   /** @returns {Promise<void>} */
   async #search() {
     const query = search.value.trim();
+    const searched = JSON.stringify([query, this.#items.map(({ id, name, state, edits }) => [id, name, state, edits])]);
+    if (searched === this.#searched) return;
+    this.#searched = searched;
     /** @type {Hit[] | null} */
     const hits = query ? await json(`search?${new URLSearchParams({ query })}`) : null;
-    if (query !== search.value.trim()) return;
+    if (searched !== this.#searched) return;
     this.#hits = hits && new Map(hits.map((hit) => [hit.id, hit]));
     this.update(this.#items, this.#openID);
   }

@@ -3,11 +3,11 @@
 import { watch } from "./api.js";
 import { button, element, toast } from "./dom.js";
 import { bindKeys } from "./keys.js";
-import { openOutbox } from "./letters.js";
+import { nextAddress, openOutbox } from "./letters.js";
 import { Library } from "./library.js";
 import { listenAfterClick } from "./listening.js";
 import { Player } from "./player.js";
-import { asKnownHere, carryOnRecording, followRecording, isRecording, startRecording, whenRecordingEnds } from "./recording.js";
+import { asKnownHere, finishCutOffRecording, followRecording, isRecording, startRecording, whenRecordingEnds } from "./recording.js";
 import { editsAtRisk } from "./saver.js";
 import { chooseSettings, showSettings } from "./settings.js";
 import { acceptFiles, isCopying } from "./uploads.js";
@@ -15,7 +15,7 @@ import { Viewer } from "./viewer.js";
 
 /** @import { State } from "./api.js" */
 
-const [library, player] = [new Library(), new Player()];
+const [library, player] = [new Library(openHit), new Player()];
 /** @type {State | undefined} */
 let state;
 /** @type {Viewer | undefined} */
@@ -39,18 +39,42 @@ function show() {
     void viewer?.update(item);
     return;
   }
-  const opened = (viewer = item && new Viewer(item, player));
-  if (!opened) {
-    player.load("");
-    return;
-  }
-  const match = library.matchIn(opened.item.id);
-  void opened.update(opened.item).then(() => match && opened === viewer && opened.finder.open(match));
+  viewer = item && new Viewer(item, player);
+  if (item) void viewer?.update(item);
+  else player.load("");
+}
+
+/**
+ * @param {string} id
+ * @param {string} match
+ */
+function openHit(id, match) {
+  location.hash = id;
+  show();
+  void viewer?.goTo(match);
+}
+
+let movingOn = false;
+
+/** Goes to the launch that has taken this one's place, once nothing is left that only this page has. */
+async function moveOn() {
+  const busy = () => movingOn || isRecording() || isCopying() || editsAtRisk() || viewer?.draft.saver.saved === false;
+  const address = busy() ? undefined : await nextAddress();
+  if (!address || busy()) return;
+  movingOn = document.body.inert = true;
+  location.replace(`${address}?${new URLSearchParams({ at: String(player.position) })}${location.hash}`);
+}
+
+/** Takes up the place that moveOn left. */
+function takePlace() {
+  const at = Number(new URLSearchParams(location.search).get("at"));
+  if (at > 0) player.seek(at);
+  history.replaceState(null, "", location.pathname + location.hash);
 }
 
 /** @param {string} id An item to open, unless the user is in the middle of something with another. */
 function offer(id) {
-  if (!document.querySelector("#confirm[open], #export[open]")) location.hash = id;
+  if (!document.querySelector("[data-item][open]")) location.hash = id;
 }
 
 acceptFiles(() => state && !state.settings.model && chooseSettings(state.settings), (id) => isRecording() || offer(id));
@@ -74,7 +98,7 @@ for (const closer of document.querySelectorAll("[data-close]")) {
 }
 
 void openOutbox();
-void carryOnRecording();
+void finishCutOffRecording();
 void watch(
   (next) => {
     element("#offline").hidden = true;
@@ -82,6 +106,7 @@ void watch(
     state = next;
     followRecording(next.items);
     show();
+    if (location.search) takePlace();
   },
   (expired) => {
     if (element("#offline").hidden) {
@@ -89,7 +114,9 @@ void watch(
       show();
     }
     element("#offline").textContent = expired
-      ? "Whisper has been started again. What you type or record here still reaches it, but carry on in its new window."
+      ? "Whisper has been started again. What you type or record here reaches it, and this window follows once that is saved."
       : "Whisper has stopped. What you type or record is kept by the browser, and saved when you start it again.";
+    // A program that is not this library's gives no address.
+    if (expired) moveOn().catch(() => {});
   },
 );

@@ -1,10 +1,11 @@
-// The player: its waveform, and for video its picture and subtitles.
+// The player: its sound and its waveform.
 
 import { request } from "./api.js";
 import { button, element, find, toast } from "./dom.js";
+import { Picture } from "./picture.js";
 import { clock } from "./wording.js";
 
-const media = find("#media", HTMLVideoElement);
+const media = find("#media", HTMLAudioElement);
 const canvas = find("#waveform", HTMLCanvasElement);
 const speed = find("#speed", HTMLSelectElement);
 
@@ -23,18 +24,13 @@ export class Player {
   #bars = [];
   #loading = new AbortController();
   #frame = 0;
-  #subtitled = false;
+  picture = new Picture(media);
 
   constructor() {
-    button("#play").onclick = media.onclick = () => this.toggle();
+    button("#play").onclick = element("#picture").onclick = () => this.toggle();
     speed.onchange = () => (media.defaultPlaybackRate = media.playbackRate = Number(speed.value));
     media.onplay = media.onpause = media.onemptied = () => this.#showState();
-    media.onseeking = media.ondurationchange = () => this.#tick();
-    media.onerror = () => this.#playDecoded();
-    media.onloadedmetadata = () => {
-      media.hidden = media.videoWidth === 0;
-      if (this.#subtitled) this.loadSubtitles();
-    };
+    media.onseeking = media.ondurationchange = media.onerror = () => this.#tick();
     canvas.onpointerdown = canvas.onpointermove = (event) => {
       if (event.buttons !== 1) return;
       canvas.setPointerCapture(event.pointerId);
@@ -59,9 +55,9 @@ export class Player {
     if (path === this.#path) return;
     this.#loading.abort();
     this.#loading = new AbortController();
-    [this.#path, this.#peaks, this.#subtitled, media.hidden] = [path, new Uint8Array(), false, true];
-    media.replaceChildren();
-    if (id) media.src = `api/${path}/media`;
+    [this.#path, this.#peaks] = [path, new Uint8Array()];
+    this.picture.load(path);
+    if (id) media.src = `api/${path}/decoded`;
     else media.removeAttribute("src");
     media.load();
     this.#measure();
@@ -69,20 +65,27 @@ export class Player {
     if (id) this.#loadPeaks().catch(() => {});
   }
 
-  /** Shows the transcript's subtitles, as they are now, over a video. */
-  loadSubtitles() {
-    this.#subtitled = true;
-    if (media.hidden) return;
-    const track = Object.assign(document.createElement("track"), { kind: "subtitles", src: `api/${this.#path}/export/vtt?at=${Date.now()}` });
-    media.replaceChildren(track);
-    track.track.mode = "showing";
-  }
-
   toggle() {
     if (!this.#path) return;
-    // A failure to play reaches onerror.
-    if (media.paused) media.play().catch(() => {});
+    if (media.paused) this.play();
     else media.pause();
+  }
+
+  play() {
+    if (media.error) this.#retry();
+    // A pause may overtake it, which is no failure.
+    media.play().catch(() => media.error && toast("This recording cannot be played"));
+  }
+
+  /** Loads the sound again, as after the program was down. */
+  #retry() {
+    const { position } = this;
+    media.load();
+    this.seek(position);
+  }
+
+  get position() {
+    return media.currentTime;
   }
 
   /** @param {number} seconds */
@@ -97,12 +100,6 @@ export class Player {
     this.#measure();
   }
 
-  /** Has the app decode a format that the browser cannot. */
-  #playDecoded() {
-    if (media.src.endsWith("/media")) media.src = `api/${this.#path}/decoded`;
-    else if (this.#path) toast("This recording cannot be played");
-  }
-
   #showState() {
     button("#play").ariaLabel = media.paused ? "Play" : "Pause";
     find("#play use", SVGUseElement).setAttribute("href", media.paused ? "#i-play" : "#i-pause");
@@ -112,9 +109,10 @@ export class Player {
   #tick() {
     const [now, duration] = [media.currentTime, this.#duration];
     element("#position").textContent = canvas.ariaValueText = clock(now);
-    element("#length").textContent = clock(duration);
+    element("#length").textContent = duration > 0 || media.error ? clock(duration) : "Loading";
     [canvas.ariaValueNow, canvas.ariaValueMax] = [now.toFixed(0), duration.toFixed(0)];
     this.#draw();
+    this.picture.follow();
     if (now > 0 || !media.paused || media.seeking) this.onTime(now);
     cancelAnimationFrame(this.#frame);
     if (!media.paused) this.#frame = requestAnimationFrame(() => this.#tick());

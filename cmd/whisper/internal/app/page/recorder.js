@@ -21,11 +21,10 @@ const level = find("#level", HTMLMeterElement);
 
 /**
  * Starts a recording, whose sound goes through the outbox to the app as it comes.
- * @param {Place} [earlier] Where to carry on with one that a reload cut off.
  * @returns {Promise<Recording>}
  */
-export async function record(earlier) {
-  const context = new AudioContext({ sampleRate: earlier?.rate });
+export async function record() {
+  const context = new AudioContext();
   /** @type {MediaStreamTrack[]} */
   let tracks = [];
   const release = () => {
@@ -40,18 +39,28 @@ export async function record(earlier) {
     });
     // The port holds the first sound until the app has made an item for it.
     context.createMediaStreamSource(microphone).connect(capture);
-    // Without a click, as after a reload, a page may only run sound once it has the microphone.
-    void context.resume();
     const stop = () => capture.port.postMessage("stop");
     tracks = microphone.getTracks();
     tracks[0].onended = stop;
-    const place = earlier ?? (await begin(context.sampleRate));
+    const place = await begin(context.sampleRate);
     return { place, stop, ended: relay(capture.port, place).finally(release) };
   } catch (error) {
     await release();
     throw error;
   }
 }
+
+/**
+ * Ends a recording after all of its sound that is in the outbox.
+ * @param {Place} place
+ * @returns {Promise<void>}
+ */
+export async function finish(place) {
+  await send(await seal(place.recording, Number.MAX_SAFE_INTEGER, { sound: { ...place, last: true } }));
+}
+
+/** @type {(letter: import("./outbox.js").Letter) => Promise<void>} */
+const send = (letter) => keep(letter).then(() => void deliver(), () => postDirectly(letter));
 
 /**
  * @param {number} rate
@@ -75,8 +84,7 @@ function relay(port, place) {
     port.onmessage = (/** @type {MessageEvent<{samples: Int16Array<ArrayBuffer>, last: boolean}>} */ { data: { samples, last } }) => {
       level.value = Math.sqrt(samples.reduce((peak, sample) => Math.max(peak, Math.abs(sample)), 0) / 32768);
       sent = sent.then(async () => {
-        const letter = await seal(place.recording, place.from, { sound: { ...place, last } }, new Uint8Array(samples.buffer));
-        await keep(letter).then(() => void deliver(), () => postDirectly(letter));
+        await send(await seal(place.recording, place.from, { sound: { ...place, last } }, new Uint8Array(samples.buffer)));
         place.from += samples.byteLength;
       });
       sent.then(() => last && resolve(), reject);

@@ -1,11 +1,11 @@
-// The recording that this page makes, which carries on after a reload.
+// The recording that this page makes, which a reload ends.
 
 import { request } from "./api.js";
 import { button } from "./dom.js";
-import { record } from "./recorder.js";
+import { finish, record } from "./recorder.js";
 
 /** @import { Item } from "./api.js" */
-/** @import { Place, Recording } from "./recorder.js" */
+/** @import { Recording } from "./recorder.js" */
 
 const cutOff = "recording";
 
@@ -26,13 +26,12 @@ export const isRecording = () => Boolean(current);
 
 /**
  * @param {(id: string) => void} onStart
- * @param {Place} [earlier]
  * @returns {Promise<void>} Settles when the recording has ended.
  */
-export async function startRecording(onStart, earlier) {
+export async function startRecording(onStart) {
   button("#record").disabled = true;
   try {
-    current = await record(earlier);
+    current = await record();
     onStart(current.place.recording);
     await current.ended;
   } finally {
@@ -43,13 +42,11 @@ export async function startRecording(onStart, earlier) {
   }
 }
 
-/** @returns {Promise<void>} Settles when the recording that a reload cut off, if any, has ended. */
-export async function carryOnRecording() {
+/** @returns {Promise<void>} Settles once the recording that a reload cut off, if any, has its end. */
+export async function finishCutOffRecording() {
   const place = sessionStorage.getItem(cutOff);
+  if (place) await finish(JSON.parse(place));
   sessionStorage.removeItem(cutOff);
-  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  // A window that is restored much later must not open the microphone.
-  if (place && navigation.type === "reload") await startRecording(() => {}, JSON.parse(place));
 }
 
 /** @type {(item: Item) => string} */

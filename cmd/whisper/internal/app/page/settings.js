@@ -23,6 +23,9 @@ const vocabulary = find("#vocabulary", HTMLTextAreaElement);
 const refusal = element("#refusal");
 const newOffer = template("#model-template");
 
+button("#retry-model").onclick = () => request("model", { method: "POST" });
+button("#cancel-download").onclick = () => request("model", { method: "DELETE" });
+
 /**
  * Opens the dialog. On the first run, the recommended model is on offer.
  * @param {Settings} settings
@@ -78,7 +81,8 @@ export function showSettings({ settings, download, device, problem }) {
   element("#open-settings span").textContent = settings.model ? `Settings: ${summary}` : "Choose a model";
   element("#device").textContent = device ? `Running on ${device}` : "";
   element("#problem").hidden = !problem;
-  element("#problem").textContent = problem ?? "";
+  element("#problem p").textContent = problem ?? "";
+  button("#retry-model").hidden = !settings.model;
   element("#download").hidden = !download;
   if (download) {
     element("#download span").textContent = `Downloading ${download.model}: ${size(download.done)} of ${size(download.total)}`;

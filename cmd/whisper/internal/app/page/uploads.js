@@ -2,6 +2,7 @@
 
 import { upload } from "./api.js";
 import { button, element, input, showShare, toast } from "./dom.js";
+import { droppedFiles } from "./folders.js";
 
 /** Files are copied one at a time, so that the first can be transcribed meanwhile. */
 let copying = Promise.resolve();
@@ -12,13 +13,12 @@ let actions = 0;
 export const isCopying = () => filesToCopy > 0;
 
 /**
- * Takes files that are dropped or chosen.
+ * Takes files and folders that are dropped or chosen.
  * @param {() => void} onAdded
  * @param {(id: string) => void} open Gets the first of them, unless the user has turned to something else meanwhile.
  */
 export function acceptFiles(onAdded, open) {
-  const add = (/** @type {Iterable<File>} */ files) => {
-    const before = actions;
+  const add = (/** @type {Iterable<File>} */ files, before = actions) => {
     [...files].forEach((file, i) => {
       filesToCopy++;
       copying = copying.then(async () => {
@@ -38,11 +38,12 @@ export function acceptFiles(onAdded, open) {
     element("#drop").hidden = false;
   });
   addEventListener("dragleave", (event) => (element("#drop").hidden ||= !event.relatedTarget));
-  addEventListener("drop", (event) => {
+  addEventListener("drop", async (event) => {
     element("#drop").hidden = true;
     if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
-    add(event.dataTransfer.files);
+    const before = actions;
+    add(await droppedFiles(event.dataTransfer), before);
   });
   const chooser = input("#files");
   button("#add").onclick = button("#choose").onclick = () => chooser.click();

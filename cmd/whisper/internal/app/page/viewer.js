@@ -5,6 +5,7 @@ import { showDisplaced } from "./displaced.js";
 import { button, element, find, input, showShare, toast } from "./dom.js";
 import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
+import { offerExport } from "./export.js";
 import { Finder } from "./finder.js";
 import { stopRecording } from "./recording.js";
 import { added, status } from "./wording.js";
@@ -13,8 +14,7 @@ import { added, status } from "./wording.js";
 /** @import { Player } from "./player.js" */
 
 const name = input("#name");
-const [confirmation, exporting] = [find("#confirm", HTMLDialogElement), find("#export", HTMLDialogElement)];
-const [format, preset] = [find("#format", HTMLSelectElement), find("#preset", HTMLSelectElement)];
+const confirmation = find("#confirm", HTMLDialogElement);
 const languages = new Intl.DisplayNames("en", { type: "language" });
 
 /** The edits of the viewer that was last closed, which a new one must not read past. */
@@ -60,8 +60,7 @@ export class Viewer {
     button("#stop").onclick = () => stopRecording(this.item);
     button("#delete").onclick = () => confirmation.showModal();
     confirmation.onsubmit = () => this.#delete();
-    button("#open-export").onclick = () => exporting.showModal();
-    exporting.onsubmit = () => this.#export();
+    button("#open-export").onclick = () => offerExport(this.#path, () => this.draft.saver.save());
     this.#showSaving();
   }
 
@@ -77,8 +76,7 @@ export class Viewer {
   /** Leaves the page to the next viewer, with nothing half done that it would take for its own. Edits go on saving themselves. */
   close() {
     name.blur();
-    confirmation.close();
-    exporting.close();
+    for (const dialog of document.querySelectorAll("dialog")) if (dialog.dataset.item !== undefined) dialog.close();
     delete element("#displaced").dataset.keys;
     this.#closed = true;
     lastEdits = this.draft.saver.save();
@@ -108,6 +106,13 @@ export class Viewer {
     };
     this.#fetching = this.#fetching.then(fetchText, fetchText);
     return this.#fetching;
+  }
+
+  /** @param {string} text Is found, and the player goes to its first place. */
+  async goTo(text) {
+    await this.#fetching;
+    const match = this.#closed ? undefined : this.finder.open(text);
+    if (match) this.#player.seek(this.#editor.timeAt(match.index, match.from));
   }
 
   undo() {
@@ -151,7 +156,7 @@ export class Viewer {
     this.#complete = this.#editor.editable = this.finder.editable = state === "done";
     this.#editor.extend();
     this.finder.refresh();
-    if (this.#complete) this.#player.loadSubtitles();
+    if (this.#complete) this.#player.picture.loadSubtitles();
   }
 
   /** @returns {Promise<void>} Settles once the draft has what other windows have saved. */
@@ -172,7 +177,7 @@ export class Viewer {
     for (const index of indices) this.#editor.refresh(index);
     this.finder.refresh();
     this.#showSaving();
-    if (saved && indices.length > 0) this.#player.loadSubtitles();
+    if (saved && indices.length > 0) this.#player.picture.loadSubtitles();
   }
 
   #showSaving() {
@@ -193,14 +198,6 @@ export class Viewer {
   }
 
   /** @returns {Promise<void>} */
-  async #export() {
-    const options = new URLSearchParams({ preset: preset.value, highlight: String(input("#highlight").checked), times: String(input("#times").checked) });
-    const href = `api/${this.#path}/export/${format.value}?${options}`;
-    await this.draft.saver.save();
-    Object.assign(document.createElement("a"), { href, download: "" }).click();
-  }
-
-  /** @returns {Promise<void>} */
   async #delete() {
     await Promise.allSettled([this.draft.saver.save()]);
     if (!this.#closed) this.#player.load("");
@@ -208,12 +205,3 @@ export class Viewer {
     if (location.hash === `#${this.item.id}`) location.hash = "";
   }
 }
-
-function showFormatOptions() {
-  for (const label of exporting.querySelectorAll("label")) {
-    label.hidden = label.dataset.formats?.split(" ").includes(format.value) === false;
-  }
-}
-
-format.onchange = showFormatOptions;
-showFormatOptions();

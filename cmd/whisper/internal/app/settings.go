@@ -1,0 +1,134 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
+	"github.com/whisper/whisper/models"
+	"github.com/whisper/whisper/tokenizer"
+	"github.com/whisper/whisper/transcript"
+)
+
+// settings apply to each item from the time that it starts. Without a model, the queue waits.
+type settings struct {
+	Version   int    `json:"version"`
+	Model     string `json:"model"`
+	Language  string `json:"language"`
+	Translate bool   `json:"translate"`
+	// Vocabulary is names and terms as they were typed, one a line.
+	Vocabulary string `json:"vocabulary"`
+}
+
+func (s settings) request() (whisper.Request, error) {
+	terms, err := transcript.ReadVocabulary(strings.NewReader(s.Vocabulary))
+	if err != nil {
+		return whisper.Request{}, fmt.Errorf("names and terms: %w", err)
+	}
+	return whisper.Request{Languages: strings.Fields(s.Language), Translate: s.Translate, Vocabulary: terms, WordTimes: true}, nil
+}
+
+func (a *App) settingsPath() string { return filepath.Join(a.options.Library, settingsName) }
+
+// loadSettings leaves the choice to the user again if the stored one is damaged.
+func (a *App) loadSettings() error {
+	switch err := readJSON(a.settingsPath(), &a.settings); {
+	case errors.Is(err, errDamaged):
+		a.settings, a.settingsLost = settings{}, fmt.Sprint("Choose the settings again: ", err)
+		a.options.Notice(err.Error())
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	a.settings.Model = cmp.Or(a.options.Model, a.settings.Model)
+	return nil
+}
+
+func (a *App) putSettings(_ http.ResponseWriter, r *http.Request) error {
+	var next settings
+	if err := decode(r, &next); err != nil {
+		return err
+	}
+	offers, err := a.offers()
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(offers, func(o offer) bool { return o.Name == next.Model })
+	switch _, unknown := tokenizer.ParseLanguage(next.Language); {
+	case at < 0:
+		return webcheck.Refuse(http.StatusBadRequest, "the model %q is not on offer", next.Model)
+	case next.Translate && !offers[at].Translates:
+		return webcheck.Refuse(http.StatusBadRequest, "%s cannot translate", next.Model)
+	case next.Language != "" && unknown != nil:
+		return webcheck.Refuse(http.StatusBadRequest, "%v", unknown)
+	}
+	if _, err := next.request(); err != nil {
+		return webcheck.Refuse(http.StatusBadRequest, "%v", err)
+	}
+	next.Version = libraryVersion
+	a.change(func() {
+		if err = writeJSON(a.settingsPath(), next); err == nil {
+			a.settings, a.settingsLost = next, ""
+			a.loadModel()
+		}
+	})
+	return err
+}
+
+// offer is a model that the page may name.
+type offer struct {
+	Name        string `json:"name"`
+	Bytes       int64  `json:"bytes"`
+	Installed   bool   `json:"installed"`
+	Translates  bool   `json:"translates"`
+	Recommended bool   `json:"recommended"`
+}
+
+// offers lists OpenAI's current models, every other that is on this machine, and the one in use.
+func (a *App) offers() ([]offer, error) {
+	installed, err := models.List()
+	if err != nil {
+		return nil, err
+	}
+	names := []string{"tiny", "base", "small", "medium", "turbo", "large-v3"}
+	for _, local := range installed {
+		names = append(names, local.Name)
+	}
+	a.mutex.Lock()
+	names = append(names, a.options.Model, a.settings.Model)
+	passedOver := a.model != nil && a.model.model != nil && a.model.model.Info().PassedOver != nil
+	a.mutex.Unlock()
+	recommended := a.options.Recommend(passedOver)
+	names = append(names, recommended)
+	var offers []offer
+	for i, name := range names {
+		if name == "" || slices.Index(names, name) < i {
+			continue
+		}
+		entry, known := models.Lookup(name)
+		offers = append(offers, offer{
+			Name: name, Bytes: entry.Bytes, Translates: entry.Translates || !known, Recommended: name == recommended,
+			Installed: !known || slices.ContainsFunc(installed, func(local models.Local) bool { return local.Name == entry.Name }),
+		})
+	}
+	return offers, nil
+}
+
+func (a *App) getChoices(w http.ResponseWriter, _ *http.Request) error {
+	offers, err := a.offers()
+	if err != nil {
+		return err
+	}
+	var languages []map[string]string
+	byName := func(x, y tokenizer.Language) int { return cmp.Compare(x.Name, y.Name) }
+	for _, language := range slices.SortedFunc(slices.Values(tokenizer.Languages()), byName) {
+		languages = append(languages, map[string]string{"code": language.Code, "name": language.Name})
+	}
+	return reply(w, map[string]any{"models": offers, "languages": languages})
+}

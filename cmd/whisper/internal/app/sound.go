@@ -1,0 +1,114 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/whisper/whisper/audio"
+	"github.com/whisper/whisper/cmd/whisper/internal/wavfile"
+	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
+)
+
+// Files that are made from a recording when they are first needed. They can be deleted at
+// any time, and their names carry their versions.
+const (
+	peaksName   = "peaks-2"
+	decodedName = "decoded-1.wav"
+)
+
+// peakSamples is how many samples share a peak of the waveform: 10 ms.
+const peakSamples = audio.SampleRate / 100
+
+// keptSounds is how many items keep their decoded sound, which takes 115 MB an hour.
+const keptSounds = 8
+
+// decodeSound makes an item's decoded sound and its waveform, unless they are there.
+func (a *App) decodeSound(ctx context.Context, it *item) error {
+	it.deriving.Lock()
+	defer it.deriving.Unlock()
+	if _, err := os.Stat(it.path(peaksName)); err == nil && os.Chtimes(it.path(decodedName), time.Time{}, time.Now()) == nil {
+		return nil
+	}
+	file, err := os.Open(it.path(mediaName))
+	if err != nil {
+		return err
+	}
+	defer closeRead(file)
+	source, err := audio.Open(ctx, file, audio.Options{})
+	if err != nil {
+		return err
+	}
+	defer closeRead(source)
+	a.dropOldSounds()
+	var wave waveform
+	if err := writeAtomically(it.path(decodedName), func(file *os.File) error {
+		writer, err := wavfile.NewWriter(file, audio.SampleRate)
+		if err != nil {
+			return err
+		}
+		return eachBlock(webcheck.LimitAudio(source, maxLength), func(samples []float32) error {
+			wave.add(samples)
+			return writer.WriteSamples(samples)
+		})
+	}); err != nil {
+		return err
+	}
+	return writeFile(it.path(peaksName), wave.peaks)
+}
+
+// dropOldSounds makes room for one more decoded sound. One that cannot be removed waits for the next time.
+func (a *App) dropOldSounds() {
+	a.mutex.Lock()
+	items := slices.Clone(a.items)
+	a.mutex.Unlock()
+	var dirs []string
+	used := map[string]time.Time{}
+	for _, it := range items {
+		if info, err := os.Stat(it.path(decodedName)); err == nil {
+			dirs, used[it.dir] = append(dirs, it.dir), info.ModTime()
+		}
+	}
+	slices.SortFunc(dirs, func(x, y string) int { return used[y].Compare(used[x]) })
+	for _, dir := range dirs[min(len(dirs), keptSounds-1):] {
+		_ = os.Remove(filepath.Join(dir, decodedName))
+	}
+}
+
+type waveform struct {
+	peaks []byte
+	count int
+}
+
+func (w *waveform) add(samples []float32) {
+	for _, sample := range samples {
+		if w.count%peakSamples == 0 {
+			w.peaks = append(w.peaks, 0)
+		}
+		last := &w.peaks[len(w.peaks)-1]
+		*last = max(*last, byte(255*math.Sqrt(min(1, math.Abs(float64(sample))))))
+		w.count++
+	}
+}
+
+// eachBlock hands all of a source's samples to take.
+func eachBlock(source webcheck.Samples, take func([]float32) error) error {
+	samples := make([]float32, audio.SampleRate)
+	for {
+		n, err := source.Read(samples)
+		if err := take(samples[:n]); err != nil {
+			return err
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
