@@ -31,6 +31,7 @@ type cueEncoder struct {
 	lastPiece   string // the end of the last unit's text
 	behind      string // the end of the text so far
 	lastStart   int64
+	spokenEnd   int64 // of all words so far, however late they are shown
 	turn        int64 // when the words of a speaker who talks over another may next be shown
 	speaker     string
 	japanese    bool
@@ -67,7 +68,9 @@ func (e *cueEncoder) add(segment Segment) error {
 // changeSpeaker lets the last speaker finish, and names the next, who starts at the given time.
 func (e *cueEncoder) changeSpeaker(speaker string, start float64) {
 	if len(e.pending) > 0 {
-		e.turn = max(e.turn, e.pending[len(e.pending)-1].end)
+		e.turn = max(e.turn, min(e.pending[len(e.pending)-1].end, e.spokenEnd))
+		// A short reply would only flash up. It keeps the next speaker waiting, but never longer than a cue's least time.
+		e.lastStart = max(e.lastStart, min(e.pending[0].start, milliseconds(start))+e.planner.shortest+e.planner.gap)
 	}
 	e.settle(e.startOf(start), 0)
 	if e.speaker = speaker; speaker != "" {
@@ -114,7 +117,7 @@ func (e *cueEncoder) addWords(words []Word, language string) {
 // push adds a piece of text as a unit or, if no break may come before it, to the last unit.
 func (e *cueEncoder) push(piece Word, spaced bool, cost float64) {
 	e.lastPiece = piece.Text
-	e.lastStart = e.startOf(piece.Start)
+	e.lastStart, e.spokenEnd = e.startOf(piece.Start), max(e.spokenEnd, milliseconds(piece.End))
 	start, end := e.lastStart, max(e.lastStart, milliseconds(piece.End))
 	if e.turn > milliseconds(piece.Start) { // words that have waited catch up at reading speed
 		e.turn = start + e.planner.readingTime(utf8.RuneCountInString(piece.Text)+1)

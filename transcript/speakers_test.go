@@ -72,6 +72,21 @@ func TestQuickExchangesBreakInEveryFormat(t *testing.T) {
 	expect(t, strings.Join(allLines(layOut(t, Layout{}, talk.Segments...)), "|"), strings.Join(lines, "|"))
 }
 
+func TestAShortReplyStaysLongEnoughToRead(t *testing.T) {
+	whole := exchange("Anna|We have to go back there, because I told Ben|Mm. Anna|them that we would be there by six o'clock. Ben|Yes.")
+	cues := layOut(t, Layout{}, whole.BySpeaker(nil)...)
+	expect(t, fmt.Sprint(cues[1]), "{2700 3534 [Ben: Mm.]}")
+	expect(t, cues[3].start, 5700)
+
+	// However long an exchange goes on, its cues keep up with it.
+	whole = exchange(strings.Repeat("Anna|Yes. Ben|No. ", 30))
+	for i, cue := range layOut(t, Layout{}, whole.BySpeaker(nil)...) {
+		if late := cue.start - 300*int64(i); late > 1000 {
+			t.Errorf("cue %d is %d ms late", i, late)
+		}
+	}
+}
+
 func TestWordsKeepTheirSpeakerThroughEdits(t *testing.T) {
 	talk := quickExchange()
 	talk.Segments[0].SetText(" So, did you shut and bolt the big door? Really?")
