@@ -1,0 +1,123 @@
+package speakers
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/whisper/whisper/transcript"
+)
+
+// Options say what is known of a recording's speakers.
+type Options struct {
+	// Count is how many there are, or 0 to find that out.
+	Count int
+	// Names are for those who are not Known, in order of appearance. The rest are "Speaker 1" and so on.
+	Names []string
+	Known []Known
+}
+
+// turn is a transcript.Turn whose speaker is not named yet.
+type turn struct {
+	start, end float64
+	speaker    int
+}
+
+// Label sets the speaker of each word of the segments that are kept, and returns the turns in order of their starts.
+func (h *Heard) Label(segments []transcript.Segment, o Options) []transcript.Turn {
+	said := indexOf(segments)
+	pieces := slices.DeleteFunc(slices.Clone(h.pieces), func(p piece) bool { return p.voices == 0 && len(said.within(p.span)) == 0 })
+	// Laughter, coughs and music make no speaker.
+	phrases := slices.DeleteFunc(slices.Clone(h.phrases), func(ph *phrase) bool { return len(said) > 0 && len(said.within(ph.span)) == 0 })
+	cast := newForest(phrases).cast(o.Count, o.Known)
+	of := make([][2]int, len(pieces))
+	if len(cast) == 0 {
+		cast = make([]speaker, 1)
+	} else {
+		of = assign(pieces, cast, said)
+	}
+	sayers, turns := said.speakers(pieces, of, len(cast)), turnsOf(pieces, of, h.hushes)
+	turns = joined(append(turns, unheard(said, sayers, turns)...), len(cast))
+	appearances := slices.Clone(sayers)
+	for _, t := range turns {
+		appearances = append(appearances, t.speaker)
+	}
+	name(cast, appearances, o)
+	for i, w := range said {
+		w.Speaker = cast[sayers[i]].name
+	}
+	named := make([]transcript.Turn, len(turns))
+	for i, t := range turns {
+		named[i] = transcript.Turn{Start: math.Round(t.start*1000) / 1000, End: math.Round(t.end*1000) / 1000, Speaker: cast[t.speaker].name}
+	}
+	return named
+}
+
+// turnsOf returns what the hushes leave of each piece, for each of its speakers.
+func turnsOf(pieces []piece, of [][2]int, hushes []span) (turns []turn) {
+	for i, p := range pieces {
+		for run := range p.runs(func(frame int) bool {
+			for len(hushes) > 0 && hushes[0].end <= frame {
+				hushes = hushes[1:]
+			}
+			return len(hushes) == 0 || frame < hushes[0].start
+		}) {
+			start, end := run.seconds()
+			turns = append(turns, turn{start, end, of[i][0]}, turn{start, end, of[i][1]})
+		}
+	}
+	return turns
+}
+
+// unheard returns turns for the runs of words in which the segmenter heard no speech, as in a song or a whisper.
+// A few such words are more likely mistimed or invented.
+func unheard(said wordIndex, sayers []int, turns []turn) (added []turn) {
+	const leastWords = 8
+	for run := range (span{0, len(said)}).runs(func(i int) bool {
+		for len(turns) > 0 && turns[0].end < said[i].Start {
+			turns = turns[1:]
+		}
+		return len(turns) == 0 || said[i].End < turns[0].start
+	}) {
+		for i := run.start; i < run.end && (run.length() >= leastWords || run.length() == len(said)); i++ {
+			added = append(added, turn{said[i].Start, said[i].End, sayers[i]})
+		}
+	}
+	return added
+}
+
+// joined sorts turns, and joins those of a speaker that only a short pause parts.
+func joined(turns []turn, speakers int) (whole []turn) {
+	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(a.start, b.start) })
+	last := slices.Repeat([]int{-1}, speakers)
+	for _, t := range turns {
+		if i := last[t.speaker]; i >= 0 && t.start-whole[i].end < turnGap {
+			whole[i].end = max(whole[i].end, t.end)
+		} else if t.end > t.start {
+			last[t.speaker], whole = len(whole), append(whole, t)
+		}
+	}
+	return whole
+}
+
+// name names the speakers who are not known, in the order of their first appearances.
+func name(cast []speaker, appearances []int, o Options) {
+	taken := func(name string) bool {
+		return slices.ContainsFunc(cast, func(s speaker) bool { return s.name == name }) ||
+			slices.ContainsFunc(o.Known, func(k Known) bool { return k.name == name })
+	}
+	names, number := slices.DeleteFunc(slices.Clone(o.Names), taken), 0
+	for _, k := range appearances {
+		for cast[k].name == "" {
+			number++
+			next := fmt.Sprint("Speaker ", number)
+			if len(names) > 0 {
+				next, names = names[0], names[1:]
+			}
+			if !taken(next) {
+				cast[k].name = next
+			}
+		}
+	}
+}

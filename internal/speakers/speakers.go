@@ -1,0 +1,63 @@
+// Package speakers finds who said what. It takes samples, and then words:
+//
+//	samples -> frames -> pieces -> prints  ...  words -> clusters -> a speaker for each piece and word
+//
+// A Listener runs the two networks while the audio is transcribed, and keeps no samples. What it has Heard
+// is clustered once the words are known.
+package speakers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/whisper/whisper/model"
+	"github.com/whisper/whisper/model/voice"
+)
+
+// ErrNoSpeech says that a sample holds too little speech to know a voice by.
+var ErrNoSpeech = errors.New("too little speech")
+
+// Networks are shared by any number of Listeners.
+type Networks struct {
+	classes func(windows [][]float32) [][][7]float32
+	print   func(bands []float32) [voice.PrintSize]float32
+	// busy has an element for each goroutine that computes.
+	busy chan struct{}
+}
+
+// Load readies the networks, which compute on up to so many threads.
+func Load(segmentation, voices model.Tensors, options voice.Options, threads int) (*Networks, error) {
+	segmenter, err := voice.NewSegmenter(segmentation, options)
+	if err != nil {
+		return nil, fmt.Errorf("segmentation: %w", err)
+	}
+	printer, err := voice.NewPrinter(voices, options)
+	if err != nil {
+		return nil, fmt.Errorf("voice prints: %w", err)
+	}
+	return &Networks{segmenter.Classes, printer.Print, make(chan struct{}, max(threads, 1))}, nil
+}
+
+// Known is a voice with a name.
+type Known struct {
+	name  string
+	voice *cluster
+}
+
+// Know takes the voice of whoever speaks most in a sample.
+func (n *Networks) Know(ctx context.Context, name string, samples []float32) (Known, error) {
+	l := n.Listen(ctx)
+	if err := l.Write(samples); err != nil {
+		return Known{}, err
+	}
+	heard, err := l.Finish()
+	if err != nil {
+		return Known{}, err
+	}
+	clusters := newForest(heard.phrases).clusters(sameVoice)
+	if len(clusters) == 0 || clusters[0].weight < leastKnown {
+		return Known{}, ErrNoSpeech
+	}
+	return Known{name, clusters[0]}, nil
+}
