@@ -16,6 +16,8 @@ const (
 	fbankBands = 80
 	// leastFrames leaves two after the stride, which a deviation needs.
 	leastFrames = 3
+	// Under shortFrames, rounding has too little time to average out, so the head is in f32.
+	shortFrames = 60
 
 	headChannels = 32
 	// A dense layer squeezes its input to bottleneck channels, and adds growth channels to it.
@@ -29,14 +31,18 @@ const (
 // Printer is CAM++: a head of 2-D convolutions, three dense blocks of time-delay layers with
 // context-aware masks, and statistics pooling. Its batch norms are folded into their neighbours.
 type Printer struct {
-	first, last *ops.Conv
-	residuals   [4]residualBlock
-	delay       *ops.Conv
-	blocks      [3]denseBlock
-	embedding   *ops.Linear
-	relu        *ops.Activation
+	head, shortHead head
+	blocks          [3]denseBlock
+	embedding       *ops.Linear
+	relu            *ops.Activation
 
 	scratch sync.Pool
+}
+
+// head takes in the first time-delay layer too.
+type head struct {
+	first, last, delay *ops.Conv
+	residuals          [4]residualBlock
 }
 
 // residualBlock has a shortcut if it halves the bands.
@@ -69,10 +75,13 @@ func (p *Printer) Print(bands []float32) (voice [PrintSize]float32) {
 	w := p.scratch.Get().(*printerScratch)
 	defer p.scratch.Put(w)
 
-	head := p.head(w, bands)
-	this, next := &w.buffers[1], &w.buffers[2]
-	x := this.Tensor(quant.CeilDiv(head.Frames, 2), 1, p.blocks[0].outputs())
-	w.Conv(x.Slice(0, bottleneck), head, p.delay)
+	head := &p.head
+	if len(bands) < shortFrames*fbankBands {
+		head = &p.shortHead
+	}
+	planes, this, next := head.planes(w, bands), &w.buffers[1], &w.buffers[2]
+	x := this.Tensor(quant.CeilDiv(planes.Frames, 2), 1, p.blocks[0].outputs())
+	w.Conv(x.Slice(0, bottleneck), planes, head.delay)
 	for b, block := range p.blocks {
 		for i, layer := range block.layers {
 			channels := block.inputs + i*growth
@@ -96,23 +105,23 @@ func (p *Printer) Print(bands []float32) (voice [PrintSize]float32) {
 
 func (b *denseBlock) outputs() int { return b.inputs + len(b.layers)*growth }
 
-// head leaves 10 bands of 32 channels, in the first buffer.
-func (p *Printer) head(w *printerScratch, bands []float32) ops.Tensor {
+// planes leaves 10 bands of 32 channels, in the first buffer.
+func (h *head) planes(w *printerScratch, bands []float32) ops.Tensor {
 	this, next, middle := &w.buffers[1], &w.buffers[2], &w.buffers[0]
 	convolve := func(buffer *ops.Buffer, x ops.Tensor, conv *ops.Conv) ops.Tensor {
 		y := conv.Output(buffer, x)
 		w.Conv(y, x, conv)
 		return y
 	}
-	x := convolve(this, centre(w, middle, bands), p.first)
-	for _, block := range p.residuals {
+	x := convolve(this, centre(w, middle, bands), h.first)
+	for _, block := range h.residuals {
 		y := convolve(middle, x, block.first)
 		if block.shortcut != nil {
 			x, this, next = convolve(next, x, block.shortcut), next, this
 		}
 		w.Conv(x, y, block.second) // which adds to x
 	}
-	return convolve(middle, x, p.last)
+	return convolve(middle, x, h.last)
 }
 
 // centre takes each band's mean from it.

@@ -17,14 +17,7 @@ func NewPrinter(tensors model.Tensors, options Options) (*Printer, error) {
 	}
 	device := l.Device // the pool must not hold on to the tensors
 	p := &Printer{relu: leaky(pooledChannels, 0), scratch: sync.Pool{New: func() any { return &printerScratch{Worker: device.NewWorker()} }}}
-	p.loadHead(l)
-
-	// The head's bands are channels to this layer.
-	const headBands, taps = fbankBands / 8, 5
-	p.delay = l.NewConv(ops.ConvSpec{
-		Weights: l.fold(l.weights("xvector.tdnn.linear", ops.Floats, bottleneck, headChannels*headBands, taps), "xvector.tdnn.nonlinear.batchnorm"),
-		Bands:   ops.Axis{Taps: headBands, Stride: 1}, Frames: ops.Axis{Taps: taps, Stride: 2, Padding: taps / 2}, Dilation: 1, Rectify: true,
-	})
+	p.shortHead, p.head = l.head(ops.Floats), l.head(ops.Rectified)
 	channels := bottleneck
 	for b, shape := range []struct{ layers, dilation int }{{12, 1}, {24, 2}, {16, 2}} {
 		block := &p.blocks[b]
@@ -34,11 +27,13 @@ func NewPrinter(tensors model.Tensors, options Options) (*Printer, error) {
 			channels += growth
 		}
 		name := fmt.Sprint("xvector.transit", b+1)
-		transit := l.weights(name+".linear", ops.Floats, channels/2, channels, 1)
+		norm := name + ".nonlinear.batchnorm"
+		transit := l.rectified(name+".linear", l.spread(norm, channels), channels/2, channels, 1)
 		if b == len(p.blocks)-1 {
 			transit = l.fold(transit, "xvector.out_nonlinear.batchnorm")
 		}
-		block.transit, channels = l.NewLinear(l.batchNorm(name+".nonlinear.batchnorm", channels), transit), channels/2
+		block.transit = l.NewLinear(l.batchNorm(norm, channels), transit)
+		channels /= 2
 	}
 	embedding, norm := l.weights("xvector.dense.linear", ops.Floats, PrintSize, 2*channels, 1), leaky(PrintSize, 0)
 	l.standardize(norm, "xvector.dense.nonlinear.batchnorm")
@@ -50,44 +45,69 @@ func NewPrinter(tensors model.Tensors, options Options) (*Printer, error) {
 	return p, nil
 }
 
-func (p *Printer) loadHead(l *loader) {
-	square := func(name, norm string, inputs, taps, bandStride int) ops.ConvSpec {
-		return ops.ConvSpec{
-			Weights: l.fold(l.weights("head."+name, ops.Floats, headChannels, inputs, taps, taps), "head."+norm),
+func (l *loader) head(precision ops.Precision) (h head) {
+	// square also returns the spread of its output.
+	square := func(name, norm string, in spread, taps, bandStride int) (ops.ConvSpec, spread) {
+		conv := ops.ConvSpec{
+			Weights: l.fold(l.rectified("head."+name, in, headChannels, len(in.means), taps, taps), "head."+norm),
 			Bands:   ops.Axis{Taps: taps, Stride: bandStride, Padding: taps / 2}, Frames: ops.Axis{Taps: taps, Stride: 1, Padding: taps / 2},
 			Dilation: 1, Rectify: true,
 		}
+		conv.Precision = precision
+		return conv, l.spread("head."+norm, headChannels)
 	}
-	first := square("conv1", "bn1", 1, 3, 1)
-	first.Precision = ops.Floats
-	p.first = l.NewConv(first)
-	for i := range p.residuals {
-		block, name, stride := &p.residuals[i], fmt.Sprintf("layer%d.%d.", i/2+1, i%2), 2-i%2
-		block.first = l.NewConv(square(name+"conv1", name+"bn1", headChannels, 3, stride))
+	conv, x := square("conv1", "bn1", spread{[]float32{0}, []float32{1}}, 3, 1)
+	conv.Precision = ops.Floats
+	h.first = l.NewConv(conv)
+	for i := range h.residuals {
+		block, name, stride := &h.residuals[i], fmt.Sprintf("layer%d.%d.", i/2+1, i%2), 2-i%2
+		conv, y := square(name+"conv1", name+"bn1", x, 3, stride)
+		block.first = l.NewConv(conv)
 		if stride > 1 {
-			shortcut := square(name+"shortcut.0", name+"shortcut.1", headChannels, 1, stride)
-			shortcut.Rectify = false
-			block.shortcut = l.NewConv(shortcut)
+			conv, x = square(name+"shortcut.0", name+"shortcut.1", x, 1, stride)
+			conv.Precision, conv.Rectify = ops.Floats, false // it is too shallow to pay for rounding its input
+			block.shortcut = l.NewConv(conv)
+		} else {
+			x = x.rectified()
 		}
-		second := square(name+"conv2", name+"bn2", headChannels, 3, 1)
-		second.Accumulate = true
-		block.second = l.NewConv(second)
+		conv, y = square(name+"conv2", name+"bn2", y, 3, 1)
+		conv.Accumulate = true
+		block.second, x = l.NewConv(conv), x.add(y)
 	}
-	p.last = l.NewConv(square("conv2", "bn2", headChannels, 3, 2))
+	conv, x = square("conv2", "bn2", x, 3, 2)
+	h.last = l.NewConv(conv)
+
+	// The bands that are left are channels to this layer.
+	const bands, taps = fbankBands / 8, 5
+	conv = ops.ConvSpec{
+		Weights: l.fold(l.rectified("xvector.tdnn.linear", x, bottleneck, headChannels*bands, taps), "xvector.tdnn.nonlinear.batchnorm"),
+		Bands:   ops.Axis{Taps: bands, Stride: 1}, Frames: ops.Axis{Taps: taps, Stride: 2, Padding: taps / 2}, Dilation: 1, Rectify: true,
+	}
+	conv.Precision = precision
+	h.delay = l.NewConv(conv)
+	return h
 }
 
 func (l *loader) denseLayer(name string, inputs, dilation int) denseLayer {
 	const taps, context = 3, bottleneck / 2
-	squeeze := l.fold(l.weights(name+"linear1", ops.Bytes, bottleneck, inputs, 1), name+"nonlinear2.batchnorm")
+	before, after := name+"nonlinear1.batchnorm", name+"nonlinear2.batchnorm"
+	squeeze := l.rectified(name+"linear1", l.spread(before, inputs), bottleneck, inputs, 1)
 	return denseLayer{
-		squeeze: l.NewLinear(l.batchNorm(name+"nonlinear1.batchnorm", inputs), squeeze),
+		squeeze: l.NewLinear(l.batchNorm(before, inputs), l.fold(squeeze, after)),
 		local: l.NewConv(ops.ConvSpec{
-			Weights: l.weights(name+"cam_layer.linear_local", ops.Bytes, growth, bottleneck, taps),
+			Weights: l.rectified(name+"cam_layer.linear_local", l.spread(after, bottleneck), growth, bottleneck, taps),
 			Bands:   oneBand, Frames: ops.Axis{Taps: taps, Stride: 1, Padding: dilation}, Dilation: dilation,
 		}),
 		hidden: l.NewLinear(nil, l.biased(name+"cam_layer.linear1", ops.Floats, context, bottleneck, 1)),
 		mask:   l.NewLinear(leaky(context, 0), l.biased(name+"cam_layer.linear2", ops.Floats, growth, context, 1)),
 	}
+}
+
+// rectified reads weights whose input is the ReLU of something with that spread.
+func (l *loader) rectified(name string, in spread, shape ...int) ops.Weights {
+	w := l.weights(name, ops.Rectified, shape...)
+	w.Means = in.rectified().means
+	return w
 }
 
 // batchNorm reads a norm, and the ReLU after it.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/model/voice/internal/ops"
 )
 
@@ -104,73 +103,4 @@ func softmax(logits ops.Tensor) [][classes]float32 {
 		}
 	}
 	return frames
-}
-
-// NewSegmenter takes the initializers of the ONNX file.
-func NewSegmenter(tensors model.Tensors, options Options) (*Segmenter, error) {
-	l, err := newLoader(tensors, options)
-	if err != nil {
-		return nil, err
-	}
-	device := l.Device // the pool must not hold on to the tensors
-	s := &Segmenter{scratch: sync.Pool{New: func() any { return &segmenterScratch{Worker: device.NewWorker()} }}}
-	s.loadSincNet(l)
-	for i, inputs := range []int{features, 2 * hidden, 2 * hidden, 2 * hidden} {
-		s.lstms[i] = l.lstm(783+43*i, inputs)
-	}
-	s.linears = [...]*ops.Linear{
-		l.NewLinear(nil, l.matMul(915, "linear.0", ops.Floats, 2*hidden, hidden)),
-		l.NewLinear(leaky(hidden, leak), l.matMul(916, "linear.1", ops.Floats, hidden, hidden)),
-		l.NewLinear(leaky(hidden, leak), l.matMul(917, "classifier", ops.Floats, hidden, classes)),
-	}
-	if l.err != nil {
-		return nil, fmt.Errorf("the weights are not those of pyannote's segmentation 3.0: %w", l.err)
-	}
-	return s, nil
-}
-
-func (s *Segmenter) loadSincNet(l *loader) {
-	const filters, taps = "/sincnet/conv1d.0/Concat_2_output_0", 5
-	gain, shift := l.read("sincnet.wav_norm1d.weight", 1), l.read("sincnet.wav_norm1d.bias", 1)
-	var err error
-	if s.sinc, err = l.NewSinc(gain[0], shift[0], l.read(filters, sincFilters, 1, sincTaps), sincFilters); err != nil {
-		l.fail(filters, "does not fit: %v", err)
-	}
-	for i, channels := range []int{sincFilters, features, features} {
-		name, padding := fmt.Sprint("sincnet.norm1d.", i), make([]float32, max(paddedFeatures-channels, 0))
-		s.norms[i] = ops.Activation{
-			Gain: append(l.read(name+".weight", channels), padding...), Shift: append(l.read(name+".bias", channels), padding...), Slope: leak,
-		}
-		if i < len(s.convs) {
-			s.convs[i] = l.NewConv(ops.ConvSpec{
-				Weights: l.biased(fmt.Sprint("sincnet.conv1d.", i+1), ops.Floats, features, channels, taps),
-				Bands:   oneBand, Frames: ops.Axis{Taps: taps, Stride: 1}, Dilation: 1,
-			})
-		}
-	}
-}
-
-// lstm reads a layer whose three tensors the exporter numbered from first on.
-func (l *loader) lstm(first, inputs int) (layer ops.LSTM) {
-	const gates = 4 * hidden
-	name := func(i int) string { return fmt.Sprint("onnx::LSTM_", first+i) }
-	biases, input, recurrent := l.read(name(0), 2, 2*gates), l.read(name(1), 2, gates, inputs), l.read(name(2), 2, gates, hidden)
-	for i := range layer {
-		bias := biases[2*gates*i:][:gates]
-		for gate := range bias {
-			bias[gate] += biases[2*gates*i+gates+gate]
-		}
-		layer[i].Input = l.NewLinear(nil, ops.Weights{Values: input[i*gates*inputs:][:gates*inputs], Bias: bias, Outputs: gates, Precision: ops.Bytes})
-		layer[i].Recurrent = l.NewLinear(nil, ops.Weights{Values: recurrent[i*gates*hidden:][:gates*hidden], Outputs: gates, Precision: ops.Bytes})
-	}
-	return layer
-}
-
-// matMul reads a linear layer, whose weights the exporter numbered and transposed.
-func (l *loader) matMul(number int, name string, precision ops.Precision, inputs, outputs int) ops.Weights {
-	w := ops.Weights{Values: make([]float32, outputs*inputs), Bias: l.read(name+".bias", outputs), Outputs: outputs, Precision: precision}
-	for i, v := range l.read(fmt.Sprint("onnx::MatMul_", number), inputs, outputs) {
-		w.Values[i%outputs*inputs+i/outputs] = v
-	}
-	return w
 }

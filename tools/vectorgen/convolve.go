@@ -22,7 +22,7 @@ func (g *generator) convolve(l layout) {
 // downTaps is downTile for rows with gaps.
 func (g *generator) downTaps(t tile, rows []scalar, body func()) {
 	g.repeat(g.parameter("taps"), 1, func() {
-		g.scope(func() { g.repeat(g.parameter("depth"), tileSteps*t.depthPerStep(), body) })
+		g.scope(func() { g.repeat(g.parameter("depth"), t.steps()*t.depthPerStep(), body) })
 		gap := g.parameter("gap")
 		for _, row := range rows {
 			g.index(row, row, gap, 0)

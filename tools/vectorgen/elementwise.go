@@ -55,7 +55,7 @@ func (g *generator) elementwise() {
 		fmt.Fprintf(&g.tables, "%s: %s%s,\n", field, field, g.suffix)
 	}
 	g.tables.WriteString("}\n")
-	g.function("quantizeRow"+g.suffix, "(dst []byte, x []float32)", "plainQuantizeRow", g.quantizeRow)
+	g.rowQuantizers(g.suffix, 1)
 }
 
 // along calls body with each group of vectors in the argument x, and with the

@@ -1,13 +1,9 @@
 package main
 
-import (
-	"fmt"
-	"math"
-)
+import "fmt"
 
 const (
-	leastRange = 1e-20
-	// tileSteps is how many 32-bit words of each row one turn of a tile's loop takes.
+	// tileSteps is the least of layout.steps.
 	tileSteps = 4
 	// prefetchDistance is how many bytes ahead of its use a weight is asked for.
 	prefetchDistance = 2048
@@ -38,6 +34,12 @@ func (l layout) group() int {
 	return 4
 }
 
+// long reports whether a span is bounded by the lengths of its bytes and of its weights.
+func (l layout) long() bool { return l.span > 4 }
+
+// steps returns how many 32-bit words of each row one turn of a tile's loop takes.
+func (l layout) steps() int { return max(tileSteps, l.span/2) }
+
 // depthPerStep returns how many of a row's elements fill 32 bits.
 func (l layout) depthPerStep() int {
 	if l.span == 0 {
@@ -64,7 +66,12 @@ func (g *generator) format(l layout) {
 	twin := "plainLayout.multiplyFloats"
 	if l.span > 0 {
 		twin = "plainLayout.multiplyBytes"
-		fmt.Fprintf(&g.tables, "group: %d,\nquantizeRow: quantizeRow%s,\nquantizePanel: %sQuantize,\n", l.group(), g.suffix, l.name)
+		rows := g.suffix
+		if l.long() {
+			rows = "Long" + rows
+			g.rowQuantizers(rows, l.span)
+		}
+		fmt.Fprintf(&g.tables, "group: %d,\nquantizeRow: quantizeRow%s,\nrectifyRow: rectifyRow%[2]s,\nquantizePanel: %sQuantize,\n", l.group(), rows, l.name)
 		g.function(l.name+"Quantize", "(panel []byte, x []float32, stride, depth int)", "plainLayout.quantizePanel",
 			func() { g.quantizePanel(l) })
 	}
@@ -135,9 +142,9 @@ func (g *generator) downTile(t tile, rows []scalar, body func()) {
 		g.downTaps(t, rows, body)
 		return
 	}
-	g.repeat(g.parameter("depth"), tileSteps*t.depthPerStep(), func() {
+	g.repeat(g.parameter("depth"), t.steps()*t.depthPerStep(), func() {
 		g.prefetch(t.ahead, 0, 2)
-		g.offset(t.ahead, t.ahead, tileSteps*4*t.width/aheadTiles)
+		g.offset(t.ahead, t.ahead, t.steps()*4*t.width/aheadTiles)
 		body()
 	})
 }
@@ -226,104 +233,4 @@ func (g *generator) storeTile(t tile, out, stride scalar) {
 		}
 		g.storeAll(at, row)
 	})
-}
-
-func (g *generator) quantizeRow() {
-	low, scale := g.vector(), g.vector()
-	g.scope(func() {
-		lows, highs := g.loadAll(g.parameter("x"), unroll), g.loadAll(g.parameter("x"), unroll)
-		g.along(func(x []vector, _ []scalar) {
-			g.pairwise(minimum, lows, lows, x)
-			g.pairwise(maximum, highs, highs, x)
-		})
-		g.move(low, g.fold(minimum, lows))
-		g.binary(subtract, scale, g.fold(maximum, highs), low)
-	})
-	g.binary(maximum, scale, scale, float(leastRange))
-	factor, dst := g.filled(1, float(255))[0], g.parameter("dst")
-	g.binary(divide, factor, factor, scale)
-	g.along(func(x []vector, _ []scalar) {
-		g.each(subtract, x, low)
-		g.each(multiply, x, factor)
-		for _, v := range x {
-			g.unary(toInteger, v, v)
-		}
-		g.storeBytes(dst, x)
-		g.offset(dst, dst, g.size())
-	})
-	g.binary(divide, scale, scale, float(255))
-	g.storeLane(dst, 0, scale)
-	g.storeLane(dst, 4, low)
-}
-
-// quantizePanel takes one vector of columns at a time, and reads it twice.
-func (g *generator) quantizePanel(l layout) {
-	panel, x, stride, columns := g.parameter("panel"), g.parameter("x"), g.parameter("stride"), g.scalar()
-	down := func(count int, body func(weights []vector)) {
-		from := g.copyOf(x)
-		g.repeat(g.parameter("depth"), count, func() {
-			weights := g.several(count)
-			for _, w := range weights {
-				g.load(w, from, 0)
-				g.index(from, from, stride, 2)
-			}
-			body(weights)
-		})
-	}
-	g.set(columns, l.width)
-	g.repeat(columns, g.lanes(), func() {
-		limit := float(float64(128 - (l.span+1)/2))
-		peak := g.filled(1, float(2*leastRange))[0]
-		down(8, func(weights []vector) { g.raisePeak(peak, weights, l.span) })
-		g.binary(multiply, peak, peak, float(0.5))
-
-		factor, total, to := g.filled(1, limit)[0], g.filled(1, word(0))[0], g.copyOf(panel)
-		g.binary(divide, factor, factor, peak)
-		down(l.group(), func(weights []vector) {
-			g.each(multiply, weights, factor)
-			for i, w := range weights {
-				g.unary(toInteger, w, w)
-				g.binary(addIntegers, total, total, w)
-				g.binary(and, w, w, word(0xff))
-				if first := weights[i&^3]; w != first {
-					g.shiftLeft(w, w, 8*(i&3))
-					g.binary(or, first, first, w)
-				}
-			}
-			if l.paired {
-				g.machine.(*neon).storeInterleaved(to, weights[0], weights[4])
-			} else {
-				g.store(to, 0, weights[0])
-			}
-			g.offset(to, to, l.group()*l.width)
-		})
-		g.binary(divide, peak, peak, limit)
-		g.unary(toFloat, total, total)
-		if l.paired { // a column's terms are half as wide as its weights
-			g.index(to, to, columns, 2)
-			g.offset(to, to, -4*l.width)
-		}
-		g.store(to, 0, peak)
-		g.store(to, 4*l.width, total)
-		g.offset(panel, panel, l.group()*g.lanes())
-		g.offset(x, x, g.size())
-	})
-}
-
-// raisePeak raises peak to twice the greatest sum of one sign in any span of 8 weights.
-func (g *generator) raisePeak(peak vector, w []vector, span int) {
-	sum, size, magnitude := g.vector(), g.vector(), word(math.MaxInt32)
-	w = []vector{w[0], w[1], w[4], w[5], w[2], w[3], w[6], w[7]}
-	for ; len(w) > 0; w = w[span:] {
-		g.move(sum, w[0])
-		g.binary(and, size, sum, magnitude)
-		for _, v := range w[1:span] {
-			g.binary(add, sum, sum, v)
-			g.binary(and, v, v, magnitude)
-			g.binary(add, size, size, v)
-		}
-		g.binary(and, sum, sum, magnitude)
-		g.binary(add, size, size, sum)
-		g.binary(maximum, peak, peak, size)
-	}
 }

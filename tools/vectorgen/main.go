@@ -61,6 +61,7 @@ func writeDevice(folder string) error {
 			{name: "floatsAVX2", width: 16, rows: 6},
 			{name: "bytesAVX2", width: 16, rows: 5, span: 2},
 			{name: "coarseBytesAVX2", width: 16, rows: 4, span: 4},
+			{name: "rectifiedBytesAVX2", width: 16, rows: 5, span: 8},
 			{name: "bytesAVXVNNI", width: 16, rows: 6, span: 1, dot: true},
 		}},
 		{"avx512_amd64", avx512, "AVX512", []layout{

@@ -20,6 +20,8 @@ type x86 struct {
 	constantPool
 	width  int
 	tables map[string]operand.Mem
+	// frame is the stack memory that the tiles of a function share.
+	frame operand.Mem
 }
 
 var generalRegisters = []reg.GPPhysical{
@@ -36,6 +38,7 @@ func (m *x86) rowBias(layout) float64            { return 0 }
 
 func (m *x86) begin(name, signature string) {
 	m.Function(name)
+	m.frame = operand.Mem{}
 	m.Attributes(attr.NOSPLIT)
 	m.SignatureExpr("func" + signature)
 }

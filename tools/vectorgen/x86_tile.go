@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 )
@@ -22,6 +24,10 @@ func (m *x86) accumulate(g *generator, t tile) {
 			at = at.Idx(general(t.inStride), uint8(row%3))
 		}
 		m.VPBROADCASTD(at, m.operand(dst))
+	}
+	if t.long() {
+		m.accumulateLong(g, t, bases, input)
+		return
 	}
 	stepSize, together := 4*t.width, max(t.span/2, 1)
 	g.downTile(t, bases, func() {
@@ -48,6 +54,46 @@ func (m *x86) accumulate(g *generator, t tile) {
 			m.offset(base, base, 4*tileSteps)
 		}
 		m.offset(t.panel, t.panel, tileSteps*stepSize)
+	})
+}
+
+// accumulateLong has a span's 16-bit sums in the tile's registers, and the wide ones on the stack.
+func (m *x86) accumulateLong(g *generator, t tile, bases []scalar, input func(dst vector, row, step int)) {
+	sums, wide := slices.Concat(t.sums...), g.scalar()
+	if m.frame.Base == nil {
+		m.frame = m.AllocLocal(4*t.width*t.rows + cacheLine)
+	}
+	m.LEAQ(m.frame.Offset(cacheLine-1), general(wide))
+	m.ANDQ(operand.I8(-cacheLine), general(wide))
+	g.storeAll(wide, sums)
+	ones, stepSize := g.filled(1, onePerPair)[0], 4*t.width
+	g.downTile(t, bases, func() {
+		weights, values, products := g.several(len(t.sums[0])), g.vector(), g.several(len(t.sums[0]))
+		for step := range t.steps() {
+			for i, w := range weights {
+				m.load(w, t.panel, step*stepSize+i*g.size())
+			}
+			for row, sums := range t.sums {
+				input(values, row, step)
+				for i, sum := range sums {
+					if step == 0 {
+						m.VPMADDUBSW(m.operand(weights[i]), m.operand(values), m.operand(sum))
+						continue
+					}
+					m.VPMADDUBSW(m.operand(weights[i]), m.operand(values), m.operand(products[i]))
+					m.VPADDW(m.operand(products[i]), m.operand(sum), m.operand(sum))
+				}
+			}
+		}
+		for i, sum := range sums {
+			m.VPMADDWD(m.operand(ones), m.operand(sum), m.operand(sum))
+			m.VPADDD(memory(wide, i*g.size()), m.operand(sum), m.operand(sum))
+			m.store(wide, i*g.size(), sum)
+		}
+		for _, base := range bases {
+			m.offset(base, base, 4*t.steps())
+		}
+		m.offset(t.panel, t.panel, t.steps()*stepSize)
 	})
 }
 

@@ -6,7 +6,7 @@ const leastTileRows = 8
 // bytesAMX gives a row the same result in both of its kernels.
 var bytesAMX = &Format{
 	Width: narrowBytesAVX512.Width, Rows: 32, Span: 1, group: 4, narrow: narrowBytesAVX512,
-	quantizeRow: quantizeRowAVX512, quantizePanel: narrowBytesAVX512Quantize,
+	quantizeRow: quantizeRowAVX512, rectifyRow: rectifyRowAVX512, quantizePanel: narrowBytesAVX512Quantize,
 	multiply: func(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool) {
 		kernel := multiplyAMX
 		if rows < leastTileRows {

@@ -32,6 +32,7 @@ var bytesAVX2 = &Format{
 	multiply:      bytesAVX2Multiply,
 	group:         4,
 	quantizeRow:   quantizeRowAVX2,
+	rectifyRow:    rectifyRowAVX2,
 	quantizePanel: bytesAVX2Quantize,
 	convolve:      bytesAVX2Convolve,
 }
@@ -41,8 +42,19 @@ var coarseBytesAVX2 = &Format{
 	multiply:      coarseBytesAVX2Multiply,
 	group:         4,
 	quantizeRow:   quantizeRowAVX2,
+	rectifyRow:    rectifyRowAVX2,
 	quantizePanel: coarseBytesAVX2Quantize,
 	convolve:      coarseBytesAVX2Convolve,
+}
+
+var rectifiedBytesAVX2 = &Format{
+	Width: 16, Rows: 5, Span: 8,
+	multiply:      rectifiedBytesAVX2Multiply,
+	group:         4,
+	quantizeRow:   quantizeRowLongAVX2,
+	rectifyRow:    rectifyRowLongAVX2,
+	quantizePanel: rectifiedBytesAVX2Quantize,
+	convolve:      rectifiedBytesAVX2Convolve,
 }
 
 var bytesAVXVNNI = &Format{
@@ -50,6 +62,7 @@ var bytesAVXVNNI = &Format{
 	multiply:      bytesAVXVNNIMultiply,
 	group:         4,
 	quantizeRow:   quantizeRowAVX2,
+	rectifyRow:    rectifyRowAVX2,
 	quantizePanel: bytesAVXVNNIQuantize,
 	convolve:      bytesAVXVNNIConvolve,
 }
@@ -134,10 +147,15 @@ func cellsAVX2(hidden, cells, gates []float32)
 //go:noescape
 func sincAVX2(dst, x, filters []float32, half int)
 
-// quantizeRowAVX2 equals plainQuantizeRow.
+// quantizeRowAVX2 equals plainLayout.quantizeRow.
 //
 //go:noescape
 func quantizeRowAVX2(dst []byte, x []float32)
+
+// rectifyRowAVX2 equals plainLayout.rectifyRow.
+//
+//go:noescape
+func rectifyRowAVX2(dst []byte, x, input, gain, shift []float32)
 
 // floatsAVX2Multiply equals plainLayout.multiplyFloats.
 //
@@ -178,6 +196,31 @@ func coarseBytesAVX2Multiply(out []float32, in, matrix []byte, rows, depth, outS
 //
 //go:noescape
 func coarseBytesAVX2Convolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
+
+// quantizeRowLongAVX2 equals plainLayout.quantizeRow.
+//
+//go:noescape
+func quantizeRowLongAVX2(dst []byte, x []float32)
+
+// rectifyRowLongAVX2 equals plainLayout.rectifyRow.
+//
+//go:noescape
+func rectifyRowLongAVX2(dst []byte, x, input, gain, shift []float32)
+
+// rectifiedBytesAVX2Quantize equals plainLayout.quantizePanel.
+//
+//go:noescape
+func rectifiedBytesAVX2Quantize(panel []byte, x []float32, stride, depth int)
+
+// rectifiedBytesAVX2Multiply equals plainLayout.multiplyBytes.
+//
+//go:noescape
+func rectifiedBytesAVX2Multiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
+
+// rectifiedBytesAVX2Convolve equals plainLayout.convolve.
+//
+//go:noescape
+func rectifiedBytesAVX2Convolve(out []float32, in, matrix []byte, rows, depth, taps, gap, outStride, inStride int, scale, offset, floor float32, accumulate bool)
 
 // bytesAVXVNNIQuantize equals plainLayout.quantizePanel.
 //

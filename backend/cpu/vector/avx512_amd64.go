@@ -32,6 +32,7 @@ var bytesAVX512 = &Format{
 	multiply:      bytesAVX512Multiply,
 	group:         4,
 	quantizeRow:   quantizeRowAVX512,
+	rectifyRow:    rectifyRowAVX512,
 	quantizePanel: bytesAVX512Quantize,
 	narrow:        narrowBytesAVX512,
 }
@@ -47,6 +48,7 @@ var narrowBytesAVX512 = &Format{
 	multiply:      narrowBytesAVX512Multiply,
 	group:         4,
 	quantizeRow:   quantizeRowAVX512,
+	rectifyRow:    rectifyRowAVX512,
 	quantizePanel: narrowBytesAVX512Quantize,
 	convolve:      narrowBytesAVX512Convolve,
 }
@@ -131,10 +133,15 @@ func cellsAVX512(hidden, cells, gates []float32)
 //go:noescape
 func sincAVX512(dst, x, filters []float32, half int)
 
-// quantizeRowAVX512 equals plainQuantizeRow.
+// quantizeRowAVX512 equals plainLayout.quantizeRow.
 //
 //go:noescape
 func quantizeRowAVX512(dst []byte, x []float32)
+
+// rectifyRowAVX512 equals plainLayout.rectifyRow.
+//
+//go:noescape
+func rectifyRowAVX512(dst []byte, x, input, gain, shift []float32)
 
 // floatsAVX512Multiply equals plainLayout.multiplyFloats.
 //

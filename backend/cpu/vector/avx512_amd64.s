@@ -2239,6 +2239,89 @@ DATA lanes437f0000_0<>+48(SB)/8, $0x437f0000437f0000
 DATA lanes437f0000_0<>+56(SB)/8, $0x437f0000437f0000
 GLOBL lanes437f0000_0<>(SB), RODATA|NOPTR, $64
 
+// func rectifyRowAVX512(dst []byte, x []float32, input []float32, gain []float32, shift []float32)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·rectifyRowAVX512(SB), NOSPLIT, $0-120
+	VMOVUPS lanes1e3ce508_0<>+0(SB), Z31
+	VMOVUPS lanes437f0000_0<>+0(SB), Z30
+	VXORPS  X0, X0, X0
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    x_base+24(FP), AX
+	MOVQ    input_base+48(FP), BX
+	MOVQ    gain_base+72(FP), CX
+	MOVQ    shift_base+96(FP), DX
+	MOVQ    input_len+56(FP), SI
+
+loop1:
+	VMOVUPS     (DX), Z4
+	VMOVUPS     64(DX), Z5
+	VMOVUPS     (BX), Z6
+	VMOVUPS     (CX), Z7
+	VFMADD231PS Z7, Z6, Z4
+	VMOVUPS     64(BX), Z6
+	VMOVUPS     64(CX), Z7
+	VFMADD231PS Z7, Z6, Z5
+	VMAXPS      Z0, Z4, Z4
+	VMAXPS      Z0, Z5, Z5
+	VMOVUPS     Z4, (AX)
+	VMOVUPS     Z5, 64(AX)
+	VMAXPS      Z4, Z2, Z2
+	VMAXPS      Z5, Z3, Z3
+	LEAQ        128(AX), AX
+	LEAQ        128(BX), BX
+	LEAQ        128(CX), CX
+	LEAQ        128(DX), DX
+	LEAQ        -32(SI), SI
+	CMPQ        SI, $+1
+	JGE         loop1
+	VMAXPS      Z3, Z2, Z2
+	VSHUFF32X4  $0x4e, Z2, Z2, Z4
+	VMAXPS      Z4, Z2, Z2
+	VSHUFF32X4  $0xb1, Z2, Z2, Z4
+	VMAXPS      Z4, Z2, Z2
+	VSHUFPS     $0x4e, Z2, Z2, Z4
+	VMAXPS      Z4, Z2, Z2
+	VSHUFPS     $0xb1, Z2, Z2, Z4
+	VMAXPS      Z4, Z2, Z2
+	VMOVUPS     Z2, Z1
+	VMAXPS      Z31, Z1, Z1
+	VMOVUPS     Z30, Z2
+	MOVQ        dst_base+0(FP), AX
+	VDIVPS      Z1, Z2, Z2
+	MOVQ        x_len+32(FP), BX
+	MOVQ        x_base+24(FP), CX
+
+loop2:
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPS   128(CX), Z5
+	VMOVUPS   192(CX), Z6
+	VMULPS    Z2, Z3, Z3
+	VMULPS    Z2, Z4, Z4
+	VMULPS    Z2, Z5, Z5
+	VMULPS    Z2, Z6, Z6
+	VCVTPS2DQ Z3, Z3
+	VCVTPS2DQ Z4, Z4
+	VCVTPS2DQ Z5, Z5
+	VCVTPS2DQ Z6, Z6
+	VPACKSSDW Z4, Z3, Z3
+	VPACKSSDW Z6, Z5, Z5
+	VPACKUSWB Z5, Z3, Z3
+	VMOVUPS   byteOrder<>+0(SB), Z4
+	VPERMD    Z3, Z4, Z3
+	VMOVUPS   Z3, (AX)
+	LEAQ      64(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -64(BX), BX
+	CMPQ      BX, $+1
+	JGE       loop2
+	VDIVPS    Z30, Z1, Z1
+	VMOVSS    X1, (AX)
+	VMOVSS    X0, 4(AX)
+	VZEROUPPER
+	RET
+
 // func floatsAVX512Multiply(out []float32, in []byte, matrix []byte, rows int, depth int, outStride int, inStride int, accumulate bool)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·floatsAVX512Multiply(SB), NOSPLIT, $0-105

@@ -24,7 +24,8 @@ type Convolution struct {
 	Length, First, InStride, TapStride int
 	// Matrix is Taps·Depth deep.
 	Matrix []byte
-	// Columns is a multiple of the format's Width, and Depth of 4, or in 8 bits of 16.
+	// Columns is a multiple of the format's Width, and Depth of its Multiple.
+	// In a RectifiedBytes, each run starts at such a multiple too.
 	Rows, Columns, Taps, Depth int
 	// Accumulate adds the result to Out, and Rectify then raises it to 0.
 	Accumulate, Rectify bool
@@ -33,7 +34,7 @@ type Convolution struct {
 // Convolve computes a convolution in a narrow format.
 func (f *Format) Convolve(c *Convolution) {
 	size := f.MatrixSize(c.Columns, c.Taps*c.Depth)
-	require(c.Rows > 0 && c.Columns > 0 && c.Columns&(f.Width-1) == 0 && c.Taps > 0 && c.Depth > 0 && c.Depth%4 == 0)
+	require(c.Rows > 0 && c.Columns > 0 && c.Columns&(f.Width-1) == 0 && c.Taps > 0 && c.Depth > 0 && c.Depth%f.Multiple() == 0)
 	require(c.OutStride >= 0 && (c.Rows-1)*c.OutStride+c.Columns <= len(c.Out) && size <= len(c.Matrix))
 	require(c.First >= 0 && c.InStride >= 0 && c.TapStride >= 0)
 	require(c.First+(c.Rows-1)*c.InStride+(c.Taps-1)*c.TapStride+c.Depth <= c.Length)
@@ -43,7 +44,7 @@ func (f *Format) Convolve(c *Convolution) {
 		element = 4
 		require(4*c.Length <= len(c.In))
 	} else {
-		require(c.Depth%16 == 0)
+		require(!f.layout().long() || (c.First|c.InStride|c.TapStride)%f.Multiple() == 0)
 		terms := Floats(c.In[c.Length:])
 		scale, offset = terms[0], terms[1]
 	}

@@ -21,6 +21,7 @@ type Format struct {
 	group         int
 	multiply      multiplyKernel
 	quantizeRow   func(dst []byte, x []float32)
+	rectifyRow    func(dst []byte, x, input, gain, shift []float32)
 	quantizePanel func(panel []byte, x []float32, stride, depth int)
 	// A format has one of these two.
 	convolve convolveKernel
@@ -39,6 +40,14 @@ func (f *Format) RowSize(depth int) int {
 		return 4*depth + rowPadding
 	}
 	return depth + rowPadding
+}
+
+// Multiple returns how many elements of a row the kernels take at a time.
+func (f *Format) Multiple() int {
+	if f.Span == 0 {
+		return 4
+	}
+	return max(16, 2*f.Span)
 }
 
 // MatrixSize returns the bytes that columns, a multiple of Width, take.
@@ -60,8 +69,17 @@ func (f *Format) EncodeRow(dst []byte, x []float32) {
 	f.quantizeRow(dst, x)
 }
 
+// EncodeRectified lays out the ReLU of input·gain + shift, whose length is a multiple of 32, as a row
+// of 8 bits. It first writes those values to the start of x, which is the whole row, and 0 in the rest.
+func (f *Format) EncodeRectified(dst []byte, x, input, gain, shift []float32) {
+	n := len(input)
+	require(f.Span > 0 && n > 0 && n%32 == 0 && n <= len(x) && len(x)%Step == 0)
+	clear(x[n:])
+	f.rectifyRow(dst[:f.RowSize(len(x))], x, input, gain[:n], shift[:n])
+}
+
 // EncodePanel lays out the panel whose column j has the weights x[k*stride+j] and
-// the bias bias[j]. In 8 bits the depth is a multiple of 16.
+// the bias bias[j]. The depth is a multiple of f.Multiple.
 func (f *Format) EncodePanel(panel []byte, x []float32, stride, depth int, bias []float32) {
 	terms := Floats(panel[:f.MatrixSize(f.Width, depth)])
 	copy(terms[len(terms)-f.Width:], bias[:f.Width])
@@ -71,7 +89,7 @@ func (f *Format) EncodePanel(panel []byte, x []float32, stride, depth int, bias 
 		}
 		return
 	}
-	require(depth > 0 && depth%16 == 0 && stride >= 0 && (depth-1)*stride+f.Width <= len(x))
+	require(depth > 0 && depth%f.Multiple() == 0 && stride >= 0 && (depth-1)*stride+f.Width <= len(x))
 	f.quantizePanel(panel, x, stride, depth)
 }
 

@@ -14,7 +14,7 @@ import (
 
 func eachFormat(t *testing.T, test func(t *testing.T, f *Format)) {
 	eachLevel(t, func(t *testing.T, k *Kernels) {
-		for _, f := range slices.Compact([]*Format{k.Floats, k.Bytes, k.CoarseBytes}) {
+		for _, f := range slices.Compact([]*Format{k.Floats, k.Bytes, k.CoarseBytes, k.RectifiedBytes}) {
 			t.Run(fmt.Sprint("span", f.Span), func(t *testing.T) { test(t, f) })
 		}
 	})
@@ -28,6 +28,13 @@ type operands struct {
 
 func randomOperands(rows, columns, depth int) operands {
 	return operands{normal(1, rows*depth, 1), normal(2, depth*columns, 1/math.Sqrt(float64(depth))), normal(3, columns, 1), depth}
+}
+
+// suit rectifies values for a format that needs it.
+func suit(f *Format, x []float32) {
+	for i := 0; f.layout().long() && i < len(x); i++ {
+		x[i] = max(x[i], x[i]/100)
+	}
 }
 
 func (o operands) encode(f *Format) Product {
@@ -77,9 +84,10 @@ func TestMultiplyEqualsItsTwin(t *testing.T) {
 func TestMultiplyIsAccurate(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f *Format) {
 		o := randomOperands(7, 64, 256)
+		suit(f, o.x)
 		p := o.encode(f)
 		f.Multiply(&p)
-		near(t, "product", p.Out, o.exact(), map[int]float32{0: 1e-5, 1: 0.04, 2: 0.05, 4: 0.06}[f.Span])
+		near(t, "product", p.Out, o.exact(), map[int]float32{0: 1e-5, 1: 0.04, 2: 0.05, 4: 0.06, 8: 0.04}[f.Span])
 
 		column := make([]float32, o.depth)
 		f.Column(column, p.Matrix, 37)
@@ -130,6 +138,12 @@ func TestEncodingEqualsItsTwin(t *testing.T) {
 				o.x[depth+k], o.weights[k*128+5] = 7, 0
 			}
 			got, want := o.encode(f), o.encode(f.layout().format())
+			if f.layout().long() { // the squares are added in another order
+				for at := 0; at < len(got.In); at += f.RowSize(depth) {
+					near(t, "row", decoded(got.In[at:], depth), decoded(want.In[at:], depth), 1e-5)
+				}
+				got.In = want.In
+			}
 			if !bytes.Equal(got.In, want.In) || !bytes.Equal(got.Matrix, want.Matrix) {
 				t.Errorf("depth %d: rows equal: %v, matrix equal: %v", depth, bytes.Equal(got.In, want.In), bytes.Equal(got.Matrix, want.Matrix))
 			}

@@ -10,9 +10,14 @@ func TestConvolveEqualsAProductOfGatheredRows(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f *Format) {
 		f = f.Narrow()
 		signal := normal(5, 1024, 1)
+		suit(f, signal)
+		align := 1
+		if f.layout().long() {
+			align = f.Multiple()
+		}
 		for rows := 1; rows <= 2*f.Rows+1; rows++ {
 			c := Convolution{
-				In: make([]byte, f.RowSize(len(signal))), Length: len(signal), First: 5, InStride: 7 * rows % 40, TapStride: 20 * (rows % 5),
+				In: make([]byte, f.RowSize(len(signal))), Length: len(signal), First: 5 * align, InStride: rows % 4 * align, TapStride: 3 * (rows % 5) * align,
 				Rows: rows, Columns: NarrowWidth * (1 + rows%2), Taps: 1 + rows%3, Depth: 16 * (1 + rows%4),
 				Accumulate: rows&2 > 0, Rectify: rows&4 > 0,
 			}
@@ -35,7 +40,7 @@ func TestConvolveEqualsAProductOfGatheredRows(t *testing.T) {
 			c.Out = twin
 			f.layout().format().Convolve(&c)
 			near(t, fmt.Sprint(rows, " rows and their twin"), got, twin, 1e-5)
-			near(t, fmt.Sprint(rows, " rows"), got, want, map[int]float32{0: 1e-5, 1: 0.05, 2: 0.06, 4: 0.07}[f.Span])
+			near(t, fmt.Sprint(rows, " rows"), got, want, map[int]float32{0: 1e-5, 1: 0.05, 2: 0.06, 4: 0.07, 8: 0.05}[f.Span])
 		}
 	})
 }

@@ -10,23 +10,23 @@ func native() (all []*Kernels) {
 		if cpu.X86.HasAMXTile && cpu.X86.HasAMXInt8 && mayUseTiles() {
 			all = append(all, &Kernels{
 				Name: "amx-int8", elementwise: elementwiseAVX512,
-				Floats: floatsAVX512, Bytes: bytesAMX, CoarseBytes: bytesAMX,
+				Floats: floatsAVX512, Bytes: bytesAMX, CoarseBytes: bytesAMX, RectifiedBytes: bytesAMX,
 			})
 		}
 		all = append(all, &Kernels{
 			Name: "avx512-vnni", elementwise: elementwiseAVX512,
-			Floats: floatsAVX512, Bytes: bytesAVX512, CoarseBytes: bytesAVX512,
+			Floats: floatsAVX512, Bytes: bytesAVX512, CoarseBytes: bytesAVX512, RectifiedBytes: bytesAVX512,
 		})
 	}
 	if cpu.X86.HasAVXVNNI {
 		all = append(all, &Kernels{
 			Name: "avx-vnni", elementwise: elementwiseAVX2,
-			Floats: floatsAVX2, Bytes: bytesAVXVNNI, CoarseBytes: bytesAVXVNNI,
+			Floats: floatsAVX2, Bytes: bytesAVXVNNI, CoarseBytes: bytesAVXVNNI, RectifiedBytes: bytesAVXVNNI,
 		})
 	}
 	return append(all, &Kernels{
 		Name: "avx2", elementwise: elementwiseAVX2,
-		Floats: floatsAVX2, Bytes: bytesAVX2, CoarseBytes: coarseBytesAVX2,
+		Floats: floatsAVX2, Bytes: bytesAVX2, CoarseBytes: coarseBytesAVX2, RectifiedBytes: rectifiedBytesAVX2,
 	})
 }
 

@@ -32,6 +32,7 @@ var bytesNEON = &Format{
 	multiply:      bytesNEONMultiply,
 	group:         4,
 	quantizeRow:   quantizeRowNEON,
+	rectifyRow:    rectifyRowNEON,
 	quantizePanel: bytesNEONQuantize,
 	convolve:      bytesNEONConvolve,
 }
@@ -41,6 +42,7 @@ var bytesNEONDot = &Format{
 	multiply:      bytesNEONDotMultiply,
 	group:         4,
 	quantizeRow:   quantizeRowNEON,
+	rectifyRow:    rectifyRowNEON,
 	quantizePanel: bytesNEONDotQuantize,
 	convolve:      bytesNEONDotConvolve,
 }
@@ -50,6 +52,7 @@ var bytesNEONI8MM = &Format{
 	multiply:      bytesNEONI8MMMultiply,
 	group:         8,
 	quantizeRow:   quantizeRowNEON,
+	rectifyRow:    rectifyRowNEON,
 	quantizePanel: bytesNEONI8MMQuantize,
 	convolve:      bytesNEONI8MMConvolve,
 }
@@ -134,10 +137,15 @@ func cellsNEON(hidden, cells, gates []float32)
 //go:noescape
 func sincNEON(dst, x, filters []float32, half int)
 
-// quantizeRowNEON equals plainQuantizeRow.
+// quantizeRowNEON equals plainLayout.quantizeRow.
 //
 //go:noescape
 func quantizeRowNEON(dst []byte, x []float32)
+
+// rectifyRowNEON equals plainLayout.rectifyRow.
+//
+//go:noescape
+func rectifyRowNEON(dst []byte, x, input, gain, shift []float32)
 
 // floatsNEONMultiply equals plainLayout.multiplyFloats.
 //

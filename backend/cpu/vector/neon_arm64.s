@@ -2644,6 +2644,102 @@ loop2:
 	FMOVS F0, 4(R0)
 	RET
 
+// func rectifyRowNEON(dst []byte, x, input, gain, shift []float32)
+TEXT ·rectifyRowNEON(SB), NOSPLIT, $0-120
+	VMOVQ $0x1e3ce5081e3ce508, $0x1e3ce5081e3ce508, V30
+	VMOVQ $0x437f0000437f0000, $0x437f0000437f0000, V29
+	VMOVI $0, V0.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD x_base+24(FP), R0
+	MOVD input_base+48(FP), R1
+	MOVD gain_base+72(FP), R2
+	MOVD shift_base+96(FP), R3
+	MOVD input_len+56(FP), R4
+
+loop1:
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F9
+	FMOVQ 0(R1), F10
+	FMOVQ 0(R2), F11
+	WORD $0x4e2bcd46 // fmla.4s v6, v10, v11
+	FMOVQ 16(R1), F10
+	FMOVQ 16(R2), F11
+	WORD $0x4e2bcd47 // fmla.4s v7, v10, v11
+	FMOVQ 32(R1), F10
+	FMOVQ 32(R2), F11
+	WORD $0x4e2bcd48 // fmla.4s v8, v10, v11
+	FMOVQ 48(R1), F10
+	FMOVQ 48(R2), F11
+	WORD $0x4e2bcd49 // fmla.4s v9, v10, v11
+	WORD $0x4e20f4c6 // fmax.4s v6, v6, v0
+	WORD $0x4e20f4e7 // fmax.4s v7, v7, v0
+	WORD $0x4e20f508 // fmax.4s v8, v8, v0
+	WORD $0x4e20f529 // fmax.4s v9, v9, v0
+	FMOVQ F6, 0(R0)
+	FMOVQ F7, 16(R0)
+	FMOVQ F8, 32(R0)
+	FMOVQ F9, 48(R0)
+	WORD $0x4e26f442 // fmax.4s v2, v2, v6
+	WORD $0x4e27f463 // fmax.4s v3, v3, v7
+	WORD $0x4e28f484 // fmax.4s v4, v4, v8
+	WORD $0x4e29f4a5 // fmax.4s v5, v5, v9
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $64, R2, R2
+	ADD $64, R3, R3
+	ADD $-16, R4, R4
+	CMP $1, R4
+	BGE loop1
+	WORD $0x4e24f442 // fmax.4s v2, v2, v4
+	WORD $0x4e25f463 // fmax.4s v3, v3, v5
+	WORD $0x4e23f442 // fmax.4s v2, v2, v3
+	VEXT $8, V2.B16, V2.B16, V6.B16
+	WORD $0x4e26f442 // fmax.4s v2, v2, v6
+	VREV64 V2.S4, V6.S4
+	WORD $0x4e26f442 // fmax.4s v2, v2, v6
+	VMOV V2.B16, V1.B16
+	WORD $0x4e3ef421 // fmax.4s v1, v1, v30
+	VMOV V29.B16, V2.B16
+	MOVD dst_base+0(FP), R0
+	WORD $0x6e21fc42 // fdiv.4s v2, v2, v1
+	MOVD x_len+32(FP), R1
+	MOVD x_base+24(FP), R2
+
+loop2:
+	FMOVQ 0(R2), F3
+	FMOVQ 16(R2), F4
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F6
+	WORD $0x6e22dc63 // fmul.4s v3, v3, v2
+	WORD $0x6e22dc84 // fmul.4s v4, v4, v2
+	WORD $0x6e22dca5 // fmul.4s v5, v5, v2
+	WORD $0x6e22dcc6 // fmul.4s v6, v6, v2
+	WORD $0x4e21a863 // fcvtns.4s v3, v3
+	WORD $0x4e21a884 // fcvtns.4s v4, v4
+	WORD $0x4e21a8a5 // fcvtns.4s v5, v5
+	WORD $0x4e21a8c6 // fcvtns.4s v6, v6
+	WORD $0x2e612863 // sqxtun.4h v3, v3
+	WORD $0x6e612883 // sqxtun2.8h v3, v4
+	WORD $0x2e6128a5 // sqxtun.4h v5, v5
+	WORD $0x6e6128c5 // sqxtun2.8h v5, v6
+	WORD $0x2e214863 // uqxtn.8b v3, v3
+	WORD $0x6e2148a3 // uqxtn2.16b v3, v5
+	FMOVQ F3, 0(R0)
+	ADD $16, R0, R0
+	ADD $64, R2, R2
+	ADD $-16, R1, R1
+	CMP $1, R1
+	BGE loop2
+	WORD $0x6e3dfc21 // fdiv.4s v1, v1, v29
+	FMOVS F1, 0(R0)
+	FMOVS F0, 4(R0)
+	RET
+
 // func floatsNEONMultiply(out []float32, in, matrix []byte, rows, depth, outStride, inStride int, accumulate bool)
 TEXT ·floatsNEONMultiply(SB), NOSPLIT, $0-105
 	MOVD out_base+0(FP), R0

@@ -9,7 +9,7 @@ import (
 func plainKernels() *Kernels {
 	floats, bytes := plainLayout{width: 16}.format(), plainLayout{width: 16, span: 1, group: 4}.format()
 	return &Kernels{
-		Name: "go", Floats: floats, Bytes: bytes, CoarseBytes: bytes,
+		Name: "go", Floats: floats, Bytes: bytes, CoarseBytes: bytes, RectifiedBytes: bytes,
 		elementwise: elementwise{
 			norm: plainNorm, gelu: plainGELU, add: plainAdd, affine: plainAffine,
 			maximum: plainMaximum, exp: plainExp, rotate: plainRotate, softmax: plainSoftmax,

@@ -1,6 +1,9 @@
 package vector
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // plainLayout holds the twins of the kernels behind a Format.
 type plainLayout struct{ width, span, group int }
@@ -11,7 +14,7 @@ func (l plainLayout) format() *Format {
 	}
 	return &Format{
 		Width: l.width, Rows: 1, Span: l.span, group: l.group,
-		multiply: l.multiplyBytes, convolve: l.convolve, quantizeRow: plainQuantizeRow, quantizePanel: l.quantizePanel,
+		multiply: l.multiplyBytes, convolve: l.convolve, quantizeRow: l.quantizeRow, rectifyRow: l.rectifyRow, quantizePanel: l.quantizePanel,
 	}
 }
 
@@ -69,34 +72,77 @@ func put(out *float32, value float32, accumulate bool) {
 // leastRange keeps a scale above zero when all values are equal.
 const leastRange = 1e-20
 
-// plainQuantizeRow spreads the 256 bytes from the least of x to the greatest.
-func plainQuantizeRow(dst []byte, x []float32) {
-	low, high := x[0], x[0]
-	for _, v := range x {
-		low, high = min(low, v), max(high, v)
+// long reports whether a span is too long to allow for bytes that are all 255. Its bytes are then kept
+// to a Euclidean length under 256, and its weights of one sign to 128, so their products cannot overflow.
+func (l plainLayout) long() bool { return l.span > 4 }
+
+// spanAt returns where element i of a span lies. VPMADDUBSW adds neighbours, and the kernel every other such pair.
+func (l plainLayout) spanAt(span, i int) int {
+	if l.span == 1 {
+		return span
 	}
-	spread := max(high-low, leastRange)
-	for i, v := range x {
-		dst[i] = byte(round((v - low) * (255 / spread)))
-	}
-	terms := Floats(dst[len(x):])
-	terms[0], terms[1] = spread/255, low
+	return span&^1*l.span + span&1*2 + i&^1*2 + i&1
 }
 
-// quantizePanel scales each column so that among the weights of one 16-bit sum,
-// those of one sign add up to at most 128. Times 255, that cannot saturate.
+// quantizeRow spreads the 256 bytes from the least of x to the greatest, or as far as a long span allows.
+func (l plainLayout) quantizeRow(dst []byte, x []float32) {
+	if !l.long() {
+		low := slices.Min(x)
+		l.storeRow(dst, x, slices.Max(x)-low, low)
+		return
+	}
+	low := min(slices.Min(x), 0)
+	l.storeRow(dst, x, l.longest(x)-low*root(float32(l.span)), low)
+}
+
+func (l plainLayout) rectifyRow(dst []byte, x, input, gain, shift []float32) {
+	plainActivate(x, input, gain, shift, 1, 0, 0, 0)
+	if l.long() {
+		l.storeRow(dst, x, l.longest(x), 0)
+	} else {
+		l.storeRow(dst, x, slices.Max(x), 0)
+	}
+}
+
+// longest returns the greatest length of any span.
+func (l plainLayout) longest(x []float32) (peak float32) {
+	for span := range len(x) / l.span {
+		var squares float32
+		for i := range l.span {
+			squares += x[l.spanAt(span, i)] * x[l.spanAt(span, i)]
+		}
+		peak = max(peak, squares)
+	}
+	return root(peak)
+}
+
+func (l plainLayout) storeRow(dst []byte, x []float32, spread, low float32) {
+	var limit float32 = 255
+	if l.long() {
+		limit = 255.5 - root(float32(l.span))/2 // rounding may add a half to each
+	}
+	spread = max(spread, leastRange)
+	for i, v := range x {
+		dst[i] = byte(round((v - low) * (limit / spread)))
+	}
+	terms := Floats(dst[len(x):])
+	terms[0], terms[1] = spread/limit, low
+}
+
+// quantizePanel scales each column so that no span's load is above 128.
 func (l plainLayout) quantizePanel(panel []byte, x []float32, stride, depth int) {
 	limit := float32(128 - (l.span+1)/2) // rounding may add a half to each
-	terms := Floats(panel[depth*l.width:])
+	if l.long() {
+		limit = 128 - root(float32(l.span))/2
+	}
+	terms, weights := Floats(panel[depth*l.width:]), make([]float32, l.span)
 	for lane := range l.width {
 		var peak float32 = leastRange
-		for k := 0; k < depth; k += l.span {
-			var sum, size float32
-			for i := range l.span {
-				v := x[spanOrder(k+i)*stride+lane]
-				sum, size = sum+v, size+abs(v)
+		for span := range depth / l.span {
+			for i := range weights {
+				weights[i] = x[l.spanAt(span, i)*stride+lane]
 			}
-			peak = max(peak, (size+abs(sum))/2)
+			peak = max(peak, l.load(weights))
 		}
 		var total int32
 		for k := range depth {
@@ -108,9 +154,23 @@ func (l plainLayout) quantizePanel(panel []byte, x []float32, stride, depth int)
 	}
 }
 
-// spanOrder lists a column's weights so that those of one 16-bit sum are
-// neighbours: VPMADDUBSW adds pairs, and a span of 4 adds the pair 4 further on.
-func spanOrder(i int) int { return i&^7 + [...]int{0, 1, 4, 5, 2, 3, 6, 7}[i&7] }
+// load returns the most that a span's weights of one sign add up to, or if it is long, their length.
+func (l plainLayout) load(weights []float32) float32 {
+	if l.long() {
+		var above, below float32
+		for _, v := range weights {
+			above, below = above+float32(max(v, 0)*v), below+float32(min(v, 0)*v)
+		}
+		return root(max(above, below, leastRange))
+	}
+	var sum, size float32
+	for _, v := range weights {
+		sum, size = sum+v, size+abs(v)
+	}
+	return (size + abs(sum)) / 2
+}
+
+func root(v float32) float32 { return float32(math.Sqrt(float64(v))) }
 
 func abs(v float32) float32 { return max(v, -v) }
 

@@ -27,6 +27,9 @@ type Kernels struct {
 	Floats, Bytes *Format
 	// CoarseBytes is Bytes or, where that is faster, a format with smaller weights.
 	CoarseBytes *Format
+	// RectifiedBytes is Bytes or, where that is faster, a format that is only accurate for rows
+	// with many small values and none far below 0, as a ReLU leaves them.
+	RectifiedBytes *Format
 
 	elementwise
 }

@@ -43,7 +43,11 @@ func (d *Device) NewConv(spec ConvSpec) *Conv {
 		places[i] = i%frameTaps*run + i/frameTaps%bandTaps*channels + i/frameTaps/bandTaps
 	}
 	m := matrix{format: d.format(spec.Precision).Narrow(), columns: quant.RoundUp(spec.Outputs, vector.NarrowWidth), depth: frameTaps * run}
-	return &Conv{d.pack(m, spec.Weights, places), spec.Bands, spec.Frames, spec.Dilation, spec.Accumulate, spec.Rectify}
+	alike := frameTaps
+	if spec.Bands.Padding > 0 { // or else the bands serve as channels
+		alike *= bandTaps
+	}
+	return &Conv{d.pack(m, spec.Weights, places, alike), spec.Bands, spec.Frames, spec.Dilation, spec.Accumulate, spec.Rectify}
 }
 
 // Output makes the tensor that a convolution of x fills.
@@ -52,7 +56,7 @@ func (c *Conv) Output(buffer *Buffer, x Tensor) Tensor {
 }
 
 // A convolution takes this many frames of its output at a time. In 8 bits, all that they read has one scale.
-const planeBlock, lineBlock = 12, 50
+const planeBlock, lineBlock = 8, 10
 
 // Conv convolves x, which is no view.
 func (w *Worker) Conv(out, x Tensor, c *Conv) {

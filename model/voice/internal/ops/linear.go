@@ -18,7 +18,7 @@ func (d *Device) NewLinear(before *Activation, w Weights) *Linear {
 		places[i] = i
 	}
 	m := matrix{format: d.format(w.Precision), columns: quant.RoundUp(w.Outputs, vector.Step), depth: quant.RoundUp(len(places), vector.Step)}
-	return &Linear{d.pack(m, w, places), before}
+	return &Linear{d.pack(m, w, places, 1), before}
 }
 
 // Output makes the tensor that the layer fills from x.
@@ -39,18 +39,26 @@ func (w *Worker) Linear(out, x Tensor, l *Linear) {
 func (w *Worker) encode(buffer *[]byte, x Tensor, l *Linear) []byte {
 	size, row := l.format.RowSize(l.depth), grow(&w.row, l.depth)
 	encoded := grow(buffer, x.Frames*size)
-	clear(row[x.width():])
+	before, rectifies := l.before, l.before != nil && l.before.Slope == 0 && l.format.Span > 0 && !l.rotated
 	for frame := range x.Frames {
-		values := x.Frame(frame)
-		switch {
-		case l.before != nil:
-			w.kernels.Activate(row, 0, values, 0, 1, l.before.Gain, l.before.Shift, l.before.Slope)
-			values = row
-		case len(values) < l.depth:
-			copy(row, values)
+		dst, values := encoded[frame*size:], x.Frame(frame)
+		if rectifies {
+			l.format.EncodeRectified(dst, row, values, before.Gain, before.Shift)
+			continue
+		}
+		if before != nil {
+			w.kernels.Activate(row, 0, values, 0, 1, before.Gain, before.Shift, before.Slope)
+			values = row[:len(values)]
+		}
+		if len(values) < l.depth {
+			clear(row[copy(row, values):])
 			values = row
 		}
-		l.format.EncodeRow(encoded[frame*size:], values)
+		if l.rotated {
+			w.kernels.Hadamard(row, values)
+			values = row
+		}
+		l.format.EncodeRow(dst, values)
 	}
 	return encoded
 }
