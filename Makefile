@@ -18,7 +18,7 @@ option = $(if $(2),--$(1)=$(call quoted,$(2)))
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-corpus eval-slice eval-test reference generate lint page cross release interop ci clean
+.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-corpus eval-slice eval-test reference voice-reference generate lint page cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -82,6 +82,12 @@ reference: ## Record openai-whisper's results for the samples in testdata/refere
 	$(PYTHON) -m venv $(REFERENCE_VENV)
 	$(REFERENCE_VENV)/bin/pip install --quiet --disable-pip-version-check openai-whisper==20250625 huggingface_hub safetensors
 	$(REFERENCE_VENV)/bin/python tools/make_reference.py testdata/reference
+
+voice-reference: ## Record onnxruntime's results for the speaker networks, given VOICES=campplus_cn_en_common.pt
+	$(if $(VOICES),,$(error VOICES must name the file of CAM++: "whisper models list" shows where it is))
+	$(PYTHON) -m venv $(REFERENCE_VENV)
+	$(REFERENCE_VENV)/bin/pip install --quiet --disable-pip-version-check onnxruntime==1.32.0 onnx kaldi-native-fbank==1.23.0 huggingface_hub safetensors
+	$(REFERENCE_VENV)/bin/python tools/make_voice_reference.py $(call quoted,$(VOICES)) testdata/reference/hello-voice.safetensors
 
 generate: ## Regenerate the assembly
 	set -e; for module in $(MODULES); do go generate -C $$module ./...; done

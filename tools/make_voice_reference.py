@@ -39,7 +39,7 @@ def read_sample() -> Floats:
 
 
 def conversation(samples: Floats) -> Floats:
-    """A window that has the sample, a lower voice made from it that cuts in, and digital silence."""
+    """A window that has the sample, and a lower voice made from it that cuts in."""
     window = np.zeros(WINDOW, np.float32)
     window[: len(samples)] = samples
     lower = samples[np.arange(len(samples) * 3 // 2) * 2 // 3][: WINDOW - 2 * RATE]
@@ -162,7 +162,8 @@ def main() -> None:
 
     samples = read_sample()
     window = conversation(samples)
-    results = {"fbank": fbank(samples)[::FBANK_STRIDE], "fbank.offset": fbank(samples[:RATE] + np.float32(OFFSET))[::FBANK_STRIDE]}
+    results = {"fbank": fbank(samples)[::FBANK_STRIDE]}
+    results["fbank.offset"] = fbank(samples[:RATE] + np.float32(OFFSET))[::FBANK_STRIDE]
 
     segmentation = onnxruntime.InferenceSession(hf_hub_download("onnx-community/pyannote-segmentation-3.0", "onnx/model.onnx"))
     results["classes"] = np.exp(segmentation.run(None, {"input_values": window[None, None]})[0][0])

@@ -14,7 +14,7 @@ import (
 	"github.com/whisper/whisper/internal/testenv"
 )
 
-// conversation is the window of tools/make_voice_reference.py: the sample, a lower voice that cuts in, and digital silence.
+// conversation is the window of tools/make_voice_reference.py: the sample, and a lower voice that cuts in.
 func conversation(t testing.TB) []float32 {
 	samples, window := readAudio(t, testenv.Sample(t, "hello.wav")), make([]float32, WindowSamples)
 	copy(window, samples)

@@ -14,8 +14,8 @@ type Format struct {
 	Width int
 	// Rows is how many rows the kernel multiplies at a time.
 	Rows int
-	// Span is 0 for f32. In 8 bits it is how many products the kernel adds up in
-	// 16 bits, where they would saturate unless the weights were scaled to prevent it.
+	// Span is 0 for f32. In 8 bits it is how many products the kernel adds up in 16 bits, where
+	// they would saturate unless the weights, and above 4 the rows too, were scaled to prevent it.
 	Span int
 
 	group         int
