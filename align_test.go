@@ -26,7 +26,8 @@ func TestGivenWordsGetTheTimesOfTranscribedOnes(t *testing.T) {
 		t.Fatal(err)
 	}
 	samples, length := make([]float32, 31*audio.SampleRate), lead*audio.SampleRate
-	for n := 0; !errors.Is(err, io.EOF); length += n {
+	var n int
+	for ; !errors.Is(err, io.EOF); length += n {
 		if n, err = source.Read(samples[length:]); err != nil && !errors.Is(err, io.EOF) {
 			t.Fatal(err)
 		}

@@ -1,0 +1,151 @@
+package transcript
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+)
+
+// Kept is what a person has settled of a segment's subtitles.
+type Kept struct {
+	// Break starts a cue with the segment.
+	Break bool
+	// Times gives the segment cues of its own, from its Start to its End.
+	Times bool
+}
+
+// Cue is a subtitle as it was written.
+type Cue struct {
+	Start, End float64
+	// Spoken is when its first word starts.
+	Spoken float64
+	Lines  []string
+	// Rules describes each rule of the Layout that it breaks.
+	Rules []string
+}
+
+// WriteSubtitles is Write for srt, vtt and ass, and returns the cues. It keeps what kept says of the segment
+// with the same index, and makes one cue of a segment whose text has line breaks. Of the options, it reads Layout and Highlight.
+func (t *Transcript) WriteSubtitles(w io.Writer, format Format, options Options, kept []Kept) ([]Cue, error) {
+	writer, err := NewWriter(w, format, Options{Layout: options.Layout, Highlight: options.Highlight})
+	if err != nil {
+		return nil, err
+	}
+	cues, ok := writer.encoder.(*cueEncoder)
+	if !ok {
+		return nil, fmt.Errorf("%s is no format of subtitles", format)
+	}
+	k := &keeper{cueEncoder: cues, write: cues.print}
+	cues.print = k.print
+	for i, segment := range t.Segments {
+		var settled Kept
+		if i < len(kept) {
+			settled = kept[i]
+		}
+		segment.Language = cmp.Or(segment.Language, t.Language)
+		if err := k.add(segment.shifted(0), settled); err != nil {
+			return nil, err
+		}
+	}
+	if t.Duration > 0 && len(k.pending) > 0 {
+		k.audioEnd = max(milliseconds(t.Duration), k.pending[len(k.pending)-1].end)
+	}
+	k.close(never)
+	return k.cues, writer.Close(t.Info)
+}
+
+// keeper makes a cueEncoder keep a person's breaks and times.
+type keeper struct {
+	*cueEncoder
+	write func(*cue)
+	cues  []Cue
+
+	// own is the last segment, while it is pending, if it shares no cue with others. rows are its lines.
+	own   *Segment
+	rows  []string
+	timed bool
+	// opening is set until own's first cue is printed, and closing while its last ones are.
+	opening, closing bool
+	lastEnd          int64
+}
+
+func (k *keeper) add(segment Segment, settled Kept) error {
+	if oneLine(segment.Text) == "" {
+		return nil
+	}
+	rows := strings.Split(strings.TrimSpace(segment.Text), "\n")
+	own := settled.Times || len(rows) > 1
+	switch {
+	case settled.Times:
+		k.close(milliseconds(segment.Start))
+	case own || settled.Break || k.own != nil:
+		k.close(k.startOf(segment.timedWords()[0].Start))
+	}
+	if own {
+		k.own, k.rows, k.timed, k.opening = &segment, rows, settled.Times, true
+	}
+	if len(rows) == 1 {
+		return k.cueEncoder.add(segment)
+	}
+	// By segment, all its units come as one line.
+	var units line
+	k.options.BySegment, k.cueEncoder.print = true, func(c *cue) { units = c.lines[0] }
+	err := k.cueEncoder.add(segment)
+	k.options.BySegment, k.cueEncoder.print, k.pending = false, k.print, units
+	return err
+}
+
+// close prints all that is pending, given when the next cue starts.
+func (k *keeper) close(next int64) {
+	if k.closing = true; len(k.rows) > 1 {
+		cues := []cue{{start: k.pending[0].start, end: k.pending[len(k.pending)-1].end, lines: inRows(k.pending, k.rows)}}
+		k.planner.schedule(cues, k.earliest, next)
+		k.emit(&cues[0])
+		k.pending = nil
+	}
+	k.settle(next, 0)
+	k.own, k.rows, k.timed, k.closing = nil, nil, false, false
+}
+
+// inRows parts units where their text has its rows. A speaker's name before them joins the first.
+func inRows(units []unit, rows []string) (lines []line) {
+	letters := func(text string) int { return utf8.RuneCountInString(strings.ReplaceAll(oneLine(text), " ", "")) }
+	owed := 0
+	for row := len(rows) - 1; row > 0; row-- {
+		first := len(units)
+		for owed += letters(rows[row]); owed > 0 && first > 1; owed -= letters(units[first].text) {
+			first--
+		}
+		if first < len(units) {
+			lines, units = append([]line{units[first:]}, lines...), units[:first]
+		}
+	}
+	return append([]line{units}, lines...)
+}
+
+func (k *keeper) print(c *cue) {
+	if last := c.lines[len(c.lines)-1]; k.timed {
+		if k.opening {
+			c.start = max(milliseconds(k.own.Start), k.lastEnd)
+		}
+		if k.closing && &last[len(last)-1] == &k.pending[len(k.pending)-1] {
+			c.end = milliseconds(k.own.End)
+		}
+		c.end = max(c.end, c.start+10)
+	}
+	k.opening, k.lastEnd = false, c.end
+	k.write(c)
+	rules := k.planner.broken(c)
+	if len(c.lines) > k.planner.LineCount {
+		rules = append(rules, fmt.Sprintf("%d lines, over %d", len(c.lines), k.planner.LineCount))
+	}
+	if k.timed && c.end-c.start > k.planner.longest {
+		rules = append(rules, fmt.Sprintf("shown for %.2f s, over %g", float64(c.end-c.start)/1000, k.planner.MaxDuration))
+	}
+	k.cues = append(k.cues, Cue{
+		Start: float64(c.start) / 1000, End: float64(c.end) / 1000, Spoken: float64(c.lines[0][0].start) / 1000,
+		Lines: strings.Split(c.render("\n", func(_ int, text string) string { return text }), "\n"), Rules: rules,
+	})
+}

@@ -1,0 +1,49 @@
+package transcript_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/whisper/whisper/transcript"
+)
+
+func TestSubtitlesKeepWhatAPersonSettled(t *testing.T) {
+	for name, test := range map[string]struct {
+		second string
+		kept   transcript.Kept
+		want   string
+	}{
+		"nothing":      {" we left", transcript.Kept{}, "0-4 [So we left at noon.] []"},
+		"a break":      {" we left", transcript.Kept{Break: true}, "0-0.916 [So] [] 1-4 [we left at noon.] []"},
+		"a line break": {" we\nleft", transcript.Kept{}, "0-0.916 [So] [] 1-1.916 [we|left] [] 2-4 [at noon.] []"},
+		"times":        {" we left", transcript.Kept{Times: true}, "0-0.916 [So] [] 1-1.7 [we left] [shown for 0.70 s, under 0.83] 2-4 [at noon.] []"},
+		"both":         {" we\n\nall\nleft", transcript.Kept{Times: true}, "0-0.916 [So] [] 1-1.7 [we|all|left] [shown for 0.70 s, under 0.83 3 lines, over 2] 2-4 [at noon.] []"},
+	} {
+		text := &transcript.Transcript{Info: transcript.Info{Language: "en", Duration: 4}, Segments: []transcript.Segment{
+			{End: 0.9, Text: " So"}, {Start: 1, End: 1.7, Text: test.second}, {Start: 2, End: 3.8, Text: " at noon."},
+		}}
+		var out, plain strings.Builder
+		cues, err := text.WriteSubtitles(&out, transcript.SRT, transcript.Options{}, []transcript.Kept{{}, test.kept})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, cue := range cues {
+			got = append(got, fmt.Sprintf("%g-%g [%s] %v", cue.Start, cue.End, strings.Join(cue.Lines, "|"), cue.Rules))
+			if !strings.Contains(out.String(), fmt.Sprintf(",%03d\n%s\n\n", int(1000*cue.End+0.5)%1000, strings.Join(cue.Lines, "\n"))) {
+				t.Errorf("%s: %v is not in %q", name, cue, &out)
+			}
+		}
+		if strings.Join(got, " ") != test.want {
+			t.Errorf("%s: got %s, want %s", name, strings.Join(got, " "), test.want)
+		}
+		if err := text.Write(&plain, transcript.SRT, transcript.Options{}); err != nil || (plain.String() == out.String()) != (name == "nothing") {
+			t.Errorf("%s: got %q, where Write gives %q and %v", name, &out, &plain, err)
+		}
+	}
+	if _, err := new(transcript.Transcript).WriteSubtitles(io.Discard, transcript.TXT, transcript.Options{}, nil); err == nil {
+		t.Error("txt passes for subtitles")
+	}
+}
