@@ -53,6 +53,14 @@ func (*scripted) NewStream(context.Context, whisper.StreamOptions) (*whisper.Str
 	return nil, errors.New("no streams here")
 }
 
+// TimeWords has each word last 0.25 s, from 0.5 s on.
+func (*scripted) TimeWords(_ context.Context, _ []float32, text, _ string) (words []transcript.Word, err error) {
+	for i, word := range strings.Fields(text) {
+		words = append(words, transcript.Word{Text: " " + word, Start: 0.5 + float64(i)/4, End: 0.75 + float64(i)/4})
+	}
+	return words, nil
+}
+
 func (s *scripted) Run(ctx context.Context, _ whisper.Source, request whisper.Request, emit func(whisper.Update) error) (transcript.Info, error) {
 	info := transcript.Info{Language: "en", Model: "scripted", Duration: 5}
 	words := []transcript.Word{{Text: " One", End: 1}, {Text: " two.", Start: 1, End: 2}}

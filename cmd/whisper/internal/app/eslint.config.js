@@ -3,8 +3,9 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
+  // The editing model knows no browser.
+  { ignores: ["page/model/**", "unit/**"], languageOptions: { globals: globals.browser } },
   {
-    languageOptions: { globals: globals.browser },
     rules: {
       eqeqeq: "error",
       "no-var": "error",

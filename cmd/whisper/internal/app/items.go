@@ -159,7 +159,7 @@ func (a *App) resume(_ http.ResponseWriter, r *http.Request, it *item) error {
 	if err := a.awaitRest(r, it); err != nil {
 		return err
 	}
-	saved, unread := readTranscript(it)
+	saved, unread := it.readDocument()
 	return a.update(it, func() error {
 		if err := errors.Join(it.expect(cancelled, failed), a.checkRoom()); err != nil {
 			return err

@@ -77,7 +77,7 @@ type view struct {
 	Stalled bool `json:"stalled,omitempty"`
 }
 
-// item is a recording in the library. The App's mutex protects all but its ID, dir, editing and deriving.
+// item is a recording in the library. The App's mutex protects all but its ID, dir, editing, timing and deriving.
 type item struct {
 	view
 	dir string
@@ -87,8 +87,8 @@ type item struct {
 	interrupt context.CancelFunc
 	// tape is set while the item is being recorded.
 	tape *tape
-	// edited holds, for each segment that was edited, what Edits was afterwards.
-	edited map[int]int
+	// edited holds, for each line that was edited, what Edits was afterwards.
+	edited map[int64]int
 	// named is the last renaming since the launch.
 	named renaming
 	// readers can each be told to close the item's files, and removing keeps new ones out.
@@ -97,6 +97,8 @@ type item struct {
 	// editing is held during an edit, and protects lastEdits.
 	editing   sync.Mutex
 	lastEdits map[pen]edit
+	// timing is held while the model times edited lines.
+	timing sync.Mutex
 	// deriving is held while a file is made from the recording.
 	deriving sync.Mutex
 }

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
-
-	"github.com/whisper/whisper/transcript"
 )
 
 // loadItems lists the library. An item that cannot be read is reported and left as it is.
@@ -88,7 +86,7 @@ func (it *item) rebuild() error {
 	}
 	it.record = record{Name: cmp.Or(it.Name, added.Format("Recovered 2006-01-02 15.04")), Added: added}
 	it.restart(queued)
-	switch saved, err := readTranscript(it); {
+	switch saved, err := it.readDocument(); {
 	case err == nil:
 		it.adopt(saved)
 		it.Notices = []string{"This item's name and warnings could not be read. Its text is whole."}
@@ -102,7 +100,7 @@ func (it *item) rebuild() error {
 }
 
 // adopt makes an item done, with the transcript that is in its folder.
-func (it *item) adopt(saved *transcript.Transcript) {
+func (it *item) adopt(saved *document) {
 	it.restart(done)
-	it.Info, it.Segments = saved.Info, len(saved.Segments)
+	it.Info, it.Segments = saved.Info, len(saved.lines)
 }

@@ -8,13 +8,16 @@ import (
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/cmd/whisper/internal/job"
+	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
 	"github.com/whisper/whisper/models"
+	"github.com/whisper/whisper/transcript"
 )
 
 // Model is what the app needs of a *whisper.Model.
 type Model interface {
 	job.Model
 	NewStream(context.Context, whisper.StreamOptions) (*whisper.Stream, error)
+	TimeWords(ctx context.Context, samples []float32, text, language string) ([]transcript.Word, error)
 	Err() error
 	Close() error
 }
@@ -108,6 +111,25 @@ func (a *App) useModel(ctx context.Context, use func(Model, whisper.Request) err
 		}
 	}
 	return err
+}
+
+// borrowModel calls use with the model if that is on this machine. It starts no download, and waits for none.
+func (a *App) borrowModel(ctx context.Context, use func(Model) error) error {
+	var loaded *loadedModel
+	if !a.await(ctx, func() bool {
+		if a.model != nil && a.model.model != nil {
+			loaded = a.model
+			loaded.users++
+		}
+		return loaded != nil || a.model == nil || a.model.err != nil || a.model.download != nil
+	}) {
+		return ctx.Err()
+	}
+	if loaded == nil {
+		return webcheck.Refuse(http.StatusServiceUnavailable, "%v", errUnloaded)
+	}
+	defer a.change(func() { loaded.users-- })
+	return use(loaded.model)
 }
 
 // errUnloaded is matched by useModel's error if the model could not be had, which is no fault of the item's.

@@ -165,7 +165,7 @@ func (a *App) follow(ctx context.Context, it *item, t *tape, model Model, reques
 	a.mutex.Lock()
 	text := &transcript.Transcript{Info: it.Info, Segments: it.text}
 	a.mutex.Unlock()
-	return writeTranscript(it, text)
+	return newDocument(text).write(it.path(transcriptName))
 }
 
 // showEvents adds each sentence to the item's text, and shows the words after the last as partial.

@@ -40,8 +40,7 @@ func (handle route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (a *App) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]route{
-		"GET /{$}":                               getPage,
-		"GET /{file}":                            getPage,
+		"GET /{file...}":                         getPage,
 		"POST /api/tickets":                      a.postTicket,
 		"POST /api/postbox":                      a.postKey,
 		"GET /api/state":                         a.getState,
@@ -60,6 +59,9 @@ func (a *App) routes() *http.ServeMux {
 		"POST /api/items/{id}/sound":             a.onItem(a.postSound),
 		"GET /api/items/{id}/segments":           a.onItem(a.getSegments),
 		"PATCH /api/items/{id}/segments":         a.onItem(a.edit),
+		"GET /api/items/{id}/left-out":           a.onItem(a.getLeftOut),
+		"GET /api/items/{id}/cues":               a.onItem(a.getCues),
+		"POST /api/items/{id}/timing":            a.onItem(a.reading(a.postTiming)),
 		"GET /api/items/{id}/edits":              a.onItem(a.getEdits),
 		"DELETE /api/items/{id}/displaced/{key}": a.onItem(a.dismiss),
 		"GET /api/items/{id}/export/{format}":    a.onItem(a.export),

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -60,6 +61,31 @@ func (a *App) decodeSound(ctx context.Context, it *item) error {
 		return err
 	}
 	return writeFile(it.path(peaksName), wave.peaks)
+}
+
+// readSound returns an item's samples between two times, or nil if that is less than a word.
+func (a *App) readSound(ctx context.Context, it *item, from, to float64) ([]float32, error) {
+	if err := a.decodeSound(ctx, it); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(it.path(decodedName))
+	if err != nil {
+		return nil, err
+	}
+	defer closeRead(file)
+	data := make([]byte, 2*int(max(0, to-from)*audio.SampleRate))
+	n, err := file.ReadAt(data, wavfile.HeaderSize+2*int64(from*audio.SampleRate))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if n/2 < shortestWord*audio.SampleRate {
+		return nil, nil
+	}
+	samples := make([]float32, n/2)
+	for i := range samples {
+		samples[i] = float32(int16(binary.LittleEndian.Uint16(data[2*i:]))) / 32768
+	}
+	return samples, nil
 }
 
 // dropOldSounds makes room for one more decoded sound. One that cannot be removed waits for the next time.

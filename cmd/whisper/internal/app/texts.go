@@ -1,52 +1,35 @@
 package app
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/whisper/whisper/transcript"
 )
 
-// texts reads and writes the transcripts of items that are done. A transcript that it has
+// texts reads and writes the documents of items that are done. A document that it has
 // handed out is never changed: an edit makes a new one.
 type texts struct {
 	mutex sync.Mutex
-	// open is the transcript of the item that was last used, since edits come in bursts.
-	open     *transcript.Transcript
+	// open is the document of the item that was last used, since edits come in bursts.
+	open     *document
 	openItem *item
 	// plain holds the *item keys and searchable values that a search has read.
 	plain sync.Map
 }
 
-func readTranscript(it *item) (*transcript.Transcript, error) {
-	file, err := os.Open(it.path(transcriptName))
-	if err != nil {
-		return nil, err
-	}
-	defer closeRead(file)
-	saved, err := transcript.Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name(), err)
-	}
-	return saved, nil
-}
+func (it *item) readDocument() (*document, error) { return readDocument(it.path(transcriptName)) }
 
-func writeTranscript(it *item, text *transcript.Transcript) error {
-	return writeAtomically(it.path(transcriptName), func(file *os.File) error {
-		return text.Write(file, transcript.JSON, transcript.Options{})
-	})
-}
-
-// get returns an item's transcript, after storing what alter, if set, makes of a copy of its segments.
-func (t *texts) get(it *item, alter func([]transcript.Segment) error) (*transcript.Transcript, error) {
+// get returns an item's document, after storing what alter, if set, makes of a copy. Only its lines are alter's to change in place.
+func (t *texts) get(it *item, alter func(*document) error) (*document, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.openItem != it {
-		saved, err := readTranscript(it)
+		saved, err := it.readDocument()
 		if err != nil {
 			return nil, err
 		}
@@ -56,11 +39,11 @@ func (t *texts) get(it *item, alter func([]transcript.Segment) error) (*transcri
 		return t.open, nil
 	}
 	next := *t.open
-	next.Segments = slices.Clone(next.Segments)
-	if err := alter(next.Segments); err != nil {
+	next.lines = slices.Clone(next.lines)
+	if err := alter(&next); err != nil {
 		return nil, err
 	}
-	if err := writeTranscript(it, &next); err != nil {
+	if err := next.write(it.path(transcriptName)); err != nil {
 		return nil, err
 	}
 	t.open = &next
@@ -71,16 +54,23 @@ func (t *texts) get(it *item, alter func([]transcript.Segment) error) (*transcri
 func (t *texts) searchable(it *item) (searchable, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	text, ok := t.plain.Load(it)
-	if !ok {
-		saved, err := readTranscript(it)
-		if err != nil {
+	if known, ok := t.plain.Load(it); ok {
+		return known.(searchable), nil
+	}
+	d := t.open
+	if t.openItem != it {
+		var err error
+		if d, err = it.readDocument(); err != nil {
 			return searchable{}, err
 		}
-		text = fold(saved.Text())
-		t.plain.Store(it, text)
 	}
-	return text.(searchable), nil
+	var text strings.Builder
+	for i := range d.lines {
+		text.WriteString(d.lines[i].Text)
+	}
+	folded := fold(text.String())
+	t.plain.Store(it, folded)
+	return folded, nil
 }
 
 // remove deletes an item's folder, at a time when its transcript is not open.
@@ -93,7 +83,7 @@ func (t *texts) remove(it *item) error {
 }
 
 // finishedText is texts.get for an item that must be done.
-func (a *App) finishedText(it *item, alter func([]transcript.Segment) error) (*transcript.Transcript, error) {
+func (a *App) finishedText(it *item, alter func(*document) error) (*document, error) {
 	a.mutex.Lock()
 	err := it.expect(done)
 	a.mutex.Unlock()
@@ -104,37 +94,59 @@ func (a *App) finishedText(it *item, alter func([]transcript.Segment) error) (*t
 }
 
 // getSegments answers with the text that there is so far, from an index on.
-func (a *App) getSegments(w http.ResponseWriter, r *http.Request, it *item) error {
+func (a *App) getSegments(w http.ResponseWriter, r *http.Request, it *item) (err error) {
 	a.mutex.Lock()
 	segments, finished := it.text, it.State == done
 	a.mutex.Unlock()
+	d := newDocument(&transcript.Transcript{Segments: segments})
 	if finished {
-		text, err := a.finishedText(it, nil)
-		if err != nil {
+		if d, err = a.finishedText(it, nil); err != nil {
 			// The item is shown as failed, so that it can be tried again.
 			a.change(func() { it.State, it.Segments, it.Error = failed, 0, err.Error() })
 			return err
 		}
-		segments = text.Segments
 	}
 	from, _ := strconv.Atoi(r.FormValue("from")) // without one, from the start
 	list := []shown{}
-	for i := max(0, from); i < len(segments); i++ {
-		list = append(list, show(i, segments[i]))
+	for i := max(0, from); i < len(d.lines); i++ {
+		list = append(list, d.showLine(i))
 	}
 	return reply(w, list)
 }
 
-// shown is what the page needs of a segment.
+// getLeftOut answers with the starts and ends of what sounds like speech, and has no words.
+func (a *App) getLeftOut(w http.ResponseWriter, _ *http.Request, it *item) error {
+	d, err := a.finishedText(it, nil)
+	if err != nil {
+		return err
+	}
+	list := []map[string]float64{}
+	for _, segment := range d.discarded {
+		if isLeftOut(segment) && !d.fills(segment) {
+			list = append(list, map[string]float64{"start": segment.Start, "end": segment.End})
+		}
+	}
+	return reply(w, list)
+}
+
+// shown is what the page needs of a line.
 type shown struct {
-	Index    int               `json:"index"`
+	marks
+	// After is the key of the line before, or -1.
+	After    int64             `json:"after"`
+	Removed  bool              `json:"removed,omitempty"`
 	Start    float64           `json:"start"`
 	End      float64           `json:"end"`
 	Text     string            `json:"text"`
 	Words    []transcript.Word `json:"words,omitempty"`
+	Speaker  string            `json:"speaker,omitempty"`
 	Doubtful string            `json:"doubtful,omitempty"`
 }
 
-func show(index int, s transcript.Segment) shown {
-	return shown{index, s.Start, s.End, s.Text, s.Words, s.Doubtful}
+func (d *document) showLine(index int) shown {
+	l, after := &d.lines[index], int64(-1)
+	if index > 0 {
+		after = d.lines[index-1].Key
+	}
+	return shown{l.marks, after, false, l.Start, l.End, l.Text, l.Words, l.Speaker, l.Doubtful}
 }

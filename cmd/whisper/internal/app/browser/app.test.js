@@ -137,8 +137,7 @@ test("video has its subtitles over it, and they follow find and replace, undo an
   await page.keyboard.press("Control+Shift+z");
   await subtitled("Our $&amp; garden");
 
-  await page.keyboard.press("ArrowDown");
-  await page.keyboard.press("Enter");
+  await clickText(page, "Last");
   await highlighted(page, "spoken", "Last");
   await page.keyboard.press("Escape");
   await page.keyboard.press("Space");
@@ -150,30 +149,18 @@ test("three hours of text open whole, and a format that the browser lacks plays"
   const sentences = Array.from({ length: 2400 }, (_, i) => garden[i % garden.length]);
   const path = shelve(library, "long.wma", encode("hello.wma", "-i", sample("hello.wav")), sentences);
   const { page } = await start(t, library);
-  await page.locator("#items a").waitFor();
-  const opening = await page.evaluate(async () => {
-    const began = performance.now();
-    document.querySelector("#items a").click();
-    while (!document.querySelector(".row")) await new Promise(requestAnimationFrame);
-    await new Promise(requestAnimationFrame);
-    return performance.now() - began;
-  });
+  await page.click("#items a");
+  await finished(page);
   assert.equal(await page.locator(".row").count(), sentences.length);
   await page.waitForFunction(() => document.querySelector("#media").duration > 5);
-  const frames = await page.locator("#scroller").evaluate(async (scroller) => {
-    const times = [await new Promise(requestAnimationFrame)];
-    while (times.length <= 120) {
-      scroller.scrollTop += 100;
-      times.push(await new Promise(requestAnimationFrame));
-    }
-    return times.slice(1).map((time, i) => time - times[i]).sort((a, b) => a - b);
-  });
-  await page.locator(".row p").last().fill("The end.");
-  const typed = performance.now();
+  await clickText(page, "library");
+  await page.keyboard.press("Control+End");
+  await page.keyboard.type(" The end.");
   await saved(page);
-  const saving = performance.now() - typed;
-  assert.equal(JSON.parse(readFileSync(path, "utf8")).segments.at(-1).text, " The end.");
-  t.diagnostic(`opened in ${opening.toFixed(0)} ms; frames: median ${frames[60].toFixed(0)} ms, 95th percentile ${frames[114].toFixed(0)} ms; saved in ${saving.toFixed(0)} ms`);
+  assert.equal(JSON.parse(readFileSync(path, "utf8")).segments.at(-1).text, ` ${sentences.at(-1)} The end.`);
+  await page.keyboard.press("Control+a");
+  await page.keyboard.press("Control+c");
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), `${sentences.join("\n")} The end.`);
 });
 
 test("a list of names that is refused stays in the dialog, and one that is saved sets the spelling", async (t) => {

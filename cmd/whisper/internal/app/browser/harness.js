@@ -85,7 +85,7 @@ export async function until(holds) {
   }
 }
 
-export const finished = (page) => page.locator(".row p[contenteditable=plaintext-only]").first().waitFor();
+export const finished = (page) => page.locator("#rows[contenteditable=true] .row").first().waitFor();
 export const saved = (page) => page.locator("#saved", { hasText: /^Saved$/ }).waitFor();
 
 /** Drops a file on the page, as from a file manager. */
@@ -102,7 +102,7 @@ export async function drop(page, path, name = basename(path)) {
 
 /** Clicks or double-clicks the first place where the transcript has some text. */
 export async function clickText(page, text, clickCount = 1) {
-  const { x, y } = await page.locator(".row p", { hasText: text }).first().evaluate((field, text) => {
+  const { x, y } = await page.locator(".row", { hasText: text }).first().evaluate((field, text) => {
     const range = new Range();
     range.setStart(field.firstChild, field.textContent.indexOf(text));
     range.setEnd(field.firstChild, range.startOffset + text.length);
@@ -129,18 +129,20 @@ export async function exported(page, format) {
   return { name: download.suggestedFilename(), text: readFileSync(await download.path(), "utf8") };
 }
 
-/** Puts a finished item into a library: a recording, and sentences spoken at three words a second. */
-export function shelve(library, name, media, sentences, id = "20260101-120000-aaaaaa") {
+/** Puts a finished item into a library: a recording, and sentences spoken at three words a second. alter may change its transcript. */
+export function shelve(library, name, media, sentences, id = first, alter = () => {}) {
   let now = 0;
   const segments = sentences.map((sentence) => {
     const words = sentence.split(" ").map((word, i) => ({ word: ` ${word}`, start: now, end: (now += 1 / 3), probability: i === 4 ? 0.2 : 0.9 }));
     return { start: words[0].start, end: now, text: ` ${sentence}`, words };
   });
-  const record = { version: 1, name, added: "2026-01-01T12:00:00Z", state: "done", language: "en", model: "tiny", duration: now, segments: segments.length };
+  const transcript = { language: "en", duration: now, segments };
+  alter(transcript);
+  const record = { version: 1, name, added: "2026-01-01T12:00:00Z", state: "done", language: "en", model: "tiny", duration: transcript.duration, segments: transcript.segments.length };
   mkdirSync(join(library, id));
   writeFileSync(join(library, id, "media"), readFileSync(media));
   writeFileSync(join(library, id, "item.json"), JSON.stringify(record));
-  writeFileSync(join(library, id, "transcript.json"), JSON.stringify({ language: "en", segments }));
+  writeFileSync(join(library, id, "transcript.json"), JSON.stringify(transcript));
   return join(library, id, "transcript.json");
 }
 
@@ -164,7 +166,7 @@ export const [first, second] = ["20260101-120000-aaaaaa", "20260101-120000-bbbbb
 export const read = (library, id, name) => JSON.parse(readFileSync(join(library, id, name), "utf8"));
 export const stored = (library, index = 0) => read(library, first, "transcript.json").segments[index].text.trim();
 export const paused = (page) => page.locator("#media").evaluate((media) => media.paused);
-export const row = (page, text) => page.locator(".row p", { hasText: text }).first();
+export const row = (page, text) => page.locator(".row", { hasText: text }).first();
 
 /** Starts the app on two finished items, and opens the first. */
 export async function shelved(t, options) {
@@ -185,4 +187,20 @@ export async function open(page, name) {
 export async function retype(page, word, text) {
   await clickText(page, word, 2);
   await page.keyboard.type(text);
+}
+
+export const texts = (page) => page.locator(".row").allTextContents();
+export const selected = (page) => page.evaluate(() => getSelection().toString());
+
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+/** Starts the app on one finished item, as shelve makes it, and opens it. */
+export async function opened(t, sentences = garden, alter, media = sample("garden.mp3")) {
+  const library = newLibrary();
+  shelve(library, "first", media, sentences, first, alter);
+  const started = await start(t, library);
+  await open(started.page, "first");
+  return { library, ...started };
 }

@@ -275,7 +275,7 @@ test("Ctrl+Z in a field undoes nothing outside it", async (t) => {
     if (field.endsWith("text")) await page.keyboard.type("old");
     for (let i = 0; i < 4; i++) await page.keyboard.press("Control+z");
     if (field.endsWith("text")) assert.equal(await page.inputValue(field), "");
-    assert.match(await page.locator(".row p").first().innerText(), /old school was/, field);
+    assert.match(await page.locator(".row").first().innerText(), /old school was/, field);
     assert.equal(await page.inputValue("#name"), "first draft");
   }
   assert.match(stored(library), /old school was/);
@@ -286,7 +286,7 @@ test("Space after a click on a word plays, and is a space once the user types", 
   for (const clicks of [1, 2]) {
     await clickText(page, "library", clicks);
     await page.keyboard.press("Space");
-    assert.equal(await page.locator(".row p").first().innerText(), garden[0]);
+    assert.equal(await page.locator(".row").first().textContent(), garden[0]);
     assert.equal(await paused(page), false);
     await page.keyboard.press("Space");
     assert.equal(await paused(page), true);

@@ -1,9 +1,7 @@
 // The app's routes. They are relative, since the page's own address holds the token.
 
 /**
- * @typedef {{word: string, start: number, end: number, probability: number}} Word
- * @typedef {{index: number, start: number, end: number, text: string, words?: Word[], doubtful?: string}} Segment
- * @typedef {{writer: string, serial: number, index: number, was: string, text: string, base: Word[]}} Edit The new words take their times from base.
+ * @typedef {{start: number, end: number, spoken: number, lines: string[], rules?: string[]}} Cue
  * @typedef {{writer: string, serial: number, name: string}} Renaming
  * @typedef {{model: string, language: string, translate: boolean, vocabulary: string}} Settings
  * @typedef {{name: string, bytes: number, installed: boolean, translates: boolean, recommended: boolean}} Offer
@@ -20,7 +18,7 @@
  * @property {string} model
  * @property {string} [error]
  * @property {string[]} [notices]
- * @property {{key: string, index: number, text: string}[]} [displaced] Text that a window overwrote without having seen it.
+ * @property {{key: string, index: number, start: number, text: string}[]} [displaced] Text that a window overwrote without having seen it.
  * @property {{recording: string}} [continues] The recording that it is the rest of.
  * @property {boolean} [stopped] Whether its recording was ended on purpose.
  * @property {boolean} [stalled] Whether its recording's sound has ceased to come.

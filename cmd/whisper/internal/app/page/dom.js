@@ -62,3 +62,33 @@ export function highlight(name) {
   CSS.highlights.set(name, found);
   return found;
 }
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @returns {CanvasRenderingContext2D} Blank, and in CSS pixels.
+ */
+export function fitCanvas(canvas) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((size) => Math.round(size * devicePixelRatio));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.reset();
+  context.scale(devicePixelRatio, devicePixelRatio);
+  return context;
+}
+
+const dark = matchMedia("(prefers-color-scheme: dark)");
+/** @type {Map<string, string>} */
+const colours = new Map();
+
+/**
+ * @param {string} name One of the style sheet's colours.
+ * @returns {string} Its value in the scheme that is in force, for a canvas.
+ */
+export function colour(name) {
+  const [key, probe] = [`${name} ${dark.matches}`, element("#probe")];
+  if (!colours.has(key)) {
+    probe.style.color = `var(--${name})`;
+    colours.set(key, getComputedStyle(probe).color);
+  }
+  return colours.get(key) ?? "";
+}

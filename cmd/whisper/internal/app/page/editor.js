@@ -1,252 +1,209 @@
-// The transcript on the page: a row for each segment, with its words marked and editable.
+// The rows as one text. The browser moves the caret and selects, and every change goes through the draft.
 
-import { element, highlight, template } from "./dom.js";
-import { clock } from "./wording.js";
+import { element } from "./dom.js";
+import { inserting, newLine, removeLines, replace } from "./model/changes.js";
+import { textOf, timeAt } from "./model/line.js";
 
-/** @import { Word } from "./api.js" */
-/** @import { Draft } from "./draft.js" */
+/** @import { Outcome } from "./model/changes.js" */
+/** @import { Draft, Step } from "./model/draft.js" */
+/** @import { Stretch } from "./model/line.js" */
+/** @import { Player } from "./player.js" */
+/** @import { Rows } from "./rows.js" */
 
-const doubtfulBelow = 0.4;
-// A pause of this many seconds starts a paragraph.
-const paragraphPause = 1.5;
-// The text stops following the player for this many milliseconds after the reader has scrolled.
-const readerPriority = 4000;
-// Rows are grouped in sheets, and only the sheets near the view are laid out and marked.
-const sheetRows = 40;
+const [host, scroller] = [element("#rows"), element("#scroller")];
 
-const [rows, scroller] = [element("#rows"), element("#scroller")];
-const newRow = template("#row-template");
-const [doubtful, spoken] = [highlight("doubtful"), highlight("spoken")];
-spoken.priority = 1;
+/** @type {(text: string) => string[]} */
+const linesOf = (text) => text.normalize().split(/\s*[\r\n\u2028\u2029]\s*/).map((line) => line.replace(/\p{Cc}/gu, " "));
 
 export class Editor {
+  /** Is called when the selection has moved. */
+  onSelect = () => {};
+
   #draft;
-  /** @type {{row: HTMLElement, field: HTMLElement, marks: StaticRange[]}[]} */
-  #rows = [];
-  /** @type {boolean[]} By sheet. */
-  #inView = [];
-  #editable = false;
-  #time = -1;
-  /** @type {Word | undefined} */
-  #lit;
-  #playing = -1;
-  #scrolled = -Infinity;
+  #rows;
+  #player;
+  /** @type {Stretch | undefined} */
+  #selection;
 
   /**
-   * Takes the page's rows over from the last editor.
    * @param {Draft} draft
-   * @param {(seconds: number) => void} seek
+   * @param {Rows} rows
+   * @param {Player} player
+   * @param {AbortSignal} signal Ends it.
    */
-  constructor(draft, seek) {
+  constructor(draft, rows, player, signal) {
     this.#draft = draft;
-    rows.replaceChildren();
-    doubtful.clear();
-    spoken.clear();
-    rows.onclick = (event) => this.#seekTo(event, seek);
-    rows.onkeydown = (event) => this.#onKey(event, seek);
-    rows.oninput = (event) => {
-      const index = this.#indexOf(event);
-      draft.type(index, this.#rows[index].field.textContent.replace(/[\r\n\t]/g, " "));
-    };
-    scroller.onwheel = scroller.ontouchmove = scroller.onpointerdown = () => (this.#scrolled = performance.now());
+    this.#rows = rows;
+    this.#player = player;
+    host.onbeforeinput = (event) => this.#onInput(event);
+    host.oninput = (event) => /** @type {InputEvent} */ (event).isComposing || this.#takeWritten();
+    host.oncopy = host.oncut = (event) => this.#copy(event);
+    host.ondragstart = () => false;
+    host.onclick = () => void (getSelection()?.isCollapsed && this.seekToCaret());
+    host.onkeydown = (event) => this.#onKey(event);
+    document.addEventListener("selectionchange", () => host.contains(getSelection()?.focusNode ?? null) && this.onSelect(), { signal });
+    host.addEventListener("compositionstart", () => {
+      const { selection } = this;
+      // Left to itself, the browser would join the rows.
+      if (selection && selection.from.line !== selection.to.line) this.type([""]);
+      if (this.selection) this.#rows.composing = this.#rows.elementAt(this.selection.from.line);
+    }, { signal });
+    host.addEventListener("compositionend", () => this.#takeWritten(), { signal });
   }
 
   /** @param {boolean} editable */
   set editable(editable) {
-    if (editable === this.#editable) return;
-    this.#editable = editable;
-    for (const { field } of this.#rows) field.contentEditable = editable ? "plaintext-only" : "false";
+    host.contentEditable = String(editable);
+    host.ariaReadOnly = String(!editable);
   }
 
-  /** Adds rows for the draft's new segments. While text arrives, a reader at the end stays there. */
-  extend() {
-    const { segments } = this.#draft;
-    const atEnd = !this.#editable && (this.#scrolled < 0 || scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80);
-    for (let index = this.#rows.length; index < segments.length; index++) {
-      const [row, segment] = [newRow(), segments[index]];
-      const field = element("p", row);
-      row.dataset.index = String(index);
-      row.classList.toggle("paragraph", index > 0 && segment.start - segments[index - 1].end >= paragraphPause);
-      element("time", row).textContent = clock(segment.start);
-      if (segment.doubtful) {
-        row.classList.add("doubtful");
-        row.title = `Doubtful: ${segment.doubtful}`;
-      }
-      if (this.#editable) field.contentEditable = "plaintext-only";
-      this.#rows.push({ row, field, marks: [] });
-      if (index % sheetRows === 0) this.#addSheet(index);
-      rows.lastElementChild?.append(row);
-      this.refresh(index);
-    }
-    if (atEnd && this.#playing < 0) scroller.scrollTop = scroller.scrollHeight;
+  /** @returns {Stretch | undefined} What is selected in the text, or last was. */
+  get selection() {
+    const selection = getSelection();
+    const now = selection?.rangeCount ? this.#rows.stretchOf(selection.getRangeAt(0)) : undefined;
+    return (this.#selection = this.#clamp(now ?? this.#selection));
   }
 
-  /** @param {number} first The index of its first row. */
-  #addSheet(first) {
-    const sheet = rows.appendChild(document.createElement("div"));
-    sheet.addEventListener("contentvisibilityautostatechange", (event) => {
-      this.#inView[first / sheetRows] = !(/** @type {ContentVisibilityAutoStateChangeEvent} */ (event).skipped);
-      for (let index = first; sheet.isConnected && index < first + sheet.childElementCount; index++) this.#markDoubts(index);
+  /**
+   * @param {Stretch | undefined} stretch
+   * @returns {Stretch | undefined} The nearest that is in the lines as they are now.
+   */
+  #clamp(stretch) {
+    const { lines } = this.#draft;
+    if (!stretch || lines.length === 0) return undefined;
+    const [from, to] = [stretch.from, stretch.to].map((place) => {
+      const line = Math.min(place.line, lines.length - 1);
+      return { line, offset: Math.min(place.offset, lines[line].text.length) };
     });
+    return { from, to };
   }
 
-  /** @param {number} index A row to bring up to date with the draft. */
-  refresh(index) {
-    const row = this.#rows[index];
-    const text = this.#draft.text(index);
-    // Text that was just typed is left alone, and so is the caret in it.
-    if (row.field.textContent !== text || row.field.firstChild?.textContent !== text) {
-      const caret = row.field === document.activeElement ? caretIn(row.field) : -1;
-      row.field.textContent = text;
-      if (caret >= 0) getSelection()?.collapse(row.field.firstChild ?? row.field, Math.min(caret, text.length));
-    }
-    this.#markDoubts(index);
-    if (index === this.#playing) {
-      this.#lit = undefined;
-      spoken.clear();
-      this.light(this.#time);
-    }
+  /** @returns {[number, number]} The first and the last line that are selected, or none between them. */
+  get selectedLines() {
+    const { from, to } = this.selection ?? { from: { line: 0 }, to: { line: -1, offset: 1 } };
+    return [from.line, to.line > from.line && to.offset === 0 ? to.line - 1 : to.line];
   }
 
-  /** @param {number} index */
-  #markDoubts(index) {
-    const row = this.#rows[index];
-    const words = this.#inView[Math.floor(index / sheetRows)] ? this.#words(index) : [];
-    for (const mark of row.marks) doubtful.delete(mark);
-    row.marks = words.filter(({ word }) => word.probability < doubtfulBelow).map(({ from, to }) => this.range(index, from, to));
-    for (const mark of row.marks) doubtful.add(mark);
+  /** @param {Stretch | undefined} wanted Is selected, with the focus, and scrolled to. */
+  select(wanted) {
+    const stretch = (this.#selection = this.#clamp(wanted));
+    if (!stretch) return;
+    const { startContainer, startOffset, endContainer, endOffset } = this.#rows.range(stretch);
+    getSelection()?.setBaseAndExtent(startContainer, startOffset, endContainer, endOffset);
+    if (document.activeElement !== host) host.focus({ preventScroll: true });
+    const [row, view] = [this.#rows.elementAt(stretch.to.line), scroller.getBoundingClientRect()];
+    const box = row.getBoundingClientRect();
+    if (box.bottom < view.top || box.top > view.bottom) row.scrollIntoView({ block: "center" });
+    else if (box.height < view.height / 2) row.scrollIntoView({ block: "nearest" });
   }
 
-  /**
-   * @param {number} index
-   * @param {number} from
-   * @param {number} to
-   * @returns {StaticRange} A stretch of a row's text.
-   */
-  range(index, from, to) {
-    const { field } = this.#rows[index];
-    const node = field.firstChild ?? field;
-    return new StaticRange({ startContainer: node, startOffset: from, endContainer: node, endOffset: to });
-  }
-
-  /** @param {number} index A row to scroll to, unless it is well in view. */
-  reveal(index) {
-    const { row } = this.#rows[index];
-    const [box, view] = [row.getBoundingClientRect(), scroller.getBoundingClientRect()];
-    if (box.top < view.top || box.bottom > view.bottom - 40) row.scrollIntoView({ block: "center" });
+  seekToCaret() {
+    const caret = this.selection?.from;
+    if (caret) this.#player.seek(timeAt(this.#draft.lines[caret.line], caret.offset));
   }
 
   /**
-   * Lights the word that is spoken at a time.
-   * @param {number} seconds
+   * @param {string[]} texts Each after the first starts a line.
+   * @param {Stretch | undefined} [stretch] What they replace.
+   * @param {boolean} [typed] Whether it is a keystroke.
    */
-  light(seconds) {
-    // A media element may come to rest just short of the time that it was sent to.
-    const now = (this.#time = seconds) + 0.005;
-    const index = this.#draft.segments.findLastIndex((segment) => segment.start <= now);
-    const current = index < 0 ? undefined : this.#words(index).findLast(({ word }) => word.start <= now && now < word.end + 0.5);
-    if (current?.word !== this.#lit) {
-      this.#lit = current?.word;
-      spoken.clear();
-      if (current) spoken.add(this.range(index, current.from, current.to));
-    }
-    if (index === this.#playing) return;
-    this.#rows[this.#playing]?.row.classList.remove("playing");
-    this.#rows[index]?.row.classList.add("playing");
-    this.#playing = index;
-    const busy = rows.contains(document.activeElement) || performance.now() - this.#scrolled < readerPriority;
-    if (index >= 0 && !busy) this.reveal(index);
+  type(texts, stretch = this.selection, typed = true) {
+    if (stretch) this.#carryOut(replace(this.#draft.lines, stretch, texts, this.#player.position), typed);
+  }
+
+  /** Adds an empty line below the selection. */
+  addLine() {
+    const { lines } = this.#draft;
+    const line = this.selection?.to.line ?? lines.length - 1;
+    const [end, start] = [{ line, offset: lines[line]?.text.length }, this.#player.position];
+    if (line >= 0) this.type(["", ""], { from: end, to: end });
+    else this.#carryOut({ changes: inserting([newLine(undefined, { start, end: start })], undefined), caret: { line: 0, offset: 0 } });
+  }
+
+  deleteLines() {
+    if (this.selection) this.#carryOut(removeLines(this.#draft.lines, ...this.selectedLines));
+  }
+
+  /** @param {Step | undefined} step One that undo or redo has taken. */
+  show(step) {
+    const changed = step?.changes.map(({ key }) => this.#draft.indexOf(key)).find((index) => index >= 0);
+    if (step?.selection) this.select(step.selection);
+    else if (changed !== undefined) this.#rows.reveal(changed);
   }
 
   /**
-   * @param {number} index
-   * @returns {{word: Word, from: number, to: number}[]} The words that are in the row as they were last timed.
+   * @param {Outcome} outcome
+   * @param {boolean} [typed]
    */
-  #words(index) {
-    const text = this.#draft.text(index);
-    let at = 0;
-    return (this.#draft.segments[index].words ?? []).flatMap((word) => {
-      const bare = word.word.trim();
-      const from = text.indexOf(bare, at);
-      if (from < 0) return [];
-      at = from + bare.length;
-      return [{ word, from, to: at }];
-    });
+  #carryOut({ changes, caret }, typed) {
+    this.#draft.change(changes, { selection: this.selection, caret, typed });
+    this.select({ from: caret, to: caret });
+  }
+
+  /** @param {InputEvent} event */
+  #onInput(event) {
+    const { inputType: kind } = event;
+    if (!event.cancelable || kind.startsWith("history")) return;
+    event.preventDefault();
+    const stretch = this.#rows.stretchOf(event.getTargetRanges()[0]) ?? this.selection;
+    if (kind === "insertParagraph") this.type(["", ""], stretch);
+    else if (kind === "insertLineBreak") this.#breakRow(stretch);
+    else if (kind.startsWith("insert")) this.type(linesOf(event.data ?? event.dataTransfer?.getData("text/plain") ?? ""), stretch, kind === "insertText");
+    else if (kind.startsWith("delete") && stretch) this.type([""], this.#deleted(stretch, kind.endsWith("Backward")));
   }
 
   /**
-   * @param {Event} event
-   * @returns {number} The row that it happened in, or -1.
+   * @param {Stretch} target What the browser would delete.
+   * @param {boolean} backward
+   * @returns {Stretch | undefined} The same, but for a caret at a line's edge, where it is the break.
    */
-  #indexOf(event) {
-    const row = /** @type {HTMLElement | null} */ (/** @type {Element} */ (event.target).closest(".row"));
-    return Number(row?.dataset.index ?? -1);
+  #deleted(target, backward) {
+    const [{ lines }, { from, to } = target] = [this.#draft, this.selection];
+    if (from.line !== to.line || from.offset !== to.offset || from.offset !== (backward ? 0 : lines[from.line].text.length)) return target;
+    const line = backward ? from.line - 1 : from.line;
+    if (line >= 0 && line + 1 < lines.length) return { from: { line, offset: lines[line].text.length }, to: { line: line + 1, offset: 0 } };
+    return { from, to };
   }
 
-  /**
-   * Seeks to the word at the caret, or to the row if the event was beside its text.
-   * @param {Event} event
-   * @param {(seconds: number) => void} seek
-   */
-  #seekTo(event, seek) {
-    const index = this.#indexOf(event);
-    if (index < 0 || !getSelection()?.isCollapsed) return;
-    const { field } = this.#rows[index];
-    const caret = event.target === field ? caretIn(field) : 0;
-    seek(this.timeAt(index, caret));
+  /** @param {Stretch | undefined} stretch Gets a line break for subtitles, in place of the spaces around it. */
+  #breakRow(stretch) {
+    if (!stretch) return;
+    const [{ lines }, { from, to }] = [this.#draft, stretch];
+    const rest = lines[to.line].text.slice(to.offset).replace(/^ +/, "");
+    const start = { line: from.line, offset: lines[from.line].text.slice(0, from.offset).replace(/ +$/, "").length };
+    this.type(["\n"], { from: start, to: { line: to.line, offset: lines[to.line].text.length - rest.length } });
   }
 
-  /**
-   * @param {number} index
-   * @param {number} offset
-   * @returns {number} When the word there starts.
-   */
-  timeAt(index, offset) {
-    return this.#words(index).findLast(({ from }) => from <= offset)?.word.start ?? this.#draft.segments[index].start;
+  /** Takes in what the browser has written by itself, as it does for an input method. */
+  #takeWritten() {
+    const now = getSelection();
+    const caret = now?.rangeCount ? this.#rows.stretchOf(now.getRangeAt(0))?.to : undefined;
+    this.#rows.composing = undefined;
+    if (!caret) return;
+    const [{ key, text }, written] = [this.#draft.lines[caret.line], this.#rows.reclaim(caret.line)];
+    if (written !== text) this.#draft.change([{ key, patch: { text: written } }], { caret, typed: true });
+    this.select({ from: caret, to: caret });
   }
 
-  /**
-   * @param {KeyboardEvent} event
-   * @param {(seconds: number) => void} seek
-   */
-  #onKey(event, seek) {
-    if (event.isComposing || event.ctrlKey || event.metaKey) return;
-    const index = this.#indexOf(event);
-    const { field } = this.#rows[index];
-    if (event.key === "Enter") {
-      event.preventDefault();
-      this.#seekTo(event, seek);
-    } else if (event.key === "Escape") {
-      field.blur();
-    } else if ((event.key === "ArrowUp" || event.key === "ArrowDown") && !event.shiftKey) {
-      const step = event.key === "ArrowUp" ? -1 : 1;
-      if (!caretAtEdge(field, step)) return;
-      event.preventDefault();
-      this.#rows[index + step]?.field.focus();
-    }
+  /** @param {ClipboardEvent} event */
+  #copy(event) {
+    const { selection } = this;
+    if (!selection || getSelection()?.isCollapsed) return;
+    event.preventDefault();
+    event.clipboardData?.setData("text/plain", textOf(this.#draft.lines, selection));
+    if (event.type === "cut" && host.isContentEditable) this.type([""], selection, false);
   }
-}
 
-/**
- * @param {HTMLElement} field
- * @returns {number} How many characters of the field are before the caret.
- */
-function caretIn(field) {
-  const selection = getSelection();
-  if (!selection?.focusNode || !field.contains(selection.focusNode)) return 0;
-  const before = new Range();
-  before.setStart(field, 0);
-  before.setEnd(selection.focusNode, selection.focusOffset);
-  return before.toString().length;
-}
-
-/**
- * @param {HTMLElement} field
- * @param {number} step -1 for the first line, 1 for the last.
- * @returns {boolean} Whether the caret is on that line.
- */
-function caretAtEdge(field, step) {
-  const caret = getSelection()?.getRangeAt(0).getClientRects()[0];
-  const box = field.getBoundingClientRect();
-  return !caret || (step < 0 ? caret.top - box.top : box.bottom - caret.bottom) < caret.height;
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    if (event.key === "Escape" && !event.isComposing) host.blur();
+    // The browser's own way to either end stops at the last sheet that it has laid out.
+    const step = (event.ctrlKey && { Home: -1, End: 1 }[event.key]) || (event.metaKey && { ArrowUp: -1, ArrowDown: 1 }[event.key]);
+    if (!step || this.#draft.lines.length === 0) return;
+    event.preventDefault();
+    const place = step < 0 ? { line: 0, offset: 0 } : { line: this.#draft.lines.length - 1, offset: Infinity };
+    const { endContainer, endOffset } = this.#rows.range({ from: place, to: place });
+    getSelection()?.[event.shiftKey ? "extend" : "collapse"](endContainer, endOffset);
+    this.#rows.reveal(place.line);
+  }
 }

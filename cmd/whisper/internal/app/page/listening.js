@@ -7,16 +7,17 @@ const typingPause = 1500;
  * Makes Space play and pause from a click in the text until the user types or moves the caret.
  * @param {HTMLElement} rows
  * @param {() => void} toggle
+ * @param {() => void} typeSpace
  */
-export function listenAfterClick(rows, toggle) {
+export function listenAfterClick(rows, toggle, typeSpace) {
   let listening = false;
   /** When Space was pressed, if it is the only key since a click at the end of a word. */
   let spaced = -Infinity;
   let presses = 0;
   rows.addEventListener("pointerdown", () => ([listening, spaced, presses] = [true, -Infinity, 0]));
-  rows.addEventListener("input", () => (listening = false));
+  rows.addEventListener("beforeinput", () => (listening = false));
   rows.addEventListener("keydown", (event) => {
-    if (!listening || event.ctrlKey || event.metaKey || ["Shift", "Alt", "AltGraph", "CapsLock", "Enter"].includes(event.key)) return;
+    if (!listening || event.ctrlKey || event.metaKey || ["Shift", "Alt", "AltGraph", "CapsLock"].includes(event.key)) return;
     if (event.key === " ") {
       event.preventDefault();
       spaced = presses++ === 0 && caretEndsWord() ? event.timeStamp : -Infinity;
@@ -26,7 +27,7 @@ export function listenAfterClick(rows, toggle) {
     listening = false;
     if (event.key.length === 1 && event.timeStamp - spaced < typingPause) {
       toggle();
-      document.execCommand("insertText", false, " ");
+      typeSpace();
     }
   });
 }

@@ -1,7 +1,7 @@
 // Joins the parts of the page, and decides which item is open.
 
 import { watch } from "./api.js";
-import { button, element, toast } from "./dom.js";
+import { button, element, find, toast } from "./dom.js";
 import { bindKeys } from "./keys.js";
 import { nextAddress, openOutbox } from "./letters.js";
 import { Library } from "./library.js";
@@ -58,7 +58,7 @@ let movingOn = false;
 
 /** Goes to the launch that has taken this one's place, once nothing is left that only this page has. */
 async function moveOn() {
-  const busy = () => movingOn || isRecording() || isCopying() || editsAtRisk() || viewer?.draft.saver.saved === false;
+  const busy = () => movingOn || isRecording() || isCopying() || editsAtRisk() || viewer?.desk.saver.saved === false;
   const address = busy() ? undefined : await nextAddress();
   if (!address || busy()) return;
   movingOn = document.body.inert = true;
@@ -78,8 +78,8 @@ function offer(id) {
 }
 
 acceptFiles(() => state && !state.settings.model && chooseSettings(state.settings), (id) => isRecording() || offer(id));
-bindKeys(() => viewer, player);
-listenAfterClick(element("#rows"), () => player.toggle());
+bindKeys(() => viewer?.desk, player);
+listenAfterClick(element("#rows"), () => player.toggle(), () => viewer?.desk.editor.type([" "]));
 
 whenRecordingEnds(show);
 addEventListener("hashchange", show);
@@ -87,10 +87,11 @@ addEventListener("unhandledrejection", (event) => toast(event.reason?.message ??
 addEventListener("beforeunload", (event) => {
   if (isRecording() || isCopying() || editsAtRisk()) event.preventDefault();
   // What does not arrive is in the outbox.
-  viewer?.draft.saver.save().catch(() => {});
+  viewer?.desk.saver.save().catch(() => {});
 });
 
 button("#record").onclick = () => (state && !state.settings.model ? chooseSettings(state.settings) : startRecording(offer));
+button("#open-keys").onclick = () => find("#keys", HTMLDialogElement).showModal();
 button("#back").onclick = () => (location.hash = "");
 button("#open-settings").onclick = () => state && chooseSettings(state.settings);
 for (const closer of document.querySelectorAll("[data-close]")) {

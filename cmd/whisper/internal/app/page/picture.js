@@ -2,16 +2,20 @@
 
 import { find } from "./dom.js";
 
+/** @import { Cue } from "./api.js" */
+
 const video = find("#picture", HTMLVideoElement);
+const track = video.addTextTrack("subtitles");
+track.mode = "showing";
 
 // Seconds by which the picture may be off before it is sped up or slowed down, and before it jumps.
 const [nudgeBeyond, jumpBeyond] = [0.02, 0.3];
 
 export class Picture {
+  /** Is called when a recording turns out to have a picture. */
+  onShow = () => {};
+
   #sound;
-  /** The routes of the item that is loaded. */
-  #path = "";
-  #subtitled = false;
 
   /** @param {HTMLAudioElement} sound */
   constructor(sound) {
@@ -19,28 +23,30 @@ export class Picture {
     // A file that the browser cannot show, or that has no picture, leaves it hidden.
     video.onloadedmetadata = () => {
       video.hidden = video.videoWidth === 0;
-      if (this.#subtitled) this.loadSubtitles();
+      if (this.shown) this.onShow();
       this.follow();
     };
     video.onseeked = () => this.follow();
   }
 
-  /** @param {string} path */
+  /** @param {string} path An item's routes, or "". */
   load(path) {
-    [this.#path, this.#subtitled, video.hidden] = [path, false, true];
-    video.replaceChildren();
+    video.hidden = true;
+    this.showCues([]);
     if (path) video.src = `api/${path}/media`;
     else video.removeAttribute("src");
     video.load();
   }
 
-  /** Shows the transcript's subtitles as they are now. */
-  loadSubtitles() {
-    this.#subtitled = true;
+  get shown() {
+    return !video.hidden;
+  }
+
+  /** @param {Cue[]} cues */
+  showCues(cues) {
+    for (const cue of [...(track.cues ?? [])]) track.removeCue(cue);
     if (video.hidden) return;
-    const track = Object.assign(document.createElement("track"), { kind: "subtitles", src: `api/${this.#path}/export/vtt?at=${Date.now()}` });
-    video.replaceChildren(track);
-    track.track.mode = "showing";
+    for (const { start, end, lines } of cues) track.addCue(new VTTCue(start, end, lines.join("\n").replaceAll("&", "&amp;").replaceAll("<", "&lt;")));
   }
 
   follow() {

@@ -4,7 +4,10 @@ import { json, RefusedError, request } from "./api.js";
 import { seal } from "./letters.js";
 import { deliver, discard, holds, keep } from "./outbox.js";
 
-/** @import { Edit, Renaming, Segment, Word } from "./api.js" */
+/** @import { Renaming } from "./api.js" */
+/** @import { Draft } from "./model/draft.js" */
+/** @import { Edit } from "./model/ledger.js" */
+/** @import { Stored } from "./model/line.js" */
 
 // An edit is on disk within a second: this wait, then the request.
 const saveDelay = 250;
@@ -19,14 +22,13 @@ export const editsAtRisk = () => exposed.size > 0;
 export class Saver {
   /** Why the last edits are not saved, if they could not be. */
   failure = "";
-  /** @type {(stored: Segment[]) => void} Gets segments that have no unsaved edit, as the app has them. */
-  onStored = () => {};
+  /** Whether there has been anything to save. */
+  edited = false;
 
   #id;
+  #draft;
   #writer = crypto.randomUUID();
   #serial = 0;
-  /** @type {Map<number, Edit>} By segment. */
-  #unsaved = new Map();
   /** @type {Renaming | undefined} Until it is saved. */
   #renaming;
   /** The serial of the latest letter in the outbox, which holds every edit that was then unsaved. */
@@ -35,39 +37,32 @@ export class Saver {
   #talking = Promise.resolve();
   #timer = 0;
 
-  /** @param {string} id The item's. */
-  constructor(id) {
+  /**
+   * @param {string} id The item's.
+   * @param {Draft} draft
+   */
+  constructor(id, draft) {
     this.#id = id;
+    this.#draft = draft;
   }
 
   get saved() {
-    return this.#unsaved.size === 0 && !this.#renaming;
+    return this.#draft.ledger.isEmpty && !this.#renaming;
   }
 
   get unsavedName() {
     return this.#renaming?.name;
   }
 
-  /**
-   * @param {number} index
-   * @param {string} before The segment's text.
-   * @param {string} text
-   * @param {Word[]} base
-   */
-  add(index, before, text, base) {
-    const was = this.#unsaved.get(index)?.was ?? before;
-    this.#unsaved.set(index, { writer: this.#writer, serial: ++this.#serial, index, was, text, base });
-    this.#secure();
-  }
-
   /** @param {string} name */
   rename(name) {
-    this.#renaming = { writer: this.#writer, serial: ++this.#serial, name };
-    this.#secure();
+    this.#renaming = { writer: this.#writer, serial: this.#serial + 1, name };
+    this.secure();
   }
 
   /** Sets a change on its way to the browser's storage, and to the app. */
-  #secure() {
+  secure() {
+    [this.edited, this.#serial] = [true, this.#serial + 1];
     exposed.add(this);
     // Without storage, the edits stay exposed until the app has them.
     this.#keeping = this.#keeping.then(() => this.#keep()).catch(() => {});
@@ -81,10 +76,10 @@ export class Saver {
 
   /**
    * @param {number} after A value of the item's count of edits.
-   * @returns {Promise<void>} Settles once onStored has had the segments that have changed since.
+   * @returns {Promise<void>} Settles once the draft has had the lines that have changed since.
    */
   fetchEdits(after) {
-    return this.#inTurn(async () => this.#report(await json(`items/${this.#id}/edits?after=${after}`)));
+    return this.#inTurn(async () => this.#draft.adopt(await json(`items/${this.#id}/edits?after=${after}`)));
   }
 
   /**
@@ -96,16 +91,15 @@ export class Saver {
     return (this.#talking = this.#talking.then(talk, talk));
   }
 
-  /** @param {Segment[]} stored */
-  #report(stored) {
-    this.onStored(stored.filter(({ index }) => !this.#unsaved.has(index)));
+  #edits() {
+    return this.#draft.ledger.edits(this.#draft.lines, this.#writer);
   }
 
   /** @returns {Promise<void>} */
   async #keep() {
     const serial = this.#serial;
     if (serial === this.#kept || this.saved) return;
-    await keep(await seal(this.#writer, serial, { item: this.#id, edits: [...this.#unsaved.values()], renaming: this.#renaming }));
+    await keep(await seal(this.#writer, serial, { item: this.#id, edits: this.#edits(), renaming: this.#renaming }));
     this.#kept = serial;
     if (serial === this.#serial) exposed.delete(this);
     await discard(this.#writer, serial - 1);
@@ -123,18 +117,14 @@ export class Saver {
 
   /** @returns {Promise<void>} */
   async #send() {
-    const [edits, renaming, serial] = [[...this.#unsaved.values()], this.#renaming, this.#serial];
+    const [edits, renaming, serial] = [this.#edits(), this.#renaming, this.#serial];
     if (this.saved) return;
-    /** @type {Segment[]} */
+    /** @type {Stored[]} */
     let stored = [];
     try {
       stored = await this.#transmit(edits, renaming, serial);
       if (this.#renaming === renaming) this.#renaming = undefined;
-      for (const sent of edits) {
-        const now = this.#unsaved.get(sent.index);
-        if (now === sent) this.#unsaved.delete(sent.index);
-        else if (now) now.was = sent.text;
-      }
+      this.#draft.ledger.settle(edits);
       if (this.saved) exposed.delete(this);
       this.failure = "";
       this.#keeping = this.#keeping.then(async () => void (await discard(this.#writer, serial))).catch(() => {});
@@ -143,7 +133,7 @@ export class Saver {
       if (!(error instanceof RefusedError && error.gone)) this.#saveAfter(retryDelay);
       throw error;
     } finally {
-      this.#report(stored);
+      this.#draft.adopt(stored);
     }
   }
 
@@ -151,7 +141,7 @@ export class Saver {
    * @param {Edit[]} edits
    * @param {Renaming | undefined} renaming
    * @param {number} serial The latest among them.
-   * @returns {Promise<Segment[]>} Their segments as stored, or none if they went by letter.
+   * @returns {Promise<Stored[]>} Their lines as stored, or none if they went by letter.
    */
   async #transmit(edits, renaming, serial) {
     const body = JSON.stringify(edits);

@@ -1,16 +1,14 @@
-// The open item: its heading, its progress, its text and what can be done with it.
+// The open item: its heading, its progress and what can be done with it as a whole.
 
-import { json, request } from "./api.js";
+import { request } from "./api.js";
+import { Desk } from "./desk.js";
 import { showDisplaced } from "./displaced.js";
 import { button, element, find, input, showShare, toast } from "./dom.js";
-import { Draft } from "./draft.js";
-import { Editor } from "./editor.js";
 import { offerExport } from "./export.js";
-import { Finder } from "./finder.js";
 import { stopRecording } from "./recording.js";
 import { added, status } from "./wording.js";
 
-/** @import { Item, Segment } from "./api.js" */
+/** @import { Item } from "./api.js" */
 /** @import { Player } from "./player.js" */
 
 const name = input("#name");
@@ -23,16 +21,10 @@ let lastEdits = Promise.resolve();
 export class Viewer {
   /** @type {Item} */
   item;
-  draft;
-  finder;
-  #editor;
+  desk;
   #player;
   #path;
-  #closed = false;
   #fetching = lastEdits;
-  #complete = false;
-  /** The item's count of edits that the draft is up to date with. */
-  #edits;
 
   /**
    * Takes the page over from the last viewer, which must be closed.
@@ -41,26 +33,19 @@ export class Viewer {
    */
   constructor(item, player) {
     this.item = item;
-    this.#edits = item.edits;
     this.#player = player;
     this.#path = `items/${item.id}`;
-    this.draft = new Draft(item.id);
-    this.#editor = new Editor(this.draft, (seconds) => player.seek(seconds));
-    this.finder = new Finder(this.draft, this.#editor);
-    this.draft.onChange = (indices) => this.#changed(indices);
-    player.onTime = (seconds) => this.#editor.light(seconds);
+    this.desk = new Desk(item, player);
+    this.desk.onChange = () => this.#showSaving();
     name.value = item.name;
     this.#bindName();
-    button("#undo").onclick = () => this.undo();
-    button("#redo").onclick = () => this.redo();
-    button("#open-find").onclick = () => this.finder.open();
     button("#copy").onclick = () => this.#copy();
     button("#cancel").onclick = () => request(`${this.#path}/cancel`, { method: "POST" });
     button("#resume").onclick = () => request(`${this.#path}/resume`, { method: "POST" });
     button("#stop").onclick = () => stopRecording(this.item);
     button("#delete").onclick = () => confirmation.showModal();
     confirmation.onsubmit = () => this.#delete();
-    button("#open-export").onclick = () => offerExport(this.#path, () => this.draft.saver.save());
+    button("#open-export").onclick = () => offerExport(this.#path, this.desk);
     this.#showSaving();
   }
 
@@ -69,7 +54,10 @@ export class Viewer {
     let before = name.value;
     const typed = () => (/[^\s\p{Cc}]/u.test(name.value) ? name.value : before);
     name.onfocus = () => (before = name.value);
-    name.oninput = () => this.draft.rename(typed());
+    name.oninput = () => {
+      this.desk.saver.rename(typed());
+      this.#showSaving();
+    };
     name.onchange = () => (before = name.value = typed());
   }
 
@@ -78,9 +66,8 @@ export class Viewer {
     name.blur();
     for (const dialog of document.querySelectorAll("dialog")) if (dialog.dataset.item !== undefined) dialog.close();
     delete element("#displaced").dataset.keys;
-    this.#closed = true;
-    lastEdits = this.draft.saver.save();
-    this.#player.onTime = () => {};
+    this.desk.close();
+    lastEdits = this.desk.saver.save();
   }
 
   /**
@@ -89,7 +76,7 @@ export class Viewer {
    */
   update(item) {
     this.item = item;
-    if (document.activeElement !== name) name.value = this.draft.saver.unsavedName ?? item.name;
+    if (document.activeElement !== name) name.value = this.desk.saver.unsavedName ?? item.name;
     element("#confirm-name").textContent = item.name;
     element("#facts").textContent = [added(item), item.language && languages.of(item.language), item.model].filter(Boolean).join(" · ");
     button("#copy").disabled = button("#open-export").disabled = item.state !== "done";
@@ -100,32 +87,17 @@ export class Viewer {
     this.#showActivity();
     this.#player.load(taping || (item.state === "failed" && item.segments === 0) ? "" : item.id);
     const fetchText = async () => {
-      await this.#fetchText();
-      await this.#fetchEdits();
-      if (!this.#closed) showDisplaced(this.item, this.draft);
+      await this.desk.fetch(this.item);
+      if (!this.desk.closed) showDisplaced(this.item, this.desk);
     };
     this.#fetching = this.#fetching.then(fetchText, fetchText);
     return this.#fetching;
   }
 
-  /** @param {string} text Is found, and the player goes to its first place. */
+  /** @param {string} text Is found once the text is there, and the player goes to its first place. */
   async goTo(text) {
     await this.#fetching;
-    const match = this.#closed ? undefined : this.finder.open(text);
-    if (match) this.#player.seek(this.#editor.timeAt(match.index, match.from));
-  }
-
-  undo() {
-    this.#reveal(this.draft.undo());
-  }
-
-  redo() {
-    this.#reveal(this.draft.redo());
-  }
-
-  /** @param {number | undefined} index */
-  #reveal(index) {
-    if (index !== undefined) this.#editor.reveal(index);
+    if (!this.desk.closed) this.desk.goTo(text);
   }
 
   #showActivity() {
@@ -144,45 +116,13 @@ export class Viewer {
     element("#notices").replaceChildren(...notices.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
   }
 
-  /** @returns {Promise<void>} */
-  async #fetchText() {
-    const { state, segments: count } = this.item;
-    const { segments } = this.draft;
-    if (this.#closed || this.#complete) return;
-    /** @type {Segment[]} */
-    const more = count > segments.length ? await json(`${this.#path}/segments?from=${segments.length}`) : [];
-    if (this.#closed) return;
-    for (const segment of more) segments.push(segment);
-    this.#complete = this.#editor.editable = this.finder.editable = state === "done";
-    this.#editor.extend();
-    this.finder.refresh();
-    if (this.#complete) this.#player.picture.loadSubtitles();
-  }
-
-  /** @returns {Promise<void>} Settles once the draft has what other windows have saved. */
-  async #fetchEdits() {
-    const { edits } = this.item;
-    if (this.#closed || edits === this.#edits) return;
-    // After a failure, the next state asks again.
-    await this.draft.saver.fetchEdits(this.#edits).then(() => (this.#edits = edits), () => {});
-  }
-
-  /** @param {number[]} indices */
-  #changed(indices) {
-    const { saved, failure } = this.draft.saver;
-    if (this.#closed) {
+  #showSaving() {
+    const { canUndo, canRedo } = this.desk.draft;
+    const { saved, failure, edited } = this.desk.saver;
+    if (this.desk.closed) {
       if (failure) toast(`Edits to ${this.item.name} are not saved: ${failure}`);
       return;
     }
-    for (const index of indices) this.#editor.refresh(index);
-    this.finder.refresh();
-    this.#showSaving();
-    if (saved && indices.length > 0) this.#player.picture.loadSubtitles();
-  }
-
-  #showSaving() {
-    const { canUndo, canRedo, edited } = this.draft;
-    const { saved, failure } = this.draft.saver;
     button("#undo").disabled = !canUndo;
     button("#redo").disabled = !canRedo;
     const progress = saved ? "Saved" : "Saving…";
@@ -192,15 +132,15 @@ export class Viewer {
 
   /** @returns {Promise<void>} */
   async #copy() {
-    await this.draft.saver.save();
+    await this.desk.saver.save();
     await navigator.clipboard.writeText(await (await request(`${this.#path}/export/txt`)).text());
     toast("Copied");
   }
 
   /** @returns {Promise<void>} */
   async #delete() {
-    await Promise.allSettled([this.draft.saver.save()]);
-    if (!this.#closed) this.#player.load("");
+    await Promise.allSettled([this.desk.saver.save()]);
+    if (!this.desk.closed) this.#player.load("");
     await request(this.#path, { method: "DELETE" });
     if (location.hash === `#${this.item.id}`) location.hash = "";
   }

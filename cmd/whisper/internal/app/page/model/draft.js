@@ -1,36 +1,36 @@
 // A transcript while it is edited, and its history.
 
+import { Ledger } from "./ledger.js";
+import { fromStored, trusted } from "./line.js";
 import { rebase } from "./rebase.js";
-import { Saver } from "./saver.js";
 
-/** @import { Segment, Word } from "./api.js" */
+/** @import { Change } from "./changes.js" */
+/** @import { Line, Place, Stored, Stretch } from "./line.js" */
 
-/** @typedef {Map<number, string>} Texts The text of some segments, by index. */
+/**
+ * @typedef {object} Step Of the history.
+ * @property {Change[]} changes
+ * @property {Stretch} [selection] What is selected once they are made.
+ * @property {Stretch} [left] What is selected once they are taken back.
+ */
 
-// Typing in one segment is one step of the history until it pauses for this long.
+// Typing in one line is one step of the history until it pauses for this long.
 const typingPause = 1500;
 
 export class Draft {
-  /** @type {Segment[]} */
-  segments = [];
-  saver;
-  /** @type {(indices: number[]) => void} Is called after segments, or the state of saving, have changed. */
+  /** @type {Line[]} Only the draft changes them. */
+  lines = [];
+  ledger = new Ledger();
+  /** @type {(own: boolean) => void} Is called after the user, or else the app, has changed lines. */
   onChange = () => {};
 
-  /** @type {Map<number, Word[]>} The words as they were opened, so that times survive retyping. */
-  #originals = new Map();
-  /** @type {Texts[]} */
+  /** @type {Step[]} */
   #past = [];
-  /** @type {Texts[]} */
+  /** @type {Step[]} */
   #future = [];
-  #edited = false;
-  #typing = { index: -1, at: 0 };
-
-  /** @param {string} id The item's. */
-  constructor(id) {
-    this.saver = new Saver(id);
-    this.saver.onStored = (stored) => this.#adopt(stored);
-  }
+  #typing = { key: -1, at: 0 };
+  /** The index that was last looked for. The next is mostly beside it. */
+  #near = 0;
 
   get canUndo() {
     return this.#past.length > 0;
@@ -40,115 +40,160 @@ export class Draft {
     return this.#future.length > 0;
   }
 
-  get edited() {
-    return this.#edited;
+  /**
+   * @param {number} key
+   * @returns {number} Its line's index, or -1.
+   */
+  indexOf(key) {
+    const near = [0, 1, -1].map((step) => this.#near + step).find((index) => this.lines[index]?.key === key);
+    return (this.#near = near ?? this.lines.findIndex((line) => line.key === key));
   }
 
   /**
-   * @param {number} index
-   * @returns {number} The length of the space that joins a segment to the one before, which is not shown.
+   * @param {number} from An index.
+   * @param {Stored[]} stored The lines from there on, before any is edited.
    */
-  lead(index) {
-    const first = (this.#originals.get(index) ?? this.segments[index].words)?.[0]?.word ?? this.segments[index].text;
-    return first.startsWith(" ") ? 1 : 0;
+  load(from, stored) {
+    this.lines = this.lines.slice(0, from).concat(stored.map((line) => fromStored(line)));
+    this.onChange(false);
   }
 
   /**
-   * @param {number} index
-   * @returns {string} The segment's text as it is shown.
+   * Makes changes as one step of the history.
+   * @param {Change[]} changes
+   * @param {{selection?: Stretch, caret?: Place, typed?: boolean}} [how] The selection before, the caret after, and whether it is a keystroke.
    */
-  text(index) {
-    return this.segments[index].text.slice(this.lead(index));
+  change(changes, { selection, caret, typed } = {}) {
+    if (changes.length === 0) return;
+    const key = typed && changes.length === 1 && changes[0].patch ? changes[0].key : -1;
+    const continues = key >= 0 && key === this.#typing.key && Date.now() - this.#typing.at < typingPause;
+    const [back, left] = [this.#apply(changes), caret && { from: caret, to: caret }];
+    if (continues) this.#past[this.#past.length - 1].left = left;
+    else this.#past.push({ changes: back, selection, left });
+    [this.#future, this.#typing] = [[], { key, at: Date.now() }];
+    this.onChange(true);
   }
 
   /**
-   * @param {number} index
-   * @param {string} text What the segment says after a keystroke.
+   * Makes one step of several lists of changes, each of which depends on the lines as the one before left them.
+   * @param {Iterable<Change[]>} lists
    */
-  type(index, text) {
-    const continues = this.#typing.index === index && Date.now() - this.#typing.at < typingPause;
-    const texts = new Map([[index, text]]);
-    if (continues) this.#apply(texts);
-    else this.change(texts);
-    this.#typing = { index, at: Date.now() };
+  changeInTurn(lists) {
+    const changes = Array.from(lists, (list) => this.#apply(list)).reverse().flat();
+    if (changes.length === 0) return;
+    this.#past.push({ changes });
+    [this.#future, this.#typing.key] = [[], -1];
+    this.onChange(true);
   }
 
-  /** @param {string} name The item's, which is no part of the history. */
-  rename(name) {
-    this.saver.rename(name);
-    this.#edited = true;
-    this.onChange([]);
-  }
-
-  /** @param {Texts} texts Are set as one step of the history. */
-  change(texts) {
-    this.#future = [];
-    this.#step(texts, this.#past);
-  }
-
-  /** @returns {number | undefined} A segment that changed. */
+  /** @returns {Step | undefined} The step that was taken. */
   undo() {
-    return this.#step(this.#past.pop(), this.#future);
+    return this.#take(this.#past, this.#future);
   }
 
-  /** @returns {number | undefined} A segment that changed. */
+  /** @returns {Step | undefined} The step that was taken. */
   redo() {
-    return this.#step(this.#future.pop(), this.#past);
+    return this.#take(this.#future, this.#past);
   }
 
   /**
-   * @param {Texts | undefined} texts
-   * @param {Texts[]} history Gets the step that reverses this one.
-   * @returns {number | undefined}
+   * @param {Step[]} from
+   * @param {Step[]} to Gets the step that reverses it.
+   * @returns {Step | undefined}
    */
-  #step(texts, history) {
-    if (!texts) return undefined;
-    history.push(new Map([...texts.keys()].map((index) => [index, this.text(index)])));
-    this.#typing.index = -1;
-    this.#apply(texts);
-    return texts.keys().next().value;
-  }
-
-  /** @param {Texts} texts */
-  #apply(texts) {
-    for (const [index, text] of texts) {
-      const segment = this.segments[index];
-      const whole = [{ word: segment.text, start: segment.start, end: segment.end, probability: 1 }];
-      if (!this.#originals.has(index)) this.#originals.set(index, segment.words ?? whole);
-      const before = segment.text;
-      segment.text = " ".repeat(this.lead(index)) + text;
-      this.saver.add(index, before, segment.text, this.#originals.get(index) ?? []);
-    }
-    this.#edited = true;
-    this.onChange([...texts.keys()]);
-  }
-
-  /** @param {Segment[]} stored Take the place of the draft's. Undo never takes another window's edit back. */
-  #adopt(stored) {
-    const known = stored.filter(({ index }) => index < this.segments.length);
-    for (const { index, text, words } of known) {
-      const [before, changed] = [this.text(index), text !== this.segments[index].text];
-      Object.assign(this.segments[index], { text, words });
-      if (changed) this.#carryOver(index, before);
-    }
-    this.onChange(known.map(({ index }) => index));
+  #take(from, to) {
+    const step = from.pop();
+    if (!step) return undefined;
+    to.push({ changes: this.#apply(step.changes), selection: step.left, left: step.selection });
+    this.#typing.key = -1;
+    this.onChange(true);
+    return step;
   }
 
   /**
-   * Makes another window's edit in a segment's history too, and drops the steps that changed the same words.
-   * @param {number} index
-   * @param {string} before What the segment said until that edit.
+   * @param {Change[]} changes
+   * @returns {Change[]} Those that take them back.
    */
-  #carryOver(index, before) {
-    this.#originals.delete(index);
-    if (this.#typing.index === index) this.#typing.index = -1;
-    const survives = (/** @type {Texts} */ texts) => {
-      const old = texts.get(index);
-      const text = old === undefined ? old : rebase(before, old, this.text(index));
-      if (text === undefined) texts.delete(index);
-      else texts.set(index, text);
-      return texts.size > 0;
+  #apply(changes) {
+    /** @type {Change[]} */
+    const back = [];
+    for (const { key, patch, insert, after = -1 } of changes) {
+      if (insert) {
+        this.#insert(insert, after);
+        this.ledger.note(key, "", Object.keys(insert));
+        back.push({ key, remove: true });
+        continue;
+      }
+      const at = this.indexOf(key);
+      if (at < 0) continue;
+      const line = { ...this.lines[at], base: this.lines[at].base ?? trusted(this.lines[at]) };
+      this.ledger.note(key, line.lead + line.text, Object.keys(patch ?? {}));
+      if (patch) {
+        this.lines[at] = { ...line, ...patch };
+        back.push({ key, patch: Object.fromEntries(Object.entries(line).filter(([field]) => field in patch)) });
+      } else {
+        this.lines.splice(at, 1);
+        back.push({ key, insert: line, after: this.lines[at - 1]?.key ?? -1 });
+      }
+    }
+    return back.reverse();
+  }
+
+  /**
+   * @param {Line} line
+   * @param {number} after A key. If its line is gone, the time decides.
+   */
+  #insert(line, after) {
+    const previous = after < 0 ? -1 : this.indexOf(after);
+    const at = previous < 0 && after >= 0 ? this.lines.findLastIndex(({ start }) => start <= line.start) : previous;
+    this.lines.splice(at + 1, 0, line);
+  }
+
+  /** @param {Stored[]} stored Take the place of the draft's, unless those have unsaved edits. Undo never takes another window's edit back. */
+  adopt(stored) {
+    for (const next of stored.filter(({ key }) => !this.ledger.has(key))) {
+      const at = this.indexOf(next.key);
+      const old = this.lines[at];
+      const line = next.removed ? undefined : fromStored(next, old?.lead);
+      if (!old) {
+        if (line) this.#insert(line, next.after);
+        this.#carryOver(next.key, undefined, line);
+      } else if (line?.text === old.text) {
+        this.lines[at] = { ...line, base: old.base };
+      } else {
+        this.lines.splice(at, 1, ...(line ? [line] : []));
+        this.#carryOver(next.key, old, line);
+      }
+    }
+    this.onChange(false);
+  }
+
+  /**
+   * Makes another window's edit in the history too, and drops the changes that it has overtaken.
+   * @param {number} key
+   * @param {Line | undefined} old
+   * @param {Line | undefined} line
+   */
+  #carryOver(key, old, line) {
+    if (old === line) return;
+    const carry = (/** @type {Step[]} */ steps) => {
+      /** @type {Step[]} */
+      let kept = [];
+      for (const step of steps) {
+        const whole = step.changes.some(({ patch }) => !patch);
+        const changes = step.changes.flatMap((change) => {
+          if (change.key !== key || (change.patch && change.patch.text === undefined && !change.patch.base)) return [change];
+          const text = !whole && old && line && rebase(old.text, change.patch?.text ?? old.text, line.text);
+          return typeof text === "string" && change.patch?.text !== undefined ? [{ key, patch: { text } }] : [];
+        });
+        // Half of a split or a join would lose or double text, and so would the steps behind it.
+        if (whole && changes.length < step.changes.length) kept = [];
+        else if (changes.length > 0) kept.push({ ...step, changes });
+      }
+      return kept;
     };
-    [this.#past, this.#future] = [this.#past.filter(survives), this.#future.filter(survives)];
+    const steps = this.#past.length;
+    [this.#past, this.#future] = [carry(this.#past), carry(this.#future)];
+    if (this.#typing.key === key || this.#past.length < steps) this.#typing.key = -1;
   }
 }

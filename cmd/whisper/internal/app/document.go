@@ -1,0 +1,128 @@
+package app
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/whisper/whisper/transcript"
+)
+
+// A document is a transcript as it is edited.
+type document struct {
+	transcript.Info
+	lines     []line
+	discarded []transcript.Segment
+	turns     []transcript.Turn
+}
+
+// A line is a segment, which may be empty.
+type line struct {
+	transcript.Segment
+	marks
+}
+
+// marks are what the app keeps of a line besides its segment.
+type marks struct {
+	// Key names the line for good. It is its index in a transcript that was never edited.
+	Key int64 `json:"key"`
+	// Break says that the user began a subtitle with it, and Fixed that they set its times.
+	Break bool `json:"break,omitempty"`
+	Fixed bool `json:"fixed,omitempty"`
+	// Estimated says that the model has yet to time its words.
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+func (l *line) isEmpty() bool { return strings.TrimSpace(l.Text) == "" }
+
+func newDocument(text *transcript.Transcript) *document {
+	d := &document{Info: text.Info, discarded: text.Discarded, turns: text.Turns, lines: make([]line, len(text.Segments))}
+	for i, segment := range text.Segments {
+		d.lines[i] = line{segment, marks{Key: int64(i)}}
+	}
+	return d
+}
+
+// readDocument reads a transcript's JSON, whose field "lines" has the marks once it is edited.
+func readDocument(path string) (*document, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := transcript.Read(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	d := newDocument(text)
+	var saved struct{ Lines []marks }
+	// Marks that no longer fit, after an edit by hand, would belong to other lines.
+	if bytes.Contains(data, []byte(`"lines"`)) && json.Unmarshal(data, &saved) == nil && len(saved.Lines) == len(d.lines) {
+		for i := range d.lines {
+			d.lines[i].marks = saved.Lines[i]
+		}
+	}
+	return d, nil
+}
+
+func (d *document) write(path string) error {
+	text := &transcript.Transcript{Info: d.Info, Discarded: d.discarded, Turns: d.turns}
+	all := make([]marks, len(d.lines))
+	for i, l := range d.lines {
+		text.Segments, all[i] = append(text.Segments, l.Segment), l.marks
+	}
+	var out bytes.Buffer
+	if err := text.Write(&out, transcript.JSON, transcript.Options{}); err != nil {
+		return err
+	}
+	out.Truncate(bytes.LastIndexByte(out.Bytes(), '}'))
+	out.WriteString(",\n\"lines\":")
+	if err := json.NewEncoder(&out).Encode(all); err != nil {
+		return err
+	}
+	return writeFile(path, append(out.Bytes(), "}\n"...))
+}
+
+func (d *document) indexOf(key int64) int {
+	for i := range d.lines {
+		if d.lines[i].Key == key {
+			return i
+		}
+	}
+	return -1
+}
+
+// export returns the transcript without its empty lines, and what the user has settled of each segment's subtitles.
+func (d *document) export() (*transcript.Transcript, []transcript.Kept) {
+	text := &transcript.Transcript{Info: d.Info, Turns: d.exportedTurns()}
+	var kept []transcript.Kept
+	broken := false
+	for _, l := range d.lines {
+		if broken = broken || l.Break; !l.isEmpty() {
+			text.Segments, kept = append(text.Segments, l.Segment), append(kept, transcript.Kept{Break: broken, Times: l.Fixed})
+			broken = false
+		}
+	}
+	text.Discarded = slices.DeleteFunc(slices.Clone(d.discarded), d.fills)
+	return text, kept
+}
+
+func isLeftOut(discarded transcript.Segment) bool { return strings.TrimSpace(discarded.Text) == "" }
+
+// fills reports whether the user has written the words of a stretch that was left out.
+func (d *document) fills(discarded transcript.Segment) bool {
+	if !isLeftOut(discarded) {
+		return false
+	}
+	written := 0.0
+	for i := range d.lines {
+		for _, word := range d.lines[i].Words {
+			if word.Probability == typed {
+				written += max(0, min(word.End, discarded.End)-max(word.Start, discarded.Start))
+			}
+		}
+	}
+	return written > (discarded.End-discarded.Start)/3
+}

@@ -1,0 +1,129 @@
+package app
+
+import (
+	"cmp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/whisper/whisper/transcript"
+)
+
+const (
+	// typed is the probability of a word that the user wrote.
+	typed = 1
+	// pace is how many characters a second are taken to be spoken, until the model has timed them.
+	pace = 15
+	// shortestWord is in seconds.
+	shortestWord = 0.02
+)
+
+// rewrite gives a line a new text, whose words take their times from base, or if that is nil, from the line's own.
+func (l *line) rewrite(text string, base []transcript.Word) {
+	was, tokens := l.Text, l.Tokens
+	if base == nil {
+		base = l.Words
+	} else {
+		l.Estimated = false
+	}
+	l.Words, l.Text = base, ""
+	for _, word := range base {
+		l.Text += word.Text
+	}
+	if len(base) == 0 {
+		l.Words = []transcript.Word{{Start: l.Start, End: l.Start}}
+	}
+	if l.SetText(text); l.isEmpty() {
+		l.Words = nil
+	}
+	if l.Tokens = nil; text == was {
+		l.Tokens = tokens
+	}
+	gained := slices.ContainsFunc(l.Words, func(word transcript.Word) bool {
+		return word.Probability == typed && !slices.ContainsFunc(base, func(old transcript.Word) bool { return old.Start == word.Start && old.End == word.End })
+	})
+	l.Estimated = (l.Estimated || gained) && !l.isEmpty()
+}
+
+// room returns the stretch that the lines from first to last have between their neighbours.
+func (d *document) room(first, last int) (from, to float64) {
+	if l := &d.lines[first]; l.Fixed {
+		return l.Start, l.End
+	}
+	to = cmp.Or(d.Duration, maxLength.Seconds())
+	for i := first - 1; i >= 0 && from == 0; i-- {
+		if l := &d.lines[i]; l.Fixed || !l.isEmpty() {
+			from = l.End
+		}
+	}
+	for i := last + 1; i < len(d.lines); i++ {
+		if l := &d.lines[i]; l.Fixed || !l.isEmpty() && l.End > l.Start {
+			to = l.Start
+			break
+		}
+	}
+	return from, max(from, to)
+}
+
+// place makes a rewritten line and its words agree in their times, and estimates those of words that have none.
+func (d *document) place(index int) {
+	l := &d.lines[index]
+	from, to := d.room(index, index)
+	switch words := l.Words; {
+	case len(words) == 0 && !l.Fixed:
+		l.Start = min(max(l.Start, from), to)
+		l.End = l.Start
+	case len(words) == 0:
+	case l.Fixed:
+		if words[0].End <= from || words[len(words)-1].Start >= to || slices.ContainsFunc(words, isInstant) && l.Estimated {
+			share(words, from, to)
+			l.Estimated = true
+		}
+		words[0].Start, words[len(words)-1].End = max(words[0].Start, from), min(words[len(words)-1].End, to)
+	default:
+		if l.Estimated {
+			estimate(words, from, to)
+		}
+		l.Start, l.End = words[0].Start, words[len(words)-1].End
+	}
+}
+
+func isInstant(word transcript.Word) bool { return word.End-word.Start < shortestWord/2 }
+
+// estimate gives the words that were typed before and after the others some of the room there. If
+// that leaves a word without time, all share the line's.
+func estimate(words []transcript.Word, from, to float64) {
+	first, end := 0, len(words)
+	for end > 0 && isInstant(words[end-1]) {
+		end--
+	}
+	for first < end && isInstant(words[first]) {
+		first++
+	}
+	if end == 0 {
+		start := max(from, min(words[0].Start, to-speakingTime(words)))
+		share(words, start, max(min(to, start+speakingTime(words)), start+shortestWord*float64(len(words))))
+		return
+	}
+	start, stop := words[first].Start, words[end-1].End
+	share(words[:first], max(min(from, start), start-speakingTime(words[:first])), start)
+	share(words[end:], stop, min(max(to, stop), stop+speakingTime(words[end:])))
+	if slices.ContainsFunc(words, isInstant) {
+		share(words, words[0].Start, words[len(words)-1].End)
+	}
+}
+
+func speakingTime(words []transcript.Word) (seconds float64) {
+	for _, word := range words {
+		seconds += float64(utf8.RuneCountInString(word.Text)) / pace
+	}
+	return seconds
+}
+
+// share lays words end to end over a stretch, by their lengths.
+func share(words []transcript.Word, from, to float64) {
+	scale := (to - from) / speakingTime(words)
+	for i := range words {
+		words[i].Start, words[i].End = from, min(to, from+scale*speakingTime(words[i:i+1]))
+		from = words[i].End
+	}
+}
