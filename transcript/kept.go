@@ -80,7 +80,7 @@ func (k *keeper) add(segment Segment, settled Kept) error {
 	switch {
 	case settled.Times:
 		k.close(milliseconds(segment.Start))
-	case own || settled.Break || k.own != nil:
+	case own || k.own != nil || settled.Break && oneLine(segment.Speaker) == k.speaker: // another speaker starts a cue anyway
 		k.close(k.startOf(segment.timedWords()[0].Start))
 	}
 	if own {
