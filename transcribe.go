@@ -24,12 +24,6 @@ type Sequential = request.Sequential
 // Resume says where a transcription keeps its work, so that it can be cut off: see [request.Resume].
 type Resume = request.Resume
 
-// Diarization says how to tell speakers apart and name them: see [request.Diarization].
-type Diarization = request.Diarization
-
-// Voice is a sample of someone's speech, which puts their name on their turns: see [request.Voice].
-type Voice = request.Voice
-
 // Source is audio at 16 kHz in one channel, such as an *audio.Reader. It ends with io.EOF.
 //
 // A resumed transcription reads past the audio that is done. A Source saves that time with
@@ -79,6 +73,9 @@ func (m *Model) Transcribe(ctx context.Context, recording io.Reader, r Request) 
 // Run transcribes decoded audio, and hands over each window's text as soon as it is
 // ready, so that memory does not grow with the recording. It calls emit in order of
 // time and on the caller's goroutine. An error from emit ends the run.
+//
+// With Request.Diarize, the updates have no text until the last, which has it all and the turns. That
+// one comes after a failure too, though without speakers if ctx has ended.
 func (m *Model) Run(ctx context.Context, source Source, r Request, emit func(Update) error) (transcript.Info, error) {
 	if source == nil || emit == nil {
 		return transcript.Info{}, request.Invalidf("Run needs a source, and a function to hand the text to")
@@ -86,6 +83,9 @@ func (m *Model) Run(ctx context.Context, source Source, r Request, emit func(Upd
 	checked, err := m.spec.Check(r)
 	if err != nil {
 		return transcript.Info{}, err
+	}
+	if r.Diarize != nil {
+		return m.diarize(ctx, source, checked, emit)
 	}
 	var kept *journal.Journal
 	from := join.Start(checked)

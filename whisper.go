@@ -12,6 +12,7 @@ import (
 
 	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/internal/schedule"
+	"github.com/whisper/whisper/internal/speakers"
 	"github.com/whisper/whisper/models"
 )
 
@@ -54,6 +55,10 @@ type Model struct {
 	spec    request.Model
 	queue   *schedule.Queue
 	placed  atomic.Pointer[placement]
+
+	// speakersTurn is a lock on speakers, whose wait a context can end.
+	speakersTurn chan struct{}
+	speakers     *speakers.Networks
 }
 
 // Info describes a loaded model.
@@ -80,7 +85,7 @@ func Load(ctx context.Context, name string, options Options) (*Model, error) {
 }
 
 func start(placed *placement, options Options) *Model {
-	m := &Model{options: options, spec: placed.spec}
+	m := &Model{options: options, spec: placed.spec, speakersTurn: make(chan struct{}, 1)}
 	m.placed.Store(placed)
 	m.queue = schedule.New(placed.batches, schedule.Options{Reopen: m.reopen, Resized: func(from, to int) {
 		if to < from {

@@ -46,7 +46,6 @@ func Start(r *request.Checked) Place {
 
 // Finish gives the segments the form that the request asks for.
 func (s Stretch) Finish(r *request.Checked) {
-	shift := func(t float64) float64 { return math.Round((t+r.Offset)*1000) / 1000 }
 	for i := range s.Segments {
 		segment := &s.Segments[i]
 		if !r.WordTimes {
@@ -56,10 +55,19 @@ func (s Stretch) Finish(r *request.Checked) {
 			continue
 		}
 		segment.Seek += int(math.Round(r.Offset * cut.FramesPerSecond))
-		segment.Start, segment.End = shift(segment.Start), shift(segment.End)
+		segment.Start, segment.End = shift(segment.Start, r), shift(segment.End, r)
 		for k := range segment.Words {
 			word := &segment.Words[k]
-			word.Start, word.End = shift(word.Start), shift(word.End)
+			word.Start, word.End = shift(word.Start, r), shift(word.End, r)
 		}
 	}
 }
+
+// FinishTurns is Finish for turns.
+func FinishTurns(turns []transcript.Turn, r *request.Checked) {
+	for i, turn := range turns {
+		turns[i].Start, turns[i].End = shift(turn.Start, r), shift(turn.End, r)
+	}
+}
+
+func shift(t float64, r *request.Checked) float64 { return math.Round((t+r.Offset)*1000) / 1000 }

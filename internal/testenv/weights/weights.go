@@ -27,3 +27,21 @@ func Speakers(t testing.TB) *models.Speakers {
 	}
 	return speakers
 }
+
+// Home points WHISPER_HOME, for this test, at a new folder that holds both networks, and returns that.
+func Home(t testing.TB) string {
+	t.Helper()
+	Speakers(t)
+	locals, err := models.ListSpeakers()
+	if err != nil {
+		t.Fatal(err)
+	}
+	home := t.TempDir()
+	t.Setenv("WHISPER_HOME", home)
+	for _, local := range locals {
+		if _, err := models.Import(t.Context(), local.Path, models.ImportOptions{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return home
+}
