@@ -1,11 +1,13 @@
 """Checks the server at OPENAI_BASE_URL with OpenAI's official Python client."""
 
+import base64
 import json
 import os
 import unittest
 from pathlib import Path
 
 import openai
+from openai.types.audio import TranscriptionDiarized, TranscriptionTextSegmentEvent
 
 SAMPLES = Path(os.environ["SAMPLES"])
 HELLO = SAMPLES / "hello.wav"
@@ -49,6 +51,23 @@ class Client(unittest.TestCase):
         deltas = "".join(event.delta for event in events if event.type == "transcript.text.delta")
         self.assertIn(PHRASE, deltas)
         self.assertEqual([event.text for event in events if event.type == "transcript.text.done"], [deltas])
+
+    def test_speakers(self) -> None:
+        model = "gpt-4o-transcribe-diarize"
+        result = self.api.create(model=model, file=HELLO, response_format="diarized_json", chunking_strategy="auto")
+        segments = TranscriptionDiarized.model_validate(result.model_dump()).segments
+        self.assertEqual({segment.speaker for segment in segments}, {"A"})
+        events = self.api.create(
+            model=model,
+            file=HELLO,
+            response_format="diarized_json",
+            stream=True,
+            known_speaker_names=["agent"],
+            known_speaker_references=["data:audio/wav;base64," + base64.b64encode(HELLO.read_bytes()).decode()],
+        )
+        whole = [event.model_dump() for event in events if event.type == "transcript.text.segment"]
+        streamed = [TranscriptionTextSegmentEvent.model_validate(event) for event in whole]
+        self.assertEqual([(event.speaker, event.text) for event in streamed], [("agent", segment.text) for segment in segments])
 
     def test_warnings(self) -> None:
         cut = ("cut.wav", HELLO.read_bytes()[:100_000])

@@ -107,7 +107,7 @@ func TestAThousandKeywordsAreTaken(t *testing.T) {
 func TestWrongRequests(t *testing.T) {
 	f := start(t, func(o *Options) { o.Models = []Model{counter{name: "turbo"}} })
 	for _, query := range []string{
-		"language=klingon", "temperature=2", "temperature=NaN", "response_format=diarized_json", "include[]=logprobs",
+		"language=klingon", "temperature=2", "temperature=NaN", "response_format=rttm", "include[]=logprobs",
 		"timestamp_granularities[]=word", "timestamp_granularities[]=letter", "stream=maybe", "stream=true&response_format=srt",
 	} {
 		field := query[:strings.IndexAny(query, "[=")]

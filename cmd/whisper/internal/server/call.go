@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -21,11 +22,12 @@ const (
 
 // The values of response_format.
 const (
-	formatJSON    = "json"
-	formatText    = "text"
-	formatVerbose = "verbose_json"
-	formatSRT     = "srt"
-	formatVTT     = "vtt"
+	formatJSON     = "json"
+	formatText     = "text"
+	formatVerbose  = "verbose_json"
+	formatDiarized = "diarized_json"
+	formatSRT      = "srt"
+	formatVTT      = "vtt"
 )
 
 // call is what a client has asked of a recording.
@@ -40,14 +42,12 @@ type call struct {
 
 // parseCall ignores fields that it does not know, since clients send other servers'
 // too. It refuses those of OpenAI's that ask for what Whisper cannot give.
-func (s *Server) parseCall(fields url.Values, task string, warn *warnings) (c call, err error) {
+func (s *Server) parseCall(ctx context.Context, fields url.Values, task string, warn *warnings) (c call, err error) {
 	c = call{task: task, format: cmp.Or(fields.Get("response_format"), formatJSON)}
-	for _, name := range []string{"include", "known_speaker_names", "known_speaker_references"} {
-		if fields.Get(name) != "" {
-			return c, badField(name, "%s is not supported by Whisper models", name)
-		}
+	if fields.Get("include") != "" {
+		return c, badField("include", "include is not supported by Whisper models")
 	}
-	if formats := []string{formatJSON, formatText, formatVerbose, formatSRT, formatVTT}; !slices.Contains(formats, c.format) {
+	if formats := []string{formatJSON, formatText, formatVerbose, formatDiarized, formatSRT, formatVTT}; !slices.Contains(formats, c.format) {
 		return c, badField("response_format", "the response_format %.40q is not one of %s", c.format, strings.Join(formats, ", "))
 	}
 	if c.model, c.request, err = s.parseSpeech(fields, task, warn); err != nil {
@@ -60,6 +60,9 @@ func (s *Server) parseCall(fields url.Values, task string, warn *warnings) (c ca
 		return c, err
 	}
 	if c.stream, err = parseStream(fields.Get("stream"), c.format); err != nil {
+		return c, err
+	}
+	if c.request.Diarize, err = parseSpeakers(ctx, fields, c.format, warn); err != nil {
 		return c, err
 	}
 	c.request.WordTimes = c.words || c.format == formatSRT || c.format == formatVTT
@@ -143,8 +146,8 @@ func parseStream(text, format string) (bool, error) {
 	switch {
 	case err != nil:
 		return false, badField("stream", "stream is %.40q, not true or false", text)
-	case stream && format != formatJSON && format != formatText:
-		return false, badField("stream", "only the response_format %s or %s can be streamed", formatJSON, formatText)
+	case stream && format != formatJSON && format != formatText && format != formatDiarized:
+		return false, badField("stream", "only the response_format %s, %s or %s can be streamed", formatJSON, formatText, formatDiarized)
 	}
 	return stream, nil
 }

@@ -14,7 +14,7 @@ import (
 
 // TestOfficialClients runs OpenAI's own clients against the real tiny model.
 func TestOfficialClients(t *testing.T) {
-	model := loadTiny(t)
+	model := loadTinyWithSpeakers(t)
 	for name, args := range map[string][]string{
 		"go":     {"go", "test", "-count=1", "-tags=openai", "-vet=off", "-gcflags=github.com/openai/...=-N -l", "."}, // which compiles faster
 		"python": {"python3", filepath.Join(testenv.Root(t), "tools", "check_openai_client.py")},
@@ -28,7 +28,7 @@ func TestOfficialClients(t *testing.T) {
 			if output, err := command.CombinedOutput(); err != nil {
 				t.Errorf("%v\n%s", err, output)
 			}
-			f.await(`whisper_requests_total{route="transcriptions",status="200"} ` + map[string]string{"go": "6", "python": "9"}[name])
+			f.await(`whisper_requests_total{route="transcriptions",status="200"} ` + map[string]string{"go": "8", "python": "11"}[name])
 		})
 	}
 }

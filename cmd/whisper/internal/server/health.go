@@ -66,7 +66,7 @@ func available(model Model) error {
 // way of ffmpeg, to which a terminal or systemd sends the same signal.
 func (s *Server) whyFailed(ctx context.Context, err error) error {
 	field, _ := errors.AsType[fieldError](err)
-	if err != nil && errors.Is(context.Cause(ctx), webcheck.ErrShutdown) || field.field == "file" && s.stopping.Load() {
+	if err != nil && errors.Is(context.Cause(ctx), webcheck.ErrShutdown) || (field.field == "file" || field.field == referencesField) && s.stopping.Load() {
 		return webcheck.ErrShutdown
 	}
 	return err

@@ -70,7 +70,11 @@ func (c counter) Run(ctx context.Context, source whisper.Source, request whisper
 				err = c.before(ctx, request, n/audio.SampleRate)
 			}
 			if err == nil {
-				err = emit(levelUpdate(float64(n/audio.SampleRate), int(sample[0]*32768), request.WordTimes))
+				update := levelUpdate(float64(n/audio.SampleRate), int(sample[0]*32768), request.WordTimes)
+				if request.Diarize != nil {
+					update.Segments[0].Speaker = request.Diarize.Names[0]
+				}
+				err = emit(update)
 			}
 		}
 		if err != nil {

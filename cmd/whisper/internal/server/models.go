@@ -13,6 +13,9 @@ import (
 // defaultAlias is OpenAI's name for Whisper, which stands for the first model.
 const defaultAlias = "whisper-1"
 
+// diarizeAlias is the model that OpenAI's clients name when they ask for speakers. It stands for the first too.
+const diarizeAlias = "gpt-4o-transcribe-diarize"
+
 // Name returns the name that clients know a model by. Of a path it is the last part.
 func Name(model Model) string {
 	name := model.Info().Name
@@ -24,7 +27,7 @@ func Name(model Model) string {
 
 // find returns one of the loaded models. Nothing that a client sends is ever opened.
 func (s *Server) find(name string) (Model, error) {
-	if name == "" || name == defaultAlias {
+	if name == "" || name == defaultAlias || name == diarizeAlias {
 		return s.Models[0], nil
 	}
 	entry, _ := models.Lookup(name)

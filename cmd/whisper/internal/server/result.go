@@ -44,6 +44,8 @@ func sendResult(w *response, c call, result *transcript.Transcript) error {
 		return w.sendJSON(http.StatusOK, brief)
 	case formatVerbose:
 		return w.sendJSON(http.StatusOK, newVerboseResult(c, result, brief))
+	case formatDiarized:
+		return w.sendJSON(http.StatusOK, newDiarizedResult(c, result, brief))
 	case formatText:
 		return w.sendWhole(http.StatusOK, plainText, []byte(brief.Text+"\n"))
 	}
@@ -123,8 +125,16 @@ func (s *eventStream) add(segments []transcript.Segment) error {
 			delta = strings.TrimLeftFunc(delta, unicode.IsSpace)
 		}
 		s.text.WriteString(delta)
-		if err := s.sendEvent(map[string]string{"type": "transcript.text.delta", "delta": delta}); err != nil {
-			return err
+		text := map[string]string{"type": "transcript.text.delta", "delta": delta}
+		events := []any{text}
+		if segment.Speaker != "" {
+			whole := newDiarizedSegment(segment)
+			text["segment_id"], events = whole.ID, append(events, whole)
+		}
+		for _, event := range events {
+			if err := s.sendEvent(event); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -26,9 +26,9 @@ func (s *Server) transcriber(task string) func(*response, *http.Request) error {
 		if err := form.receive(w, r, s.Limits); err != nil {
 			return err
 		}
-		c, err := s.parseCall(form.fields, task, &w.warnings)
+		c, err := s.parseCall(r.Context(), form.fields, task, &w.warnings)
 		if err != nil {
-			return err
+			return s.whyFailed(r.Context(), err)
 		}
 		return s.answer(r.Context(), w, c, form.file)
 	}
@@ -92,10 +92,13 @@ func (a clientAudio) Read(samples []float32) (int, error) {
 	return n, err
 }
 
-func badAudio(err error) error {
-	err = blameClient(err, "cannot read the audio")
+func badAudio(err error) error { return blameField("file", err, "cannot read the audio") }
+
+// blameField is blameClient for what one field holds.
+func blameField(field string, err error, what string) error {
+	err = blameClient(err, what)
 	if refusal, ok := errors.AsType[*webcheck.RefusalError](err); ok && refusal.Status == http.StatusBadRequest {
-		return fieldError{error: err, field: "file"}
+		return fieldError{error: err, field: field}
 	}
 	return err
 }

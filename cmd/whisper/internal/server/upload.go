@@ -29,7 +29,8 @@ type upload struct {
 	// fields has the elements of "name[]" under "name".
 	fields url.Values
 	file   *os.File
-	room   int64 // for more field text
+	// room is for more field text, and referenceRoom for more samples of voices.
+	room, referenceRoom int64
 }
 
 // receive reads a request to its end. The caller closes the upload, even after an error.
@@ -43,7 +44,7 @@ func (u *upload) receive(w *response, r *http.Request, limits Limits) error {
 	if err != nil {
 		return webcheck.Refuse(http.StatusBadRequest, "the request must be multipart/form-data")
 	}
-	u.fields, u.room = url.Values{}, maxFieldText
+	u.fields, u.room, u.referenceRoom = url.Values{}, maxFieldText, maxReferenceText
 	if err := u.readParts(form); err != nil {
 		return blameClient(cmp.Or(body.refusal, err), "the form is damaged or cut off")
 	}
@@ -91,9 +92,13 @@ func (u *upload) readFile(part io.Reader) (err error) {
 
 func (u *upload) readField(part *multipart.Part) error {
 	name := strings.TrimSuffix(part.FormName(), "[]")
-	text, err := io.ReadAll(io.LimitReader(part, u.room+1))
-	if u.room -= int64(len(name) + len(text)); u.room < 0 {
-		return webcheck.Refuse(http.StatusRequestEntityTooLarge, "the form's fields are longer than the limit of %d bytes", maxFieldText)
+	room, what, limit := &u.room, "fields", maxFieldText
+	if name == referencesField {
+		room, what, limit = &u.referenceRoom, referencesField, maxReferenceText
+	}
+	text, err := io.ReadAll(io.LimitReader(part, *room+1))
+	if *room -= int64(len(name) + len(text)); *room < 0 {
+		return webcheck.Refuse(http.StatusRequestEntityTooLarge, "the form's %s are longer than the limit of %d bytes", what, limit)
 	}
 	u.fields.Add(name, string(text))
 	return err

@@ -4,6 +4,7 @@ package clients
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"io"
 	"net/http"
@@ -79,6 +80,30 @@ func TestStreaming(t *testing.T) {
 	}
 	if check(t, stream.Err()); deltas != done || !strings.Contains(done, phrase) {
 		t.Errorf("the deltas are %q, and the text is %q", deltas, done)
+	}
+}
+
+func TestSpeakers(t *testing.T) {
+	client := newClient(t)
+	params := hello(t, openai.AudioResponseFormatDiarizedJSON)
+	params.Model, params.ChunkingStrategy.OfAuto = openai.AudioModelGPT4oTranscribeDiarize, "auto"
+	result, err := client.Audio.Transcriptions.New(t.Context(), params)
+	if check(t, err); !strings.Contains(result.Text, phrase) || !strings.Contains(result.RawJSON(), `"speaker":"A"`) {
+		t.Errorf("got %s", result.RawJSON())
+	}
+	voice, err := io.ReadAll(sample(t, "hello.wav"))
+	check(t, err)
+	params.File, params.KnownSpeakerNames = sample(t, "hello.wav"), []string{"agent"}
+	params.KnownSpeakerReferences = []string{"data:audio/wav;base64," + base64.StdEncoding.EncodeToString(voice)}
+	stream := client.Audio.Transcriptions.NewStreaming(t.Context(), params)
+	var last openai.TranscriptionTextSegmentEvent
+	for stream.Next() {
+		if segment, ok := stream.Current().AsAny().(openai.TranscriptionTextSegmentEvent); ok {
+			last = segment
+		}
+	}
+	if check(t, stream.Err()); last.Speaker != "agent" || last.End < 4 || last.ID == "" {
+		t.Errorf("the last segment is %s", last.RawJSON())
 	}
 }
 
