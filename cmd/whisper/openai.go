@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -209,5 +210,9 @@ func parseOpenAIFormat(name string) ([]transcript.Format, error) {
 	if name == "all" {
 		name = "txt,vtt,srt,tsv,json"
 	}
-	return parseList(name, transcript.ParseFormat)
+	formats, err := parseList(name, transcript.ParseFormat)
+	if slices.Contains(formats, transcript.RTTM) {
+		return nil, errors.New("rttm needs speakers: use whisper transcribe -f rttm")
+	}
+	return formats, err
 }

@@ -18,6 +18,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/whisper/whisper/internal/testenv"
+	"github.com/whisper/whisper/internal/testenv/dialogue"
+	"github.com/whisper/whisper/internal/testenv/weights"
 )
 
 func TestMain(m *testing.M) {
@@ -32,6 +34,12 @@ func TestScriptsWithTiny(t *testing.T) {
 	runScripts(t, "testdata/tiny", "TINY="+testenv.Model(t, "tiny"), "WHISPER_HOME="+t.TempDir(), "WHISPER_DEVICE=cpu")
 }
 
+// TestScriptsWithSpeakers adds the networks for speakers, and a talk with its voices in the folder $DIALOGUE.
+func TestScriptsWithSpeakers(t *testing.T) {
+	runScripts(t, "testdata/speakers", "TINY="+testenv.Model(t, "tiny"), "WHISPER_HOME="+weights.Home(t), "WHISPER_DEVICE=cpu",
+		"DIALOGUE="+dialogue.New(t).Folder(t))
+}
+
 func runScripts(t *testing.T, dir string, variables ...string) {
 	hub := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	t.Cleanup(hub.Close)
@@ -42,6 +50,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			env.Setenv("SAMPLES", filepath.Join(testenv.Root(t), "samples"))
 			env.Setenv("HF_HOME", filepath.Join(env.WorkDir, ".huggingface"))
 			env.Setenv("HF_ENDPOINT", hub.URL)
+			env.Setenv("MODELSCOPE_ENDPOINT", hub.URL)
 			env.Vars = append(env.Vars, variables...)
 			return nil
 		},

@@ -41,6 +41,9 @@ func streamFilesFromFlags(c *cli.Context) (files streamFiles, err error) {
 	if named, err := live.ParseFormat(filepath.Ext(files.transcript)); err == nil {
 		files.kept = named
 	}
+	if files.shown == transcript.RTTM || files.kept == transcript.RTTM {
+		return files, usagef("rttm needs speakers, which a stream does not tell apart: use whisper transcribe")
+	}
 	if files.record == "" {
 		return files, nil
 	}

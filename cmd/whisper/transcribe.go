@@ -24,9 +24,7 @@ func transcribeCommand() *cli.Command {
 		ArgsUsage: "FILE|FOLDER|- ...",
 		Description: "With no output flag, one file in one format goes to standard output, and more go beside\n" +
 			"the inputs. After an interruption, the same command carries on where it stopped.",
-		Flags: slices.Concat(modelFlags(), speechFlags(), searchFlags(), inputFlags(), outputFlags(), layoutFlags(), []cli.Flag{
-			&cli.BoolFlag{Category: inputCategory, Name: "split-channels", Usage: "transcribe each channel as a speaker of its own"},
-			&cli.StringFlag{Category: inputCategory, Name: "speakers", Usage: "with --split-channels, the speakers' `NAMES`: Anna,Ben"},
+		Flags: slices.Concat(modelFlags(), speechFlags(), searchFlags(), inputFlags(), speakerFlags(), outputFlags(), layoutFlags(), []cli.Flag{
 			&cli.StringFlag{Category: inputCategory, Name: "shard", Usage: "do only part `I/N` of the inputs"},
 			&cli.BoolFlag{Category: outputCategory, Name: "quiet", Aliases: []string{"q"}, Usage: "show no progress, device or summary"},
 		}),
@@ -51,6 +49,8 @@ type transcribeCall struct {
 	spec  job.Spec
 	job   job.Job
 	rules *ruleReport // nil in openai/whisper's form
+	// voiceFiles hold the request's known voices.
+	voiceFiles []string
 }
 
 func transcribe(c *cli.Context) (err error) {
@@ -64,17 +64,15 @@ func transcribe(c *cli.Context) (err error) {
 	if call.job.Audio, err = inputOptions(c); err != nil {
 		return err
 	}
-	call.job.SplitChannels = c.Bool("split-channels")
-	call.job.Speakers, _ = parseList(c.String("speakers"), parseText)
-	if c.IsSet("speakers") && !call.job.SplitChannels {
-		return usagef("--speakers needs --split-channels")
-	}
 	layout, err := layoutOptions(c)
 	if err != nil {
 		return err
 	}
-	layout.Gather = call.job.SplitChannels
 	screen := newDisplay(c, c.Bool("quiet"))
+	if err := call.setSpeakers(c, screen); err != nil {
+		return err
+	}
+	layout.Gather = call.job.SplitChannels
 	faults := newFaultReport(c, screen.Notice)
 	defer faults.summarize()
 	call.rules = watchRules(&layout)
@@ -110,7 +108,7 @@ func filesRead(c *cli.Context, inputs []string) (files job.Inputs) {
 	return files
 }
 
-func (call transcribeCall) run(c *cli.Context, screen *display) error {
+func (call *transcribeCall) run(c *cli.Context, screen *display) error {
 	if err := call.model.options.Check(); err != nil {
 		return err
 	}
@@ -121,8 +119,10 @@ func (call transcribeCall) run(c *cli.Context, screen *display) error {
 	var model *whisper.Model
 	call.job.Load = func(ctx context.Context) (job.Model, error) {
 		var err error
-		model, err = call.model.load(ctx, screen, call.job.Request)
-		return model, err
+		if model, err = call.model.load(ctx, screen, call.job.Request); err != nil {
+			return nil, err
+		}
+		return model, call.loadSpeakers(ctx, model)
 	}
 	call.job.Stdin, call.job.Stdout, call.job.Observer = c.App.Reader, screen, screen
 	call.job.Layout = withReviews(call.job.Layout, plan.Tasks, screen.Notice)

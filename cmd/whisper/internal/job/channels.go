@@ -59,7 +59,7 @@ func (t *transcription) mergeChannels(ctx context.Context, sources []*audio.Read
 		}
 		channels[i] = channel
 		p := part{source: source, channel: i + 1, bytes: t.size / int64(len(sources))}
-		p.take = func(segments []transcript.Segment) error {
+		p.take = func(segments []transcript.Segment, _ []transcript.Turn) error {
 			for _, segment := range segments {
 				segment.Speaker = speaker
 				channel.Add(segment)
@@ -75,7 +75,7 @@ func (t *transcription) mergeChannels(ctx context.Context, sources []*audio.Read
 		return transcript.Info{}, err
 	}
 	merged := transcript.Merge(channels...)
-	return merged.Info, t.write(append(merged.Segments, merged.Discarded...))
+	return merged.Info, t.write(append(merged.Segments, merged.Discarded...), nil)
 }
 
 // inputCopies opens an input as often as it is asked to, and closes all that it has opened.

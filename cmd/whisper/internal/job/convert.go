@@ -54,7 +54,7 @@ func (t *transcription) convert(ctx context.Context) error {
 		}
 		segments[i].Language = cmp.Or(segment.Language, saved.Language)
 	}
-	return t.writeOutputs(func() (transcript.Info, error) { return saved.Info, t.write(segments) })
+	return t.writeOutputs(func() (transcript.Info, error) { return saved.Info, t.write(segments, saved.Turns) })
 }
 
 // checkOrder refuses an end before its start. transcript.Read lets that pass, so that whatever was stored opens.

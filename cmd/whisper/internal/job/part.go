@@ -19,7 +19,7 @@ type part struct {
 	channel int
 	// bytes is its share of the input's size.
 	bytes int64
-	take  func([]transcript.Segment) error
+	take  func([]transcript.Segment, []transcript.Turn) error
 }
 
 // transcribeSource hands a part's segments to take: first those of an earlier run, then new ones.
@@ -50,7 +50,7 @@ func (t *transcription) transcribeSource(ctx context.Context, p part) (transcrip
 		if progress.length > 0 && update.Position <= progress.length && !t.SplitChannels {
 			t.seat.shrinkTo(progress.length - update.Position) // the next recording need not wait for the last window
 		}
-		return p.take(update.Segments)
+		return p.take(update.Segments, update.Turns)
 	})
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && request.Resume != nil && filepath.Dir(failed.Path) == request.Resume.Dir {
 		err = cannotWrite(t.Outputs[0].Path, err)

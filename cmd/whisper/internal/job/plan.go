@@ -112,16 +112,21 @@ func (p *Plan) checkReplaced() error {
 	return nil
 }
 
+// OutputFormats returns the formats that are written: the Formats, or their default.
+func (s *Spec) OutputFormats() []transcript.Format {
+	if len(s.Formats) > 0 {
+		return slices.Compact(slices.Sorted(slices.Values(s.Formats)))
+	}
+	format, err := transcript.ParseFormat(filepath.Ext(s.Output))
+	if err != nil {
+		format = transcript.TXT
+	}
+	return []transcript.Format{format}
+}
+
 // settle fills in the defaults, and refuses what contradicts itself.
 func (s *Spec) settle() error {
-	if len(s.Formats) == 0 {
-		format, err := transcript.ParseFormat(filepath.Ext(s.Output))
-		if err != nil {
-			format = transcript.TXT
-		}
-		s.Formats = []transcript.Format{format}
-	}
-	s.Formats = slices.Compact(slices.Sorted(slices.Values(s.Formats)))
+	s.Formats = s.OutputFormats()
 	single := len(s.Inputs) == 1 && !isFolder(s.Inputs[0]) && len(s.Formats) == 1
 	switch {
 	case len(s.Inputs) == 0:

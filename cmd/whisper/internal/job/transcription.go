@@ -148,9 +148,14 @@ func (t *transcription) writeOutputs(produce func() (transcript.Info, error)) er
 	return nil
 }
 
-func (t *transcription) write(segments []transcript.Segment) error {
+func (t *transcription) write(segments []transcript.Segment, turns []transcript.Turn) error {
+	for _, draft := range t.drafts {
+		draft.writer.AddTurns(turns)
+	}
+	// Text that has waited for its speakers comes when the job is cut off, and a stream has no journal to keep it.
+	held := t.Request.Diarize != nil && t.workspace == nil
 	for _, segment := range segments {
-		if err := t.stopped(); err != nil {
+		if err := t.stopped(); err != nil && !held {
 			return err
 		}
 		t.segment(t.Input, segment)
