@@ -152,9 +152,10 @@ func TestAPartStaysOneWhenItIsConverted(t *testing.T) {
 }
 
 func TestConvertRedoesOnlyWhatIsOlderThanItsInput(t *testing.T) {
-	inFolder(t, map[string]string{"in/a.wav": say(1)})
-	runFake(t, Spec{Inputs: []string{"in"}, OutputDir: "out", Formats: []transcript.Format{transcript.CSV, transcript.JSON}})
-	job, _ := newJob(nil)
+	// The table gets its last row well before the JSON ends.
+	inFolder(t, map[string]string{"in/a.wav": say(1, 0)})
+	job, _ := newJob(&fakeModel{before: func(int) error { time.Sleep(20 * time.Millisecond); return nil }})
+	mustRun(t, job, Spec{Inputs: []string{"in"}, OutputDir: "out", Formats: []transcript.Format{transcript.CSV, transcript.JSON}})
 	tasks := mustPlan(t, Spec{Inputs: []string{"out/a.json"}, OutputDir: "out", Formats: []transcript.Format{transcript.CSV}})
 	progress, err := job.Convert(t.Context(), tasks)
 	check(t, err)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/whisper/whisper/disk"
 	"github.com/whisper/whisper/transcript"
@@ -77,6 +78,16 @@ func (d *draft) finish(info transcript.Info) error {
 		err = cmp.Or(err, d.device.Close())
 	}
 	return cannotWrite(d.Path, err)
+}
+
+// follow keeps a finished draft from looking older than the first, though its format has nothing to write at the end.
+func (d *draft) follow(first *draft) {
+	if d == first || d.staged == nil || first.staged == nil {
+		return
+	}
+	if info, err := os.Stat(first.staged.Name()); err == nil {
+		_ = os.Chtimes(d.staged.Name(), time.Time{}, info.ModTime()) // at worst convert makes it again
+	}
 }
 
 // publish moves a finished draft into place, and sets aside what would be lost by that.

@@ -136,6 +136,7 @@ func (t *transcription) writeOutputs(produce func() (transcript.Info, error)) er
 		if err := draft.finish(info); err != nil {
 			return err
 		}
+		draft.follow(t.drafts[0])
 	}
 	if err := t.stopped(); err != nil {
 		return err
