@@ -70,9 +70,14 @@ type App struct {
 	// settingsLost says why the stored settings were not used, until there are new ones.
 	settingsLost string
 	// unread holds why each of the items that are not listed could not be read.
-	unread  []error
-	model   *loadedModel
-	tickets map[string]bool
+	unread []error
+	model  *loadedModel
+	// guest is the model of an item that does not use the chosen one, while it runs.
+	guest *loadedModel
+	// voices are replaced as a whole. voicesLost says why one that was kept is not among them.
+	voices     []voice
+	voicesLost string
+	tickets    map[string]bool
 	// watchers counts the pages that wait for a change, and watched says that one has lately.
 	watchers int
 	watched  bool
@@ -97,7 +102,7 @@ func Open(options Options) (*App, error) {
 		return nil, fmt.Errorf("locking the library: %w", err)
 	}
 	a := &App{options: options, lock: lock, token: rand.Text(), tickets: map[string]bool{}, revision: 1, changed: make(chan struct{})}
-	if err := errors.Join(a.loadSettings(), a.loadItems(), a.loadLaunches()); err != nil {
+	if err := errors.Join(a.loadSettings(), a.loadItems(), a.loadLaunches(), a.loadVoices()); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	return a, nil

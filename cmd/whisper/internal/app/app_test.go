@@ -53,6 +53,10 @@ func (*scripted) NewStream(context.Context, whisper.StreamOptions) (*whisper.Str
 	return nil, errors.New("no streams here")
 }
 
+func (*scripted) LoadSpeakers(context.Context, ...whisper.Voice) error { return nil }
+
+func (*scripted) FitPrompt(prompt string) string { return prompt[max(0, len(prompt)-20):] }
+
 // TimeWords has each word last 0.25 s, from 0.5 s on.
 func (*scripted) TimeWords(_ context.Context, _ []float32, text, _ string) (words []transcript.Word, err error) {
 	for i, word := range strings.Fields(text) {

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/whisper/whisper/transcript"
@@ -34,6 +35,11 @@ func (l *line) rewrite(text string, base []transcript.Word) {
 	}
 	if l.SetText(text); l.isEmpty() {
 		l.Words = nil
+	}
+	if n := len(l.Words); n > 1 && strings.TrimSpace(l.Words[n-1].Text) == "" { // a space at the end is no word
+		l.Words = slices.Clone(l.Words)
+		l.Words[n-2].Text += l.Words[n-1].Text
+		l.Words = l.Words[:n-1]
 	}
 	if l.Tokens = nil; text == was {
 		l.Tokens = tokens

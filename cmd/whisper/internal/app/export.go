@@ -40,10 +40,14 @@ func (a *App) writeAs(out io.Writer, r *http.Request, it *item, format transcrip
 func (a *App) bareName(it *item) string {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if job.HasMediaExtension(it.Name) {
-		return cmp.Or(strings.TrimSuffix(it.Name, path.Ext(it.Name)), it.Name)
+	return withoutExtension(it.Name)
+}
+
+func withoutExtension(name string) string {
+	if job.HasMediaExtension(name) {
+		return cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name)
 	}
-	return it.Name
+	return name
 }
 
 func (a *App) export(w http.ResponseWriter, r *http.Request, it *item) error {

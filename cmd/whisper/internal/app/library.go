@@ -57,6 +57,8 @@ type record struct {
 	Displaced []displaced `json:"displaced,omitempty"`
 	// Continues is set if the item is the rest of a recording that was cut off.
 	Continues sequel `json:"continues,omitzero"`
+	// Retake is set if the item is another's recording, transcribed again. It never changes.
+	Retake *retake `json:"retake,omitempty"`
 }
 
 // view is an item as the page is told of it.
@@ -109,7 +111,7 @@ func (it *item) save() error { return writeJSON(it.path(recordName), it.record) 
 
 // restart forgets the text that an earlier run made of the item.
 func (it *item) restart(next state) {
-	it.record = record{Version: libraryVersion, Name: it.Name, Added: it.Added, State: next, Notices: it.Notices, Displaced: it.Displaced, Continues: it.Continues}
+	it.record = record{Version: libraryVersion, Name: it.Name, Added: it.Added, State: next, Notices: it.Notices, Displaced: it.Displaced, Continues: it.Continues, Retake: it.Retake}
 	it.Share, it.SecondsLeft, it.text, it.edited = -1, -1, nil, nil
 	it.Run++
 }

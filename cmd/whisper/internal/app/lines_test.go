@@ -43,6 +43,7 @@ const twoLines = `{"duration":5,"language":"en","segments":[
 func TestTypedWordsGetAnEstimateAndThenTheModelsTimes(t *testing.T) {
 	for _, test := range []struct{ edits, estimated, timed string }{
 		{`{"index":0,"was":" One two.","text":" One too."}`, "0:1.00-2.00 One too.|1:4.00-5.00 Three.", ""},
+		{`{"index":0,"was":" One two.","text":" One two. "}`, "0:1.00-2.00 One two. |1:4.00-5.00 Three.", ""},
 		{`{"index":0,"was":" One two.","text":" two."}`, "0:1.50-2.00 two.|1:4.00-5.00 Three.", ""},
 		{`{"index":0,"was":" One two.","text":" So One two. And a half."}`, "0:0.80-2.80~ So One two. And a half.|1:4.00-5.00 Three.", "0:0.50-2.00 So One two. And a half.|1:4.00-5.00 Three."},
 		{`{"index":0,"was":" One two.","text":" One or two."}`, "0:1.00-2.00~ One or two.|1:4.00-5.00 Three.", "0:0.50-1.25 One or two.|1:4.00-5.00 Three."},

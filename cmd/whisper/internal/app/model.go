@@ -8,7 +8,6 @@ import (
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/cmd/whisper/internal/job"
-	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
 	"github.com/whisper/whisper/models"
 	"github.com/whisper/whisper/transcript"
 )
@@ -18,6 +17,8 @@ type Model interface {
 	job.Model
 	NewStream(context.Context, whisper.StreamOptions) (*whisper.Stream, error)
 	TimeWords(ctx context.Context, samples []float32, text, language string) ([]transcript.Word, error)
+	LoadSpeakers(context.Context, ...whisper.Voice) error
+	FitPrompt(prompt string) string
 	Err() error
 	Close() error
 }
@@ -32,6 +33,9 @@ type loadedModel struct {
 	// retire stops the loading, or closes the model once it has no users.
 	retire context.CancelFunc
 	users  int
+	// speakersErr says why the networks for speakers could not be had, and stopSpeakers ends their download.
+	speakersErr  error
+	stopSpeakers context.CancelFunc
 }
 
 type download struct {
@@ -40,24 +44,33 @@ type download struct {
 	Total int64  `json:"total"`
 }
 
+const speakerModels = "the models for speakers"
+
 // loadModel starts to load the chosen model, unless that is loaded or on its way. The mutex is held.
 func (a *App) loadModel() {
 	if a.settings.Model == "" || a.ctx.Err() != nil || a.model != nil && a.model.name == a.settings.Model && a.model.err == nil {
 		return
 	}
 	a.retireModel()
+	a.model = a.startModel(a.settings.Model)
+}
+
+func (a *App) startModel(name string) *loadedModel {
 	ctx, retire := context.WithCancel(a.ctx)
-	loaded := &loadedModel{name: a.settings.Model, retire: retire}
-	a.model = loaded
+	loaded := &loadedModel{name: name, retire: retire}
 	a.work.Go(func() {
-		model, err := a.options.Load(ctx, loaded.name, func(progress models.Progress) {
-			const weights = 10e6 // bytes: the files beside them are not worth a bar
+		model, err := a.options.Load(ctx, name, func(progress models.Progress) {
+			const weights = 5e6 // bytes: the files beside them are not worth a bar
 			if progress.Total >= weights {
-				a.change(func() { loaded.download = &download{loaded.name, progress.Done, progress.Total} })
+				a.change(func() {
+					if loaded.download = (&download{name, progress.Done, progress.Total}); loaded.model != nil {
+						loaded.download.Model = speakerModels
+					}
+				})
 			}
 		})
 		if err != nil && ctx.Err() != nil {
-			err = fmt.Errorf("the download of %s was cancelled", loaded.name)
+			err = fmt.Errorf("the download of %s was cancelled", name)
 		}
 		if err != nil {
 			a.change(func() { loaded.err, loaded.download = err, nil })
@@ -70,6 +83,7 @@ func (a *App) loadModel() {
 			a.options.Notice(err.Error())
 		}
 	})
+	return loaded
 }
 
 func (a *App) retireModel() {
@@ -79,77 +93,50 @@ func (a *App) retireModel() {
 	}
 }
 
-// useModel calls use with the model and the request that the settings ask for, once the model is loaded.
-func (a *App) useModel(ctx context.Context, use func(Model, whisper.Request) error) error {
-	a.change(a.loadModel)
-	var loaded *loadedModel
-	var chosen settings
-	var unusable error
-	if !a.await(ctx, func() bool {
-		loaded, chosen = a.model, a.settings
-		if loaded == nil || loaded.model == nil && loaded.err == nil {
-			return false
-		}
-		loaded.users++
-		unusable = loaded.err
-		return true
-	}) {
-		return ctx.Err()
-	}
-	defer a.change(func() { loaded.users-- })
-	if unusable != nil {
-		return fmt.Errorf("%w: %w", errUnloaded, unusable)
-	}
-	request, err := chosen.request()
-	if err != nil {
-		return err
-	}
-	err = use(loaded.model, request)
-	if err != nil && ctx.Err() == nil {
-		if dead := loaded.model.Err(); dead != nil {
-			a.change(func() { loaded.err = dead }) // the next use loads it anew
-		}
+// loadSpeakers gives a model that is in use the networks for speakers, and checks samples with them.
+func (a *App) loadSpeakers(ctx context.Context, loaded *loadedModel, samples ...whisper.Voice) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	a.change(func() { loaded.stopSpeakers = stop })
+	defer a.change(func() { loaded.download = nil })
+	err := loaded.model.LoadSpeakers(ctx, samples...)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("the download of %s was cancelled", speakerModels)
 	}
 	return err
 }
 
-// borrowModel calls use with the model if that is on this machine. It starts no download, and waits for none.
-func (a *App) borrowModel(ctx context.Context, use func(Model) error) error {
-	var loaded *loadedModel
-	if !a.await(ctx, func() bool {
-		if a.model != nil && a.model.model != nil {
-			loaded = a.model
-			loaded.users++
-		}
-		return loaded != nil || a.model == nil || a.model.err != nil || a.model.download != nil
-	}) {
-		return ctx.Err()
-	}
-	if loaded == nil {
-		return webcheck.Refuse(http.StatusServiceUnavailable, "%v", errUnloaded)
-	}
-	defer a.change(func() { loaded.users-- })
-	return use(loaded.model)
-}
-
-// errUnloaded is matched by useModel's error if the model could not be had, which is no fault of the item's.
+// errUnloaded is matched by the error for a model that could not be had, which is no fault of an item's.
 var errUnloaded = errors.New("the model is not loaded")
 
 // lacksModel reports whether the queue must wait for the user to choose a model, or to try again. The mutex is held.
 func (a *App) lacksModel() bool {
-	return a.settings.Model == "" || a.model != nil && a.model.model == nil && a.model.err != nil
+	return a.settings.Model == "" || a.model != nil && (a.model.model == nil && a.model.err != nil || a.model.speakersErr != nil)
+}
+
+// retryLoading lets the queue go on. The mutex is held.
+func (a *App) retryLoading() {
+	if a.loadModel(); a.model != nil {
+		a.model.speakersErr = nil
+	}
 }
 
 func (a *App) retryModel(http.ResponseWriter, *http.Request) error {
-	a.change(a.loadModel)
+	a.change(a.retryLoading)
 	return nil
 }
 
-// cancelModel stops a download. The next try carries on with what has come.
+// cancelModel stops what is being downloaded. The next try carries on with what has come.
 func (a *App) cancelModel(http.ResponseWriter, *http.Request) error {
 	a.change(func() {
-		if loaded := a.model; loaded != nil && loaded.model == nil {
-			loaded.retire()
+		for _, loaded := range []*loadedModel{a.model, a.guest} {
+			switch {
+			case loaded == nil:
+			case loaded.model == nil:
+				loaded.retire()
+			case loaded.stopSpeakers != nil:
+				loaded.stopSpeakers()
+			}
 		}
 	})
 	return nil

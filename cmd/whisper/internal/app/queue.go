@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/cmd/whisper/internal/job"
 	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
 	"github.com/whisper/whisper/cmd/whisper/internal/wording"
@@ -29,16 +31,44 @@ func (a *App) workQueue(ctx context.Context) {
 			return true
 		})
 		if found {
-			run := &transcription{app: a, item: next}
-			a.finish(itemCtx, next, a.useModel(itemCtx, func(model Model, request whisper.Request) error {
-				run.Model = model
-				return run.transcribe(itemCtx, request)
-			}))
+			a.finish(itemCtx, next, a.transcribe(itemCtx, next))
 		}
 		if interrupt(); !found {
 			return
 		}
 	}
+}
+
+// transcribe makes an item's transcript.
+func (a *App) transcribe(ctx context.Context, it *item) error {
+	var own *settings
+	if it.Retake != nil {
+		own = &it.Retake.Settings
+	}
+	if _, err := os.Stat(it.path(transcriptName)); err == nil && it.Retake.isStretch() { // the program ended just after making it
+		d, err := it.readDocument()
+		return a.adoptStretch(it, d, err)
+	}
+	err := a.useModel(ctx, own, func(loaded *loadedModel, request whisper.Request) error {
+		if request.Diarize != nil {
+			if err := a.awaitSpeakers(ctx, loaded, it); err != nil {
+				return err
+			}
+		}
+		return (&transcription{Model: loaded.model, app: a, item: it}).transcribe(ctx, request)
+	})
+	if err != nil || !it.Retake.isStretch() {
+		return err
+	}
+	d, err := it.insertStretch(it.Retake.From, it.Retake.To)
+	return a.adoptStretch(it, d, err)
+}
+
+func (a *App) adoptStretch(it *item, d *document, err error) error {
+	if err == nil {
+		a.change(func() { it.Info, it.Segments = d.Info, len(d.lines) })
+	}
+	return err
 }
 
 // finish records how the work on an item ended. If ctx cut it off, the item stays
@@ -75,7 +105,11 @@ type transcription struct {
 }
 
 func (t *transcription) transcribe(ctx context.Context, request whisper.Request) error {
-	plan, err := job.NewPlan(job.Spec{Inputs: []string{t.item.path(mediaName)}, Output: t.item.path(transcriptName)})
+	output, part := transcriptName, audio.Options{}
+	if retake := t.item.Retake; retake.isStretch() {
+		output, part.Start, part.End = stretchName, time.Duration(retake.From*float64(time.Second)), time.Duration(retake.To*float64(time.Second))
+	}
+	plan, err := job.NewPlan(job.Spec{Inputs: []string{t.item.path(mediaName)}, Output: t.item.path(output)})
 	if err != nil {
 		return err
 	}
@@ -83,6 +117,7 @@ func (t *transcription) transcribe(ctx context.Context, request whisper.Request)
 		Load:     func(context.Context) (job.Model, error) { return t, nil },
 		Layout:   func(job.Output) transcript.Options { return transcript.Options{OnReview: t.review} },
 		Request:  request,
+		Audio:    part,
 		Observer: t,
 	}
 	_, err = work.Run(ctx, plan.Tasks)

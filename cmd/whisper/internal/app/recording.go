@@ -77,8 +77,9 @@ func (a *App) startTape(name string, rate int, continues sequel) (*item, error) 
 	}
 	a.work.Go(func() {
 		defer interrupt()
-		a.finishRecording(ctx, it, t, a.useModel(ctx, func(model Model, request whisper.Request) error {
-			return a.follow(ctx, it, t, model, request)
+		a.finishRecording(ctx, it, t, a.useModel(ctx, nil, func(loaded *loadedModel, request whisper.Request) error {
+			request.Diarize = nil // it takes the whole recording
+			return a.follow(ctx, it, t, loaded.model, request)
 		}))
 	})
 	return it, nil

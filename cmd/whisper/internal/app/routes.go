@@ -48,6 +48,11 @@ func (a *App) routes() *http.ServeMux {
 		"PUT /api/settings":                      a.putSettings,
 		"POST /api/model":                        a.retryModel,
 		"DELETE /api/model":                      a.cancelModel,
+		"POST /api/voices":                       a.postVoice,
+		"DELETE /api/voices/{key}":               a.forgetVoice,
+		"POST /api/items/{id}/voice":             a.onItem(a.reading(a.postSpeakerVoice)),
+		"POST /api/items/{id}/retake":            a.onItem(a.reading(a.postRetake)),
+		"POST /api/items/{id}/script":            a.onItem(a.reading(a.postScript)),
 		"POST /api/recognize":                    recognize,
 		"GET /api/search":                        a.search,
 		"POST " + uploadPath:                     a.postItem,
@@ -147,6 +152,7 @@ type snapshot struct {
 	Revision int       `json:"revision"`
 	Items    []view    `json:"items"` // newest first
 	Settings settings  `json:"settings"`
+	Voices   []voice   `json:"voices,omitempty"`
 	Download *download `json:"download,omitempty"`
 	Device   string    `json:"device,omitempty"`
 	Problem  string    `json:"problem,omitempty"`
@@ -175,18 +181,21 @@ func (a *App) countWatcher(change int) {
 func (a *App) snapshot() snapshot {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	now := snapshot{Revision: a.revision, Items: []view{}, Settings: a.settings, Problem: a.settingsLost, Unread: a.describeUnread()}
+	now := snapshot{Revision: a.revision, Items: []view{}, Settings: a.settings, Voices: a.voices, Problem: a.settingsLost, Unread: a.describeUnread()}
 	for _, it := range slices.Backward(a.items) {
 		now.Items = append(now.Items, it.view)
 	}
-	switch loaded := a.model; {
-	case loaded == nil:
-	case loaded.err != nil:
-		now.Problem = loaded.err.Error()
-	case loaded.model != nil:
-		now.Device = loaded.model.Info().Device
-	default:
-		now.Download = loaded.download
+	now.Unread = strings.TrimSpace(now.Unread + " " + a.voicesLost)
+	if loaded := a.model; loaded != nil {
+		if err := cmp.Or(loaded.err, loaded.speakersErr); err != nil {
+			now.Problem = err.Error()
+		}
+		if now.Download = loaded.download; loaded.model != nil {
+			now.Device = loaded.model.Info().Device
+		}
+	}
+	if a.guest != nil {
+		now.Download = cmp.Or(a.guest.download, now.Download)
 	}
 	return now
 }

@@ -25,14 +25,32 @@ type settings struct {
 	Translate bool   `json:"translate"`
 	// Vocabulary is names and terms as they were typed, one a line.
 	Vocabulary string `json:"vocabulary"`
+	Prompt     string `json:"prompt"`
+	// Speakers says whether they are told apart. Their count may be 0, and their names have commas between them.
+	Speakers     bool   `json:"speakers"`
+	SpeakerCount int    `json:"speakerCount"`
+	SpeakerNames string `json:"speakerNames"`
 }
 
-func (s settings) request() (whisper.Request, error) {
+func (s settings) request(voices []voice) (whisper.Request, error) {
 	terms, err := transcript.ReadVocabulary(strings.NewReader(s.Vocabulary))
 	if err != nil {
 		return whisper.Request{}, fmt.Errorf("names and terms: %w", err)
 	}
-	return whisper.Request{Languages: strings.Fields(s.Language), Translate: s.Translate, Vocabulary: terms, WordTimes: true}, nil
+	r := whisper.Request{Languages: strings.Fields(s.Language), Translate: s.Translate, Vocabulary: terms, Prompt: s.Prompt, WordTimes: true}
+	if !s.Speakers {
+		return r, nil
+	}
+	r.Diarize = &whisper.Diarization{Count: s.SpeakerCount}
+	if names := strings.TrimRight(s.SpeakerNames, ", "); names != "" {
+		for name := range strings.SplitSeq(names, ",") {
+			r.Diarize.Names = append(r.Diarize.Names, strings.TrimSpace(name))
+		}
+	}
+	for _, v := range voices {
+		r.Diarize.Known = append(r.Diarize.Known, whisper.Voice{Name: v.Name, Samples: v.samples})
+	}
+	return r, r.Diarize.Check()
 }
 
 func (a *App) settingsPath() string { return filepath.Join(a.options.Library, settingsName) }
@@ -50,11 +68,8 @@ func (a *App) loadSettings() error {
 	return nil
 }
 
-func (a *App) putSettings(_ http.ResponseWriter, r *http.Request) error {
-	var next settings
-	if err := decode(r, &next); err != nil {
-		return err
-	}
+// checkSettings refuses settings with which every item would fail.
+func (a *App) checkSettings(next settings) error {
 	offers, err := a.offers()
 	if err != nil {
 		return err
@@ -68,14 +83,30 @@ func (a *App) putSettings(_ http.ResponseWriter, r *http.Request) error {
 	case next.Language != "" && unknown != nil:
 		return webcheck.Refuse(http.StatusBadRequest, "%v", unknown)
 	}
-	if _, err := next.request(); err != nil {
+	if _, err := next.request(nil); err != nil {
 		return webcheck.Refuse(http.StatusBadRequest, "%v", err)
+	}
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.model != nil && a.model.model != nil && a.model.model.FitPrompt(next.Prompt) != next.Prompt {
+		return webcheck.Refuse(http.StatusBadRequest, "the prompt is longer than the model has room for, which is about 160 words")
+	}
+	return nil
+}
+
+func (a *App) putSettings(_ http.ResponseWriter, r *http.Request) (err error) {
+	var next settings
+	if err := decode(r, &next); err != nil {
+		return err
+	}
+	if err := a.checkSettings(next); err != nil {
+		return err
 	}
 	next.Version = libraryVersion
 	a.change(func() {
 		if err = writeJSON(a.settingsPath(), next); err == nil {
 			a.settings, a.settingsLost = next, ""
-			a.loadModel()
+			a.retryLoading()
 		}
 	})
 	return err

@@ -79,13 +79,13 @@ func (a *App) timeLines(ctx context.Context, it *item, d *document, first, last 
 		from, to = min(from, words[0].Start), max(to, words[len(words)-1].End)
 	}
 	language := cmp.Or(timed[0].Language, d.Language, "en")
-	if err := a.borrowModel(ctx, func(model Model) error {
+	if err := a.borrowModel(ctx, func(loaded *loadedModel) error {
 		return timeWords(words, from, to, func(text string, from, to float64) ([]transcript.Word, error) {
 			samples, err := a.readSound(ctx, it, from, to)
 			if err != nil || samples == nil {
 				return nil, err
 			}
-			return model.TimeWords(ctx, samples, text, language)
+			return loaded.model.TimeWords(ctx, samples, text, language)
 		})
 	}); err != nil {
 		return nil, err

@@ -40,6 +40,11 @@ export function modelFolder(name) {
   return / is in (.*)/.exec(spawnSync(binary, ["models", "pull", name], { encoding: "utf8" }).stderr)[1];
 }
 
+/** Says why a test of speakers is skipped, if it is. Under WHISPER_TEST_STRICT it fails instead. */
+export function lacksVoices() {
+  return !process.env.WHISPER_TEST_STRICT && /^speaker-voices .* -$/m.test(execFileSync(binary, ["models", "list"], { encoding: "utf8" })) && "run make test-voices";
+}
+
 export const newLibrary = () => mkdtempSync(join(scratch, "library-"));
 
 /** Runs the app on a library, until the test ends. */

@@ -3,7 +3,8 @@
 /**
  * @typedef {{start: number, end: number, spoken: number, lines: string[], rules?: string[]}} Cue
  * @typedef {{writer: string, serial: number, name: string}} Renaming
- * @typedef {{model: string, language: string, translate: boolean, vocabulary: string}} Settings
+ * @typedef {{model: string, language: string, translate: boolean, vocabulary: string, prompt: string, speakers: boolean, speakerCount: number, speakerNames: string}} Settings
+ * @typedef {{key: string, name: string, kept: boolean}} Voice
  * @typedef {{name: string, bytes: number, installed: boolean, translates: boolean, recommended: boolean}} Offer
  * @typedef {{models: Offer[], languages: {code: string, name: string}[]}} Choices
  * @typedef {{id: string, count: number, before: string, match: string, after: string}} Hit
@@ -20,6 +21,7 @@
  * @property {string[]} [notices]
  * @property {{key: string, index: number, start: number, text: string}[]} [displaced] Text that a window overwrote without having seen it.
  * @property {{recording: string}} [continues] The recording that it is the rest of.
+ * @property {{settings: Settings}} [retake] How it was transcribed again.
  * @property {boolean} [stopped] Whether its recording was ended on purpose.
  * @property {boolean} [stalled] Whether its recording's sound has ceased to come.
  * @property {number} edits Counts the changes of the finished text.
@@ -33,6 +35,7 @@
  * @property {number} revision
  * @property {Item[]} items
  * @property {Settings} settings
+ * @property {Voice[]} [voices]
  * @property {{model: string, done: number, total: number}} [download]
  * @property {string} [device]
  * @property {string} [problem]

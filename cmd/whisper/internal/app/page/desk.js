@@ -14,6 +14,7 @@ import { Saver } from "./saver.js";
 import { Speakers } from "./speakers.js";
 import { Subtitles } from "./subtitles.js";
 import { Timeline } from "./timeline.js";
+import { offerVoice } from "./voices.js";
 
 /** @import { Item } from "./api.js" */
 /** @import { Span } from "./model/doubts.js" */
@@ -61,7 +62,7 @@ export class Desk {
     this.review = new Review(draft, this.editor, player);
     this.#timeline = new Timeline(draft, this.editor, player, this.#speakers.colourOf, signal);
     this.#subtitles = new Subtitles(this.#path, draft, this.editor, player, signal);
-    this.#speakers.offerMore(this.editor);
+    this.#speakers.bind(this.editor, (speaker) => offerVoice({ speaker, path: this.#path, save: () => this.saver.save() }));
     draft.onChange = (own) => this.#changed(own);
     this.editor.onSelect = () => this.#selected();
     player.onShape = () => this.#timeline.refresh();

@@ -92,3 +92,21 @@ export function colour(name) {
   }
   return colours.get(key) ?? "";
 }
+
+/**
+ * Opens a dialog that stays until its form is taken, so that what is refused can be mended.
+ * @param {HTMLDialogElement} dialog
+ * @param {() => Promise<unknown>} take
+ */
+export function ask(dialog, take) {
+  const [refusal, submit] = [element(".error", dialog), find("footer .primary", HTMLButtonElement, dialog)];
+  refusal.textContent = "";
+  dialog.onsubmit = async (event) => {
+    event.preventDefault();
+    if (submit.ariaDisabled === "true") return;
+    [submit.ariaDisabled, refusal.textContent] = ["true", ""];
+    await take().then(() => dialog.close(), (/** @type {Error} */ error) => (refusal.textContent = error.message));
+    submit.ariaDisabled = "false";
+  };
+  dialog.showModal();
+}

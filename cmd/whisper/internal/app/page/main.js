@@ -11,7 +11,9 @@ import { asKnownHere, finishCutOffRecording, followRecording, isRecording, start
 import { editsAtRisk } from "./saver.js";
 import { chooseSettings, showSettings } from "./settings.js";
 import { acceptFiles, isCopying } from "./uploads.js";
+import { offerRetake, offerScript } from "./versions.js";
 import { Viewer } from "./viewer.js";
+import { showVoices } from "./voices.js";
 
 /** @import { State } from "./api.js" */
 
@@ -29,6 +31,7 @@ function show() {
   const same = item && viewer?.item.id === item.id && viewer.item.run === item.run;
   if (!same) viewer?.close();
   showSettings(state);
+  showVoices(state.voices ?? []);
   library.update(items, item?.id ?? "");
   element("#unread").hidden = !state.unread;
   element("#unread").textContent = state.unread ?? "";
@@ -92,6 +95,8 @@ addEventListener("beforeunload", (event) => {
 
 button("#record").onclick = () => (state && !state.settings.model ? chooseSettings(state.settings) : startRecording(offer));
 button("#open-keys").onclick = () => find("#keys", HTMLDialogElement).showModal();
+button("#again").onclick = () => state && viewer && offerRetake(viewer, state.settings);
+button("#open-script").onclick = () => viewer && offerScript(viewer);
 button("#back").onclick = () => (location.hash = "");
 button("#open-settings").onclick = () => state && chooseSettings(state.settings);
 for (const closer of document.querySelectorAll("[data-close]")) {

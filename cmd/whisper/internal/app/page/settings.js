@@ -1,7 +1,7 @@
-// The choice of model, language and vocabulary, and the model's download.
+// The choice of model, language, vocabulary and speakers, and the model's download.
 
 import { json, request } from "./api.js";
-import { button, element, find, input, showShare, template } from "./dom.js";
+import { ask, button, element, find, input, showShare, template } from "./dom.js";
 import { size } from "./wording.js";
 
 /** @import { Choices, Offer, Settings, State } from "./api.js" */
@@ -20,18 +20,35 @@ const dialog = find("#settings", HTMLDialogElement);
 const language = find("#language", HTMLSelectElement);
 const translate = input("#translate");
 const vocabulary = find("#vocabulary", HTMLTextAreaElement);
-const refusal = element("#refusal");
+const prompt = find("#prompt", HTMLTextAreaElement);
+const [diarize, speakerCount, speakerNames] = [input("#diarize"), input("#speaker-count"), input("#speaker-names")];
 const newOffer = template("#model-template");
 
 button("#retry-model").onclick = () => request("model", { method: "POST" });
 button("#cancel-download").onclick = () => request("model", { method: "DELETE" });
 
+element("#extent").oninput = diarize.onchange = (/** @type {Event} */ event) => {
+  input("#part").checked ||= /** @type {HTMLInputElement} */ (event.target).type === "text";
+  showChoices();
+};
+
+/** A stretch keeps the speakers that it has. */
+function showChoices() {
+  diarize.disabled = !element("#extent").hidden && input("#part").checked;
+  element("#diarization").hidden = !diarize.checked || diarize.disabled;
+  speakerCount.disabled = element("#diarization").hidden;
+}
+
+/** @type {(settings: Settings) => Promise<void>} On the first run, the recommended model is on offer. */
+export const chooseSettings = (settings) => askSettings(settings, false, (chosen) => request("settings", { method: "PUT", body: JSON.stringify(chosen) }));
+
 /**
- * Opens the dialog. On the first run, the recommended model is on offer.
- * @param {Settings} settings
- * @returns {Promise<void>}
+ * @param {Settings} settings What the dialog starts with.
+ * @param {boolean} retake Whether they are for transcribing the open item again.
+ * @param {(chosen: Settings) => Promise<unknown>} take
+ * @returns {Promise<void>} Settles once the dialog is open.
  */
-export async function chooseSettings(settings) {
+export async function askSettings(settings, retake, take) {
   /** @type {Choices} */
   const { models, languages } = await json("choices");
   let chosen = models.find((offer) => (settings.model ? offer.name === settings.model : offer.recommended)) ?? models[0];
@@ -39,23 +56,20 @@ export async function chooseSettings(settings) {
     chosen = offer;
     translate.disabled = !offer.translates;
     translate.checked &&= offer.translates;
-    button("#save-settings").textContent = offer.installed ? "Save" : `Download ${size(offer.bytes)}`;
+    button("#save-settings").textContent = !offer.installed ? `Download ${size(offer.bytes)}` : retake ? "Transcribe" : "Save";
   };
+  element("#settings-title").textContent = retake ? "Transcribe again" : settings.model ? "Settings" : "Choose a model";
+  element("#extent").hidden = !dialog.toggleAttribute("data-item", retake);
   element("#models").replaceChildren(...models.map((offer) => describe(offer, offer === chosen, () => choose(offer))));
   language.replaceChildren(language.options[0], ...languages.map(({ code, name }) => new Option(name, code)));
-  [language.value, translate.checked] = [settings.language, settings.translate];
-  [vocabulary.value, refusal.textContent] = [settings.vocabulary, ""];
+  [language.value, translate.checked, vocabulary.value, prompt.value] = [settings.language, settings.translate, settings.vocabulary, settings.prompt];
+  [diarize.checked, speakerCount.value, speakerNames.value] = [settings.speakers, String(settings.speakerCount || ""), settings.speakerNames];
   choose(chosen);
-  // The dialog stays open until the settings are saved, so that a list that is refused can be mended.
-  dialog.onsubmit = (event) => {
-    event.preventDefault();
-    const body = JSON.stringify({ model: chosen.name, language: language.value, translate: translate.checked, vocabulary: vocabulary.value });
-    return request("settings", { method: "PUT", body }).then(
-      () => dialog.close(),
-      (/** @type {Error} */ error) => (refusal.textContent = error.message),
-    );
-  };
-  dialog.showModal();
+  showChoices();
+  ask(dialog, () => take({
+    model: chosen.name, language: language.value, translate: translate.checked, vocabulary: vocabulary.value, prompt: prompt.value,
+    speakers: diarize.checked && !diarize.disabled, speakerCount: Math.trunc(Number(speakerCount.value)), speakerNames: speakerNames.value,
+  }));
   input("#models :checked").focus();
 }
 
@@ -77,7 +91,7 @@ function describe(offer, checked, onchange) {
 /** @param {State} state */
 export function showSettings({ settings, download, device, problem }) {
   const spoken = settings.language ? new Intl.DisplayNames("en", { type: "language" }).of(settings.language) : "any language";
-  const summary = `${settings.model} · ${spoken}${settings.translate ? " → English" : ""}`;
+  const summary = `${settings.model} · ${spoken}${settings.translate ? " → English" : ""}${settings.speakers ? " · speakers" : ""}`;
   element("#open-settings span").textContent = settings.model ? `Settings: ${summary}` : "Choose a model";
   element("#device").textContent = device ? `Running on ${device}` : "";
   element("#problem").hidden = !problem;

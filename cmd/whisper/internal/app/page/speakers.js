@@ -10,6 +10,7 @@ const colours = 8;
 
 const [list, dialog] = [element("#speakers"), find("#speaker", HTMLDialogElement)];
 const [name, others] = [input("#speaker-name"), find("#speaker-join", HTMLSelectElement)];
+const typed = () => name.value.replace(/[\s\p{Cc}]+/gu, " ").trim().toWellFormed();
 const newChip = template("#speaker-template");
 
 export class Speakers {
@@ -26,8 +27,16 @@ export class Speakers {
     list.replaceChildren();
   }
 
-  /** @param {Editor} editor Has the lines that a new speaker gets. */
-  offerMore(editor) {
+  /**
+   * @param {Editor} editor Has the lines that a new speaker gets.
+   * @param {(speaker: string) => void} knowVoice
+   */
+  bind(editor, knowVoice) {
+    button("#know-voice").onclick = () => {
+      const speaker = typed();
+      find("form", HTMLFormElement, dialog).requestSubmit();
+      if (!dialog.open) knowVoice(speaker);
+    };
     button("#add-speaker").onclick = () => {
       const [first, last] = editor.selectedLines;
       const keys = new Set((last < first ? this.#draft.lines : this.#draft.lines.slice(first, last + 1)).map(({ key }) => key));
@@ -75,11 +84,11 @@ export class Speakers {
    * @param {(name: string) => void} take
    */
   #ask(title, current, take) {
-    const typed = () => name.value.replace(/[\s\p{Cc}]+/gu, " ").trim().toWellFormed();
     const rest = this.names.filter((speaker) => speaker !== current);
     element("#speaker-title").textContent = title;
     others.replaceChildren(others.options[0], ...rest.map((speaker) => new Option(speaker, speaker)));
     element("#speaker-others").hidden = !current || rest.length === 0;
+    button("#know-voice").hidden = !current;
     const follow = () => {
       others.value = rest.includes(typed()) ? typed() : "";
       name.setCustomValidity(/[\p{L}\p{N}\p{P}\p{S}]/u.test(name.value) ? "" : "A speaker needs a name.");

@@ -79,7 +79,7 @@ export class Viewer {
     if (document.activeElement !== name) name.value = this.desk.saver.unsavedName ?? item.name;
     element("#confirm-name").textContent = item.name;
     element("#facts").textContent = [added(item), item.language && languages.of(item.language), item.model].filter(Boolean).join(" · ");
-    button("#copy").disabled = button("#open-export").disabled = item.state !== "done";
+    for (const tool of ["#copy", "#again", "#open-script", "#open-export"]) button(tool).disabled = item.state !== "done";
     const taping = item.state === "recording" || item.state === "stopped";
     button("#delete").disabled = taping;
     const silent = item.state === "done" && item.segments === 0;
