@@ -15,9 +15,12 @@ type speaker struct {
 // cast returns the speakers of a forest: count of them if that is above 0 and there is speech enough.
 func (f forest) cast(count int, known []Known) []speaker {
 	const raise, highest = 0.04, 1.3
-	cast := choose(f.clusters(sameVoice), sameVoice, known)
+	if len(f.trees) == 0 {
+		return nil
+	}
+	cast := f.choose(sameVoice, known)
 	for least := sameVoice + raise; len(cast) < count && least < highest; least += raise {
-		cast = choose(f.clusters(least), least, known)
+		cast = f.choose(least, known)
 	}
 	for count > 0 && len(cast) > count {
 		cast = withoutOne(cast)
@@ -27,15 +30,16 @@ func (f forest) cast(count int, known []Known) []speaker {
 
 // choose keeps the clusters that are a known voice, or that stand far enough from the heavier ones for their weight.
 // The others are laughs, coughs and strained voices, and their pieces go to the nearest speaker.
-func choose(clusters []*cluster, least float64, known []Known) (cast []speaker) {
-	var total float64
+func (f forest) choose(least float64, known []Known) (cast []speaker) {
+	m, total := f.merge(least), 0.0
+	clusters := m.left()
 	for _, c := range clusters {
 		total += c.weight
 	}
 	margin := lightMargin * math.Sqrt(max(1, total/marginGrowth))
 	distinct := func(c *cluster) bool {
 		return len(cast) == 0 || c.weight >= leastSpeaker && !slices.ContainsFunc(cast, func(s speaker) bool {
-			return c.likeness(s.cluster) > least+apart-margin/c.weight
+			return m.between(c, s.cluster) > least-margin/c.weight
 		})
 	}
 	var rest []*cluster

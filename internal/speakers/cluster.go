@@ -57,8 +57,6 @@ func (c *cluster) likeness(other *cluster) float64 {
 	return likeness(c, other, dot(c.sum[:], other.sum[:]))
 }
 
-func heavierFirst(a, b *cluster) int { return cmp.Compare(b.weight, a.weight) }
-
 // forest is a recording's phrases in a bounded number of clusters, which are merged no further than is sure.
 type forest struct {
 	trees   []*cluster
@@ -76,7 +74,7 @@ func newForest(all []*phrase) forest {
 	f.phrases = slices.DeleteFunc(all, func(ph *phrase) bool { return float64(ph.spoken) < leastPhrase && ph.spoken < longest })
 	for i, ph := range f.phrases {
 		if i > 0 && i%roomFor == 0 {
-			f.trees = newMerger(f.trees, f.phrases[i-roomFor:i]).mergeTo(closeVoice)
+			f.trees = forest{f.trees, f.phrases[i-roomFor : i]}.merge(closeVoice).left()
 			f.trees = f.trees[:min(len(f.trees), roomFor)]
 		}
 		f.trees = append(f.trees, leaf(ph))
@@ -84,12 +82,11 @@ func newForest(all []*phrase) forest {
 	return f
 }
 
-// clusters merges all that are at least so alike, and returns the heaviest first.
-func (f forest) clusters(least float64) []*cluster {
-	if len(f.trees) == 0 {
-		return nil
-	}
-	return newMerger(f.trees, f.phrases).mergeTo(least)
+// merge merges all clusters that score above a least value. The forest is not empty.
+func (f forest) merge(least float64) *merger {
+	m := newMerger(f.trees, f.phrases)
+	m.mergeTo(least)
+	return m
 }
 
 // merger holds a value for each pair of clusters. One that is merged into another becomes nil.
@@ -141,7 +138,7 @@ func (m *merger) vote(i, k int, a, b *phrase) {
 			if ra.window != rb.window {
 				continue
 			}
-			vote := weight
+			vote := sameVote * weight
 			if ra.speaker != rb.speaker {
 				vote = -weight
 			}
@@ -167,7 +164,7 @@ func (m *merger) score(i int) {
 	}
 }
 
-func (m *merger) mergeTo(least float64) []*cluster {
+func (m *merger) mergeTo(least float64) {
 	for n := len(m.clusters); ; {
 		into, from, best := -1, -1, least
 		for i, c := range m.clusters {
@@ -181,9 +178,7 @@ func (m *merger) mergeTo(least float64) []*cluster {
 			}
 		}
 		if into < 0 {
-			left := slices.DeleteFunc(m.clusters, func(c *cluster) bool { return c == nil })
-			slices.SortStableFunc(left, heavierFirst)
-			return left
+			return
 		}
 		m.clusters[into], m.clusters[from] = merged(m.clusters[into], m.clusters[from]), nil
 		for _, pairs := range []*mat.Dense{m.products, m.votes, m.ballots} {
@@ -194,4 +189,16 @@ func (m *merger) mergeTo(least float64) []*cluster {
 		m.score(into)
 		m.score(from)
 	}
+}
+
+// left returns the clusters, the heaviest first.
+func (m *merger) left() []*cluster {
+	left := slices.DeleteFunc(slices.Clone(m.clusters), func(c *cluster) bool { return c == nil })
+	slices.SortStableFunc(left, func(a, b *cluster) int { return cmp.Compare(b.weight, a.weight) })
+	return left
+}
+
+// between returns the score of two clusters that are left.
+func (m *merger) between(a, b *cluster) float64 {
+	return m.scores.At(slices.Index(m.clusters, a), slices.Index(m.clusters, b))
 }

@@ -36,7 +36,7 @@ const (
 // Clustering. A phrase has a weight of 0.35 at 1 s, and 0.65 at 3 s. Likeness is near 1 for one voice.
 const (
 	halfTrust   = 0.7 * second // the length at which a print is half voice and half chance
-	leastPhrase = 0.7 * second // a shorter phrase only joins a speaker that others have formed
+	leastPhrase = 50           // a shorter phrase only joins a speaker that others have formed
 	roomFor     = 256          // the clusters that are carried along, and the phrases that join them at a time
 
 	sameVoice   = 0.68 // the likeness at which clusters are one speaker
@@ -45,29 +45,31 @@ const (
 	usualLike   = 0.4  // the likeness that is assumed of clusters
 	usualWeight = 0.15 // with this much weight
 	usualSpread = 3    // the weight with which a cluster's phrases are assumed to be as alike as in clean speech
-	windowShare = 0.2  // how far the segmenter can move a likeness
+	windowShare = 0.12 // how far the segmenter can move a likeness
 	windowDoubt = 1    // the weight of its votes at which it moves it half as far
+	sameVote    = 0.5  // what a vote for one speaker counts, for it often misses a change
 
-	leastSpeaker = 0.35 // the weight of the least speaker
-	leastKnown   = 0.25 // and of the least sample
-	lightMargin  = 0.17 // what a cluster of weight 1 must be further from the others to be a speaker
-	marginGrowth = 60   // the weight of a recording beyond which that grows, as stray sounds add up
-	apart        = 0.0
+	leastSpeaker = 0.35         // the weight of the least speaker
+	leastKnown   = 0.25         // and of the least sample
+	lightMargin  = 0.17         // what a cluster of weight 1 must be further from the others to be a speaker
+	leastOverlap = 1.5 * second // the overlap that shows a second speaker who is never heard alone,
+	overlapShare = 0.03         // if it is this much of all speech
+	marginGrowth = 60           // the weight of a recording beyond which that grows, as stray sounds add up
 )
 
 // Scores of pieces, in natural logarithms of odds.
 const (
-	printScale    = 20  // for a cosine of 1 with a speaker, of a print with no trust; twice that with all
-	spectrumScale = 2.5 // for a difference of 1 in the bands' logarithms
-	shareScale    = 0.3 // for the logarithm of the speaker's weight
-	phraseShare   = 0.3 // how likely a short piece is to be its phrase's, whatever its own print
-	mostDoubt     = 8   // the most that a piece's sound can count against a speaker
-	besideOverlap = 3   // for a speaker who is heard alone right before or after an overlap
+	printScale    = 20   // for a cosine of 1 with a speaker, of a print with no trust; twice that with all
+	spectrumScale = 2.5  // for a difference of 1 in the bands' logarithms
+	shareScale    = 0.3  // for the logarithm of the speaker's weight
+	phraseShare   = 0.15 // how likely a short piece is to be its phrase's, whatever its own print
+	mostDoubt     = 8    // the most that a piece's sound can count against a speaker
+	besideOverlap = 3    // for a speaker who is heard alone right before or after an overlap
 
 	// For two pieces in a row to have one speaker:
 	withinSentence = 1
 	afterChange    = -0.5 // for each window in which the segmenter hears a change
-	beforeLoneWord = -1   // where the second is a sentence of one word
+	beforeLoneWord = -1.5 // where the second is a sentence of one word
 )
 
 // Scores of words, in seconds that they share with a speaker's pieces.
@@ -76,5 +78,6 @@ const (
 	sameAfterPause = 0.03 // the same after a sentence, or a pause
 	wordPause      = 0.1  // of this many seconds
 	nearness       = 0.02 // for a piece that touches the word, and less for one further off
+	leastUnheard   = 8    // the seconds of words that make a turn where the segmenter heard no speech
 	turnGap        = 0.25 // the seconds of pause that a turn goes on over
 )

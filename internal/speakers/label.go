@@ -37,7 +37,14 @@ func (h *Heard) Label(segments []transcript.Segment, o Options) []transcript.Tur
 	} else {
 		of = assign(pieces, cast, said)
 	}
-	sayers, turns := said.speakers(pieces, of, len(cast)), turnsOf(pieces, of, h.hushes)
+	sayers := said.speakers(pieces, of, len(cast))
+	if len(cast) == 1 && o.Count != 1 && talkedOver(pieces) {
+		cast = append(cast, speaker{})
+		for i, p := range pieces {
+			of[i][1] = max(p.voices-1, 0)
+		}
+	}
+	turns := turnsOf(pieces, of, h.hushes)
 	turns = joined(append(turns, unheard(said, sayers, turns)...), len(cast))
 	appearances := slices.Clone(sayers)
 	for _, t := range turns {
@@ -52,6 +59,15 @@ func (h *Heard) Label(segments []transcript.Segment, o Options) []transcript.Tur
 		named[i] = transcript.Turn{Start: math.Round(t.start*1000) / 1000, End: math.Round(t.end*1000) / 1000, Speaker: cast[t.speaker].name}
 	}
 	return named
+}
+
+// talkedOver reports whether there is too much overlap for one speaker.
+func talkedOver(pieces []piece) bool {
+	var frames [3]float64
+	for _, p := range pieces {
+		frames[p.voices] += float64(p.length())
+	}
+	return frames[2] >= max(leastOverlap, overlapShare*frames[1])
 }
 
 // turnsOf returns what the hushes leave of each piece, for each of its speakers.
@@ -71,16 +87,18 @@ func turnsOf(pieces []piece, of [][2]int, hushes []span) (turns []turn) {
 }
 
 // unheard returns turns for the runs of words in which the segmenter heard no speech, as in a song or a whisper.
-// A few such words are more likely mistimed or invented.
+// A short run is more likely mistimed, invented or in the background.
 func unheard(said wordIndex, sayers []int, turns []turn) (added []turn) {
-	const leastWords = 8
 	for run := range (span{0, len(said)}).runs(func(i int) bool {
 		for len(turns) > 0 && turns[0].end < said[i].Start {
 			turns = turns[1:]
 		}
 		return len(turns) == 0 || said[i].End < turns[0].start
 	}) {
-		for i := run.start; i < run.end && (run.length() >= leastWords || run.length() == len(said)); i++ {
+		if said[run.end-1].End-said[run.start].Start < leastUnheard && run.length() < len(said) {
+			continue
+		}
+		for i := run.start; i < run.end; i++ {
 			added = append(added, turn{said[i].Start, said[i].End, sayers[i]})
 		}
 	}

@@ -55,9 +55,9 @@ func (n *Networks) Know(ctx context.Context, name string, samples []float32) (Kn
 	if err != nil {
 		return Known{}, err
 	}
-	clusters := newForest(heard.phrases).clusters(sameVoice)
-	if len(clusters) == 0 || clusters[0].weight < leastKnown {
+	cast := newForest(heard.phrases).cast(0, nil)
+	if len(cast) == 0 || cast[0].weight < leastKnown {
 		return Known{}, ErrNoSpeech
 	}
-	return Known{name, clusters[0]}, nil
+	return Known{name, cast[0].cluster}, nil
 }
