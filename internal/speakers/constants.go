@@ -23,7 +23,7 @@ const (
 	shortPiece    = 75 // a shorter one may be a reply, and says too little alone to be clustered
 	longestPhrase = 250
 	phraseGap     = second / 2 // the pause that ends a phrase
-	margin        = 5          // what a short print takes in of the pauses around it
+	margin        = 8          // what a short print takes in of the pauses around it
 
 	dipReach  = 40 // how far on each side the peaks around a dip may lie
 	leastDip  = 18 // dB: a dip at which the speaker may change unnoticed by the segmenter
