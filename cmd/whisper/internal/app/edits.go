@@ -53,9 +53,6 @@ func (e edit) check() error {
 			return webcheck.Refuse(http.StatusBadRequest, "the times of %q are out of range", word.Text)
 		}
 	}
-	if e.Fixed != nil && *e.Fixed && e.End <= e.Start {
-		return webcheck.Refuse(http.StatusBadRequest, "a line must end after its start")
-	}
 	if e.Speaker != nil && *e.Speaker != "" {
 		if err := (&whisper.Diarization{Names: []string{*e.Speaker}}).Check(); err != nil {
 			return webcheck.Refuse(http.StatusBadRequest, "%v", err)
@@ -95,7 +92,7 @@ func (d *document) apply(e edit) (lost []displaced, err error) {
 		l.rewrite(text, e.Base)
 	}
 	if e.Fixed != nil {
-		l.Fixed, l.Start, l.End = *e.Fixed, e.Start, e.End
+		l.Fixed, l.Start, l.End = *e.Fixed && e.Start < e.End, e.Start, max(e.Start, e.End)
 	}
 	l.Break, l.Speaker = *cmp.Or(e.Break, &l.Break), *cmp.Or(e.Speaker, &l.Speaker)
 	l.Words = slices.Clone(l.Words)

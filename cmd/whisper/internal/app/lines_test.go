@@ -94,7 +94,7 @@ func TestWindowsThatRemoveAndChangeOneLineLoseNothing(t *testing.T) {
 	s.call("PATCH", item+"/segments", changing, 200)
 	s.call("PATCH", item+"/segments", removing, 200)
 	expect(t, s.snapshot().Items[0].Displaced[0].Text, " One too.")
-	for _, wrong := range []string{`"fixed":true,"start":2,"end":2`, `"start":-1`, `"speaker":"A\nB"`} {
+	for _, wrong := range []string{`"start":-1`, `"speaker":"A\nB"`} {
 		s.call("PATCH", item+"/segments", `[{"index":1,`+wrong+`}]`, 400)
 	}
 }

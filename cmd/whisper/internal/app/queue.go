@@ -54,6 +54,7 @@ func (a *App) transcribe(ctx context.Context, it *item) error {
 			if err := a.awaitSpeakers(ctx, loaded, it); err != nil {
 				return err
 			}
+			a.change(func() { it.Partial = "The text comes at the end, once the speakers are told apart." })
 		}
 		return (&transcription{Model: loaded.model, app: a, item: it}).transcribe(ctx, request)
 	})

@@ -122,6 +122,7 @@ test("times that are dragged, typed or set at the playhead are those of the subt
   const times = async () => (await exported(page, "srt")).text.match(/\d\d,\d+/g).join(" ");
   assert.equal(await times(), "00,000 01,750 02,333 04,500 04,500 06,000");
   await page.click("#line-free");
+  await saved(page);
   await press(page, "Control+z");
   assert.equal(await times(), "00,000 01,750 02,333 04,500 04,500 06,000");
 });

@@ -41,6 +41,7 @@ export class Desk {
   /** The item's count of edits that the draft is up to date with. */
   #edits;
   #timer = 0;
+  #selectedLines = "";
   /** Settles once the app has answered the last request for times. */
   #timing = Promise.resolve();
   #asked = 0;
@@ -63,7 +64,7 @@ export class Desk {
     this.#timeline = new Timeline(draft, this.editor, player, this.#speakers.colourOf, signal);
     this.#subtitles = new Subtitles(this.#path, draft, this.editor, player, signal);
     this.#speakers.bind(this.editor, (speaker) => offerVoice({ speaker, path: this.#path, save: () => this.saver.save() }));
-    draft.onChange = (own) => this.#changed(own);
+    draft.onChange = (own, typed) => this.#changed(own, typed);
     this.editor.onSelect = () => this.#selected();
     player.onShape = () => this.#timeline.refresh();
     player.onTime = (seconds) => {
@@ -134,8 +135,11 @@ export class Desk {
     element("#ribbon").hidden = element("#line").hidden = !finished;
   }
 
-  /** @param {boolean} own */
-  #changed(own) {
+  /**
+   * @param {boolean} own
+   * @param {boolean} [typed] A keystroke is not worth drawing the waveform again, which its saving does.
+   */
+  #changed(own, typed) {
     if (own) this.saver.secure();
     if (!this.closed) {
       this.#speakers.refresh();
@@ -143,7 +147,7 @@ export class Desk {
       this.#follower.refresh();
       this.finder.refresh(own);
       this.inspector.refresh(this.#speakers.names);
-      this.#timeline.refresh();
+      if (!typed) this.#timeline.refresh();
       clearTimeout(this.#timer);
       // After a failure, the next change tries again.
       if (this.finished) this.#timer = setTimeout(() => this.#catchUp().catch(() => {}), this.draft.canUndo ? settling : 0);
@@ -152,10 +156,12 @@ export class Desk {
   }
 
   #selected() {
-    const line = this.editor.selection?.from.line;
+    const [caret, lines] = [this.editor.selection?.from, this.editor.selectedLines.join()];
+    if (caret && this.#player.paused) this.#timeline.show(timeAt(this.draft.lines[caret.line], caret.offset));
+    if (lines === this.#selectedLines) return;
+    this.#selectedLines = lines;
     this.inspector.refresh(this.#speakers.names);
     this.#timeline.refresh();
-    if (line !== undefined && this.#player.paused) this.#timeline.show(timeAt(this.draft.lines[line], this.editor.selection?.from.offset ?? 0));
   }
 
   /** @returns {Promise<void>} Settles once all that the app derives from the text is up to date. */

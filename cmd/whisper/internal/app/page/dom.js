@@ -110,3 +110,12 @@ export function ask(dialog, take) {
   };
   dialog.showModal();
 }
+
+/**
+ * Leaves text that is already right alone, so that the page is not laid out again.
+ * @param {HTMLElement} target
+ * @param {string} text
+ */
+export function setText(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}

@@ -91,10 +91,11 @@ export class Editor {
     const { startContainer, startOffset, endContainer, endOffset } = this.#rows.range(stretch);
     getSelection()?.setBaseAndExtent(startContainer, startOffset, endContainer, endOffset);
     if (document.activeElement !== host) host.focus({ preventScroll: true });
+    this.onSelect();
     const [row, view] = [this.#rows.elementAt(stretch.to.line), scroller.getBoundingClientRect()];
     const box = row.getBoundingClientRect();
     if (box.bottom < view.top || box.top > view.bottom) row.scrollIntoView({ block: "center" });
-    else if (box.height < view.height / 2) row.scrollIntoView({ block: "nearest" });
+    else if ((box.top < view.top || box.bottom > view.bottom) && box.height < view.height / 2) row.scrollIntoView({ block: "nearest" });
   }
 
   seekToCaret() {

@@ -30,7 +30,10 @@ export class Inspector {
     this.#player = player;
     for (const edge of /** @type {const} */ (["start", "end"])) {
       const field = fields[edge];
-      field.onchange = () => this.setTime(edge, parseStamp(field.value));
+      // The caret may be elsewhere by the time that the field is left.
+      let key = -1;
+      field.onfocus = () => (key = this.#selected.at(0)?.key ?? -1);
+      field.onchange = () => this.setTime(edge, parseStamp(field.value), draft.indexOf(key));
       field.onkeydown = (event) => {
         const step = { ArrowUp: 0.1, ArrowDown: -0.1 }[event.key];
         if (step) this.setTime(edge, parseStamp(field.value) + step * (event.shiftKey ? 0.1 : 1));
@@ -42,7 +45,7 @@ export class Inspector {
     speaker.onchange = () => draft.change(setSpeaker(this.#selected, speaker.value));
     breaking.onclick = () => this.toggleBreak();
     freeing.onclick = () => {
-      draft.change(this.#selected.filter(({ fixed }) => fixed).map((line) => ({ key: line.key, patch: { fixed: false, base: trusted(line) } })));
+      draft.change(this.#selected.filter(({ fixed }) => fixed).map((line) => ({ key: line.key, patch: { start: line.start, end: line.end, fixed: false, base: trusted(line) } })));
       editor.select(editor.selection);
     };
     button("#add-line").onclick = () => editor.addLine();
@@ -56,12 +59,13 @@ export class Inspector {
   }
 
   /**
-   * @param {"start" | "end"} edge Of the first line that is selected.
+   * @param {"start" | "end"} edge
    * @param {number} seconds
+   * @param {number} [index] A line other than the first that is selected.
    */
-  setTime(edge, seconds) {
-    const [{ lines }, index] = [this.#draft, this.#editor.selection?.from.line];
-    if (index === undefined) return;
+  setTime(edge, seconds, index = this.#editor.selection?.from.line ?? -1) {
+    const { lines } = this.#draft;
+    if (index < 0) return;
     const [earliest, latest] = reach(lines, index, edge, this.#player.duration || 86400);
     if (Number.isNaN(seconds)) toast("Write a time as 1:05.250");
     else if (seconds < earliest - 5e-4 || seconds > latest + 5e-4) toast(`This line can ${edge} from ${stamp(earliest)} to ${stamp(Math.max(earliest, latest))}`);

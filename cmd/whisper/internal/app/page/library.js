@@ -1,7 +1,7 @@
 // The list of items, and the search in it.
 
 import { json } from "./api.js";
-import { element, input, showShare, template } from "./dom.js";
+import { element, input, setText, showShare, template } from "./dom.js";
 import { status } from "./wording.js";
 
 /** @import { Hit, Item } from "./api.js" */
@@ -84,13 +84,4 @@ export class Library {
     this.#hits = hits && new Map(hits.map((hit) => [hit.id, hit]));
     this.update(this.#items, this.#openID);
   }
-}
-
-/**
- * Leaves text that is already right alone, so that a long list costs little to update.
- * @param {HTMLElement} target
- * @param {string} text
- */
-function setText(target, text) {
-  if (target.textContent !== text) target.textContent = text;
 }

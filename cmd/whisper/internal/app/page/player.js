@@ -1,7 +1,7 @@
 // The player: its sound and its waveform.
 
 import { request } from "./api.js";
-import { button, colour, element, find, fitCanvas, toast } from "./dom.js";
+import { button, colour, element, find, fitCanvas, setText, toast } from "./dom.js";
 import { Picture } from "./picture.js";
 import { clock } from "./wording.js";
 
@@ -28,6 +28,7 @@ export class Player {
   #bars = [];
   #loading = new AbortController();
   #frame = 0;
+  #shown = "";
   /** Where playing stops by itself. */
   #until = Infinity;
 
@@ -139,10 +140,15 @@ export class Player {
       this.#until = Infinity;
       media.pause();
     }
-    element("#position").textContent = canvas.ariaValueText = clock(now);
-    element("#length").textContent = duration > 0 || media.error ? clock(duration) : "Loading";
-    [canvas.ariaValueNow, canvas.ariaValueMax] = [now.toFixed(0), duration.toFixed(0)];
-    this.#draw();
+    // The bars move on by a step at a time, and the clock by a second.
+    const shown = [clock(now), Math.floor((this.#bars.length * now) / duration), duration, media.error].join();
+    if (shown !== this.#shown) {
+      this.#shown = shown;
+      setText(element("#position"), (canvas.ariaValueText = clock(now)));
+      setText(element("#length"), duration > 0 || media.error ? clock(duration) : "Loading");
+      [canvas.ariaValueNow, canvas.ariaValueMax] = [now.toFixed(0), duration.toFixed(0)];
+      this.#draw();
+    }
     this.picture.follow();
     if (now > 0 || !media.paused || media.seeking) this.onTime(now);
     cancelAnimationFrame(this.#frame);

@@ -13,7 +13,7 @@ import { clock } from "./wording.js";
 // A pause of this many seconds starts a paragraph.
 const paragraphPause = 1.5;
 // Rows are grouped in sheets, and only the sheets near the view are laid out and marked.
-const sheetRows = 40;
+const sheetRows = 12;
 
 const [host, scroller] = [element("#rows"), element("#scroller")];
 const doubtful = highlight("doubtful");

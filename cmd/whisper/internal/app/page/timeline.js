@@ -1,6 +1,6 @@
 // The waveform near the playhead, with the lines on it. Their edges can be dragged.
 
-import { button, colour, find, fitCanvas } from "./dom.js";
+import { button, colour, element, find, fitCanvas } from "./dom.js";
 import { reach, setTime } from "./model/changes.js";
 import { clock } from "./wording.js";
 
@@ -12,6 +12,7 @@ import { clock } from "./wording.js";
 /** @typedef {{key: number, edge: "start" | "end", seconds: number}} Grip */
 
 const canvas = find("#timeline", HTMLCanvasElement);
+const playhead = element("#playhead");
 const peaksPerSecond = 100;
 // In CSS pixels: how near an edge is grasped, and the heights of the ruler and of the lines' text.
 const [grasp, rulerHeight, textHeight] = [7, 16, 20];
@@ -33,6 +34,7 @@ export class Timeline {
   /** @type {Grip | undefined} */
   #held;
   #frame = 0;
+  #width = canvas.clientWidth || 1;
 
   /**
    * @param {Draft} draft
@@ -58,7 +60,10 @@ export class Timeline {
     };
     button("#zoom-in").onclick = () => this.#zoom(2, (player.position - this.#origin) * zoom);
     button("#zoom-out").onclick = () => this.#zoom(1 / 2, (player.position - this.#origin) * zoom);
-    const observer = new ResizeObserver(() => this.refresh());
+    const observer = new ResizeObserver(() => {
+      this.#width = canvas.clientWidth || 1;
+      this.refresh();
+    });
     observer.observe(canvas);
     signal.onabort = () => {
       observer.disconnect();
@@ -73,14 +78,14 @@ export class Timeline {
 
   /** @param {number} seconds Is brought into view. */
   show(seconds) {
-    const share = ((seconds - this.#origin) * zoom) / canvas.clientWidth;
-    if (!this.#held && (share < 0 || share > 0.95)) this.#scrollTo(seconds - canvas.clientWidth / zoom / 8);
-    this.refresh();
+    const share = ((seconds - this.#origin) * zoom) / this.#width;
+    if (!this.#held && (share < 0 || share > 0.95)) this.#scrollTo(seconds - this.#width / zoom / 8);
+    this.#placePlayhead();
   }
 
   /** @param {number} origin */
   #scrollTo(origin) {
-    this.#origin = Math.max(0, Math.min(origin, (this.#player.duration || Infinity) - canvas.clientWidth / zoom / 2));
+    this.#origin = Math.max(0, Math.min(origin, (this.#player.duration || Infinity) - this.#width / zoom / 2));
     this.refresh();
   }
 
@@ -129,6 +134,7 @@ export class Timeline {
       return;
     }
     const [earliest, latest] = reach(this.#draft.lines, index, this.#held.edge, this.#player.duration);
+    if (earliest > latest) return;
     this.#held.seconds = Math.max(earliest, Math.min(Math.round(100 * (this.#origin + event.offsetX / zoom)) / 100, latest));
     this.refresh();
   }
@@ -178,7 +184,11 @@ export class Timeline {
       context.restore();
     });
     this.#drawWave(context, width, height - rulerHeight - textHeight);
-    paint("danger", 1, xOf(this.#player.position), 0, 1.5, height);
+    this.#placePlayhead();
+  }
+
+  #placePlayhead() {
+    playhead.style.translate = `${(this.#player.position - this.#origin) * zoom}px`;
   }
 
   /**

@@ -3,7 +3,7 @@
 import { request } from "./api.js";
 import { Desk } from "./desk.js";
 import { showDisplaced } from "./displaced.js";
-import { button, element, find, input, showShare, toast } from "./dom.js";
+import { button, element, find, input, setText, showShare, toast } from "./dom.js";
 import { offerExport } from "./export.js";
 import { stopRecording } from "./recording.js";
 import { added, status } from "./wording.js";
@@ -126,8 +126,8 @@ export class Viewer {
     button("#undo").disabled = !canUndo;
     button("#redo").disabled = !canRedo;
     const progress = saved ? "Saved" : "Saving…";
-    element("#saved").textContent = failure ? `Not saved: ${failure}` : edited ? progress : "";
-    element("#saved").className = failure ? "error" : "";
+    setText(element("#saved"), failure ? `Not saved: ${failure}` : edited ? progress : "");
+    element("#saved").classList.toggle("error", Boolean(failure));
   }
 
   /** @returns {Promise<void>} */

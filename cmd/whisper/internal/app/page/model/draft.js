@@ -21,7 +21,7 @@ export class Draft {
   /** @type {Line[]} Only the draft changes them. */
   lines = [];
   ledger = new Ledger();
-  /** @type {(own: boolean) => void} Is called after the user, or else the app, has changed lines. */
+  /** @type {(own: boolean, typed?: boolean) => void} Is called after the user, or else the app, has changed lines. */
   onChange = () => {};
 
   /** @type {Step[]} */
@@ -71,7 +71,7 @@ export class Draft {
     if (continues) this.#past[this.#past.length - 1].left = left;
     else this.#past.push({ changes: back, selection, left });
     [this.#future, this.#typing] = [[], { key, at: Date.now() }];
-    this.onChange(true);
+    this.onChange(true, key >= 0);
   }
 
   /**

@@ -54,11 +54,24 @@ export function fromStored(stored, known) {
  */
 export const trusted = (line, words = line.words) => (line.estimated ? words.filter(({ probability }) => probability < 1) : words);
 
+/** @type {WeakMap<Line, Located[]>} */
+const located = new WeakMap();
+
 /**
  * @param {Line} line
  * @returns {Located[]} Its words in its text. One that was changed since it was timed is not intact, and its place is a guess.
  */
-export function locate({ text, words }) {
+export function locate(line) {
+  const found = located.get(line) ?? findWords(line);
+  located.set(line, found);
+  return found;
+}
+
+/**
+ * @param {Line} line
+ * @returns {Located[]}
+ */
+function findWords({ text, words }) {
   const whole = words.map(({ word }) => word).join("");
   const timed = whole.trimStart();
   const shared = Math.min(timed.length, text.length);
