@@ -18,7 +18,7 @@ option = $(if $(2),--$(1)=$(call quoted,$(2)))
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-corpus eval-slice eval-test reference voice-reference generate lint page cross release interop ci clean
+.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-speakers eval-conversations eval-corpus eval-slice eval-test reference voice-reference generate lint page cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -65,6 +65,15 @@ eval-vocabulary: $(VENV)/installed $(if $(filter ./whisper,$(WHISPER)),build) ##
 	@$(EVAL) -m eval.vocabulary $(call option,whisper,$(WHISPER)) $(call option,corpus,$(CORPUS)) \
 		$(call option,part,$(PART)) $(call option,sets,$(SETS)) $(call option,model,$(MODEL)) $(call option,flags,$(FLAGS)) \
 		$(call option,outputs,$(OUTPUTS)) $(call option,only,$(ONLY)) $(call option,lists,$(LISTS))
+
+eval-speakers: $(VENV)/installed $(if $(filter ./whisper,$(WHISPER)),build) ## Score --diarize on FOLDER, whose recordings have .rttm files
+	$(if $(FOLDER),,$(error FOLDER must name a folder of recordings with .rttm files: see docs/accuracy.md))
+	@$(EVAL) -m eval.speakers $(call quoted,$(FOLDER)) $(call option,whisper,$(WHISPER)) $(call option,model,$(MODEL)) \
+		$(call option,flags,$(FLAGS)) $(call option,outputs,$(OUTPUTS)) $(if $(filter 1,$(EACH)),--each)
+
+eval-conversations: $(VENV)/installed $(if $(filter ./whisper,$(WHISPER)),build) ## Make conversations in FOLDER out of the chapters in CORPUS
+	$(if $(and $(CORPUS),$(FOLDER)),,$(error CORPUS and FOLDER must name folders: see docs/accuracy.md))
+	@$(EVAL) -m eval.conversations $(call quoted,$(FOLDER)) $(call option,whisper,$(WHISPER)) $(call option,corpus,$(CORPUS)) $(call option,part,$(PART))
 
 eval-corpus: $(VENV)/installed ## Build the project's corpus in CORPUS from DATA and CHAPTERS
 	$(if $(and $(DATA),$(CHAPTERS),$(CORPUS)),,$(error DATA, CHAPTERS and CORPUS must name folders: see docs/accuracy.md))

@@ -72,7 +72,7 @@ func (p *profile) score(s *sound, frames int) float64 {
 		difference := float64(sum)/p.trust - float64(s.spectrum[band])
 		distance += difference * difference / spectrumBands
 	}
-	return printScale*(0.6+trust(frames))*cosine - spectrumScale*math.Sqrt(distance) + shareScale*math.Log(p.weight)
+	return printScale*(leastTrust+trust(frames))*cosine - spectrumScale*math.Sqrt(distance) + shareScale*math.Log(p.weight)
 }
 
 // profiles are those of all speakers, with whose each phrase is.

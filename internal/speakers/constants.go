@@ -52,14 +52,15 @@ const (
 	leastSpeaker = 0.35         // the weight of the least speaker
 	leastKnown   = 0.25         // and of the least sample
 	lightMargin  = 0.17         // what a cluster of weight 1 must be further from the others to be a speaker
+	marginGrowth = 60           // the weight of a recording beyond which that grows, as stray sounds add up
 	leastOverlap = 1.5 * second // the overlap that shows a second speaker who is never heard alone,
 	overlapShare = 0.03         // if it is this much of all speech
-	marginGrowth = 60           // the weight of a recording beyond which that grows, as stray sounds add up
 )
 
 // Scores of pieces, in natural logarithms of odds.
 const (
-	printScale    = 20   // for a cosine of 1 with a speaker, of a print with no trust; twice that with all
+	printScale    = 20 // for a cosine of 1 with a speaker, times the print's trust plus leastTrust
+	leastTrust    = 0.6
 	spectrumScale = 2.5  // for a difference of 1 in the bands' logarithms
 	shareScale    = 0.3  // for the logarithm of the speaker's weight
 	phraseShare   = 0.15 // how likely a short piece is to be its phrase's, whatever its own print

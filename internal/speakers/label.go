@@ -33,7 +33,7 @@ func (h *Heard) Label(segments []transcript.Segment, o Options) []transcript.Tur
 	cast := newForest(phrases).cast(o.Count, o.Known)
 	of := make([][2]int, len(pieces))
 	if len(cast) == 0 {
-		cast = make([]speaker, 1)
+		cast = []speaker{{}}
 	} else {
 		of = assign(pieces, cast, said)
 	}

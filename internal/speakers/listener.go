@@ -12,7 +12,7 @@ const (
 	blockSamples = (blockWindows-1)*stepSamples + voice.WindowSamples
 )
 
-// Heard is what a recording's voices leave behind: about 3 MB an hour.
+// Heard is what a recording's voices leave behind: a few MB an hour.
 type Heard struct {
 	// pieces are in order of time and do not overlap. Each is part of one of the phrases.
 	pieces  []piece
@@ -109,7 +109,7 @@ func (l *Listener) advance() {
 	case <-l.ctx.Done():
 		return
 	}
-	// The last block may be mostly filling, so Finish cuts it. No other leaves nothing pending.
+	// Only the last block leaves none pending. It may be mostly filling, so Finish cuts it.
 	if settled := l.windows * windowStep; len(l.pending) > 0 {
 		l.measure(settled)
 		l.cut(l.bestPause(settled-5*second, settled-hushReach))

@@ -106,7 +106,8 @@ func (t *tape) phrases(pieces []piece, within span) (phrases []*phrase, clips []
 			clips = append(clips, clip{s, t.samplesOf(whole)})
 		}
 	}
-	for first, end := 0, 0; first < len(pieces); first = end {
+	for end := 0; end < len(pieces); {
+		first := end
 		ph := &phrase{span: pieces[first].span, voices: pieces[first].voices}
 		for end = first + 1; end < len(pieces) && ph.takes(pieces[end]); end++ {
 			ph.end = pieces[end].end

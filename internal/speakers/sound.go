@@ -27,7 +27,11 @@ type sound struct {
 func trust(frames int) float64 { return float64(frames) / (float64(frames) + halfTrust) }
 
 func (s *sound) take(samples []float32, printOf func([]float32) [voice.PrintSize]float32) {
-	gain := printLevel / math.Sqrt(dot(samples, samples)/float64(len(samples)))
+	var energy float64 // dot would round by where the samples lie in memory
+	for _, sample := range samples {
+		energy += float64(sample * sample)
+	}
+	gain := printLevel / math.Sqrt(energy/float64(len(samples)))
 	if !(gain > 0 && gain < 1e9) {
 		return
 	}
