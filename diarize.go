@@ -60,7 +60,7 @@ func (m *Model) speakerNetworks(ctx context.Context) (*speakers.Networks, error)
 	if m.speakers != nil {
 		return m.speakers, nil
 	}
-	weights, err := models.OpenSpeakers(ctx, models.Options{Progress: m.options.Download, Warn: m.options.Notice})
+	weights, err := models.OpenSpeakers(ctx, m.options.forModels())
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}

@@ -100,7 +100,7 @@ func openCheckpoint(ctx context.Context, name string, choice *choice, options Op
 			cancel(err)
 		}
 	}()
-	checkpoint, err := models.Open(ctx, name, models.Options{Progress: options.Download, Warn: options.Notice})
+	checkpoint, err := models.Open(ctx, name, options.forModels())
 	switch {
 	case err == nil:
 		return checkpoint, nil

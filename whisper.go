@@ -38,12 +38,19 @@ type Options struct {
 	BatchSize int
 	// GPUTier and CPULevel force a set of kernels in place of the best one that the device can run.
 	GPUTier, CPULevel string
+	// Cache is the folder for downloads and for weights that are packed for the CPU. It is made if need be.
+	// The default is Hugging Face's own, which HF_HOME moves.
+	Cache string
 
 	// Notice, if set, is told of what is no error, such as a damaged frame that was
 	// skipped or a batch that had to shrink. Several goroutines may call it at once.
 	Notice func(message string)
 	// Download, if set, follows the download of a model.
 	Download func(models.Progress)
+}
+
+func (o Options) forModels() models.Options {
+	return models.Options{Cache: o.Cache, Progress: o.Download, Warn: o.Notice}
 }
 
 // Model is a Whisper model on a device. It is safe for concurrent use.

@@ -23,8 +23,11 @@ import (
 	"github.com/whisper/whisper/tokenizer"
 )
 
-// Options say how to tell the user what is happening. Either function may be nil.
+// Options say where models are kept, and how to tell the user what is happening. Either function may be nil.
 type Options struct {
+	// Cache, if set, is the one folder for downloads, imported models and packed weights, whatever the
+	// environment says. It is laid out as HF_HOME is.
+	Cache string
 	// Progress is called as a download advances.
 	Progress func(Progress)
 	// Warn is told of trouble that does not stop the work.
@@ -59,6 +62,7 @@ type Checkpoint struct {
 	Padding model.Padding
 
 	source   string // what Remove deletes, by which packs are filed
+	home     home
 	files    []string
 	identity hash.Hash
 	mappings []mmap.MMap
@@ -70,7 +74,7 @@ type Checkpoint struct {
 // an imported model or of one in the Catalog, a path, or a Hugging Face id, in
 // that order. A model that is in the cache is opened without the network.
 func Open(ctx context.Context, name string, options Options) (*Checkpoint, error) {
-	at, err := locate(name)
+	at, err := home(options.Cache).locate(name)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +87,7 @@ func Open(ctx context.Context, name string, options Options) (*Checkpoint, error
 // open has read fill in a checkpoint's Path, Shape, Tensors and Tokenizer, and
 // any AlignmentHeads that its files declare. It adds the rest.
 func open(at location, options Options, read func(*Checkpoint) error) (*Checkpoint, error) {
-	c := &Checkpoint{Name: at.name, source: at.path, identity: sha256.New(), warn: options.Warn}
+	c := &Checkpoint{Name: at.name, source: at.path, home: home(options.Cache), identity: sha256.New(), warn: options.Warn}
 	if err := read(c); err != nil {
 		return nil, errors.Join(fmt.Errorf("model %s: %w", at.name, err), c.Close())
 	}

@@ -31,7 +31,7 @@ type ConvertOptions struct {
 
 // Convert opens a model as Open does, and saves it as a whisper.cpp file, whole or not at all.
 func Convert(ctx context.Context, name, path string, options ConvertOptions) error {
-	at, err := locate(name)
+	at, err := home(options.Cache).locate(name)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func checkOutput(path, input string, overwrite bool) error {
 func isStored(path string) bool {
 	// A store that cannot be named holds nothing.
 	cache, _ := hub.DefaultCache()
-	imports, _ := homeFolder(importsFolder)
+	imports, _ := usualHome.folder(importsFolder)
 	dir, _ := filepath.Split(path)
 	// Only the system knows where ".." leads after a link, so the path is never cleaned.
 	for dir += "."; exists(dir); dir += "/.." {

@@ -45,10 +45,10 @@ func Import(ctx context.Context, path string, options ImportOptions) (Local, err
 			return Local{}, fmt.Errorf("%s does not have the shape of %s: give it another name", path, name)
 		}
 	}
-	if _, taken := speakerFileNamed(name); taken {
+	if _, taken := usualHome.speakerFileNamed(name); taken {
 		return Local{}, fmt.Errorf("%s names a network that tells speakers apart: give %s another name", name, path)
 	}
-	target, err := importPath(name)
+	target, err := usualHome.importPath(name)
 	if err != nil {
 		return Local{}, err
 	}

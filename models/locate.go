@@ -24,26 +24,26 @@ type location struct {
 	imported   bool
 }
 
-func locate(name string) (location, error) {
+func (h home) locate(name string) (location, error) {
 	entry, listed := Lookup(name)
 	if listed {
 		name = entry.Name
 	}
-	if path, err := importPath(name); err == nil && exists(path) {
+	if path, err := h.importPath(name); err == nil && exists(path) {
 		return location{name: name, path: path, imported: true}, nil
 	}
 	if listed {
-		return locateRepository(name, entry.Repository)
+		return h.locateRepository(name, entry.Repository)
 	}
 	if exists(name) || looksLikePath(name) {
 		path, err := filepath.Abs(name)
 		return location{name: name, path: path}, err
 	}
-	if _, ok := speakerFileNamed(name); ok {
+	if _, ok := h.speakerFileNamed(name); ok {
 		return location{}, fmt.Errorf("%w %q: it tells speakers apart, and does not transcribe", ErrUnknown, name)
 	}
 	if hub.IsRepository(name) {
-		return locateRepository(name, name)
+		return h.locateRepository(name, name)
 	}
 	var names []string
 	for _, entry := range Catalog() {
@@ -53,8 +53,8 @@ func locate(name string) (location, error) {
 		ErrUnknown, name, strings.Join(names, ", "))
 }
 
-func locateRepository(name, repository string) (location, error) {
-	cache, err := hub.DefaultCache()
+func (h home) locateRepository(name, repository string) (location, error) {
+	cache, err := h.downloads()
 	return location{name: name, path: cache.Folder(repository), repository: repository}, err
 }
 
@@ -84,21 +84,44 @@ const (
 	speakersFolder = "speakers-v1"
 )
 
-func homeFolder(name string) (string, error) {
-	if home := os.Getenv("WHISPER_HOME"); home != "" {
-		home, err := hub.Expand(home)
-		return filepath.Join(home, name), err
+// home is Options.Cache: a folder that is laid out as HF_HOME is.
+type home string
+
+// usualHome stands for the folders that the environment names.
+const usualHome home = ""
+
+func (h home) folder(name string) (string, error) {
+	if h != usualHome {
+		return filepath.Abs(filepath.Join(string(h), "whisper", name))
 	}
-	home, err := hub.Home()
-	return filepath.Join(home, "whisper", name), err
+	if dir := os.Getenv("WHISPER_HOME"); dir != "" {
+		dir, err := hub.Expand(dir)
+		return filepath.Join(dir, name), err
+	}
+	dir, err := hub.Home()
+	return filepath.Join(dir, "whisper", name), err
+}
+
+func (h home) downloads() (hub.Cache, error) {
+	if h == usualHome {
+		return hub.DefaultCache()
+	}
+	dir, err := filepath.Abs(filepath.Join(string(h), "hub"))
+	return hub.Cache(dir), err
+}
+
+func (h home) client() (client *hub.Client, err error) {
+	client, _ = hub.NewClient() // it fails only to find the usual cache
+	client.Cache, err = h.downloads()
+	return client, err
 }
 
 var importPattern = regexp.MustCompile(`^\w[\w.-]{0,95}$`)
 
-func importPath(name string) (string, error) {
+func (h home) importPath(name string) (string, error) {
 	if !importPattern.MatchString(name) {
 		return "", fmt.Errorf("%q cannot name a model: use letters, digits, '.', '-' and '_'", name)
 	}
-	dir, err := homeFolder(importsFolder)
+	dir, err := h.folder(importsFolder)
 	return filepath.Join(dir, name), err
 }

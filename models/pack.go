@@ -60,7 +60,7 @@ func packSum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(c
 func (c *Checkpoint) PackCache(layout string) *Pack {
 	p := &Pack{warn: c.warn}
 	c.packs = append(c.packs, p)
-	if dir, err := homeFolder(packsFolder); err == nil {
+	if dir, err := c.home.folder(packsFolder); err == nil {
 		p.path = filepath.Join(dir, packPrefix(c.source)+c.Fingerprint+"."+layout+".pack")
 		if data, _, err := mapFile(p.path); err == nil {
 			p.mappings, p.stored, p.index = []mmap.MMap{data}, data, parsePackIndex(data)
@@ -165,7 +165,7 @@ func (p *Pack) write(file *os.File) error {
 func (p *Pack) prune() {
 	current, _, _ := strings.Cut(filepath.Base(p.path), ".")
 	source, _, _ := strings.Cut(current, "-")
-	_ = removePacks(func(info os.FileInfo) bool {
+	_ = removePacksIn(filepath.Dir(p.path), func(info os.FileInfo) bool {
 		name, age := info.Name(), time.Since(info.ModTime())
 		outdated := strings.HasPrefix(name, source) && !strings.HasPrefix(name, current)
 		return outdated || age > packLife || strings.HasSuffix(name, partialSuffix) && age > partialLife
@@ -173,10 +173,14 @@ func (p *Pack) prune() {
 }
 
 func removePacks(match func(os.FileInfo) bool) error {
-	dir, err := homeFolder(packsFolder)
+	dir, err := usualHome.folder(packsFolder)
 	if err != nil {
 		return err
 	}
+	return removePacksIn(dir, match)
+}
+
+func removePacksIn(dir string, match func(os.FileInfo) bool) error {
 	entries, err := readDirIfAny(dir)
 	for _, entry := range entries {
 		if info, gone := entry.Info(); gone == nil && strings.Contains(entry.Name(), ".pack") && match(info) {

@@ -14,11 +14,11 @@ import (
 // every file that the cache already has, replaces a damaged one, and returns the
 // model's folder. For a network of ListSpeakers it returns the file.
 func Pull(ctx context.Context, name string, options Options) (string, error) {
-	if file, ok := speakerFileNamed(name); ok {
+	if file, ok := home(options.Cache).speakerFileNamed(name); ok {
 		path, _, err := file.get(ctx, options)
 		return path, err
 	}
-	at, err := locate(name)
+	at, err := home(options.Cache).locate(name)
 	if err != nil {
 		return "", err
 	}
@@ -33,7 +33,7 @@ func Pull(ctx context.Context, name string, options Options) (string, error) {
 }
 
 func openRepository(ctx context.Context, at location, options Options, refresh bool) (*Checkpoint, error) {
-	client, err := hub.NewClient()
+	client, err := home(options.Cache).client()
 	if err != nil {
 		return nil, err
 	}

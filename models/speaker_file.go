@@ -25,8 +25,8 @@ type speakerFile struct {
 }
 
 // speakerFileNamed finds a file by its name or its repository, unless a Whisper model was imported under that name.
-func speakerFileNamed(name string) (speakerFile, bool) {
-	if path, err := importPath(name); err == nil && exists(path) {
+func (h home) speakerFileNamed(name string) (speakerFile, bool) {
+	if path, err := h.importPath(name); err == nil && exists(path) {
 		return speakerFile{}, false
 	}
 	for _, file := range speakerFiles() {
@@ -57,15 +57,15 @@ func speakerFileLike(source string) (speakerFile, bool) {
 }
 
 // places returns the client that downloads the file, and the path of an imported copy.
-func (f speakerFile) places() (client *hub.Client, imported string, err error) {
-	dir, err := homeFolder(speakersFolder)
+func (f speakerFile) places(h home) (client *hub.Client, imported string, err error) {
+	dir, err := h.folder(speakersFolder)
 	if err != nil {
 		return nil, "", err
 	}
 	if f.onModelScope {
 		client = hub.NewModelScope(hub.Cache(filepath.Join(dir, "modelscope")))
 	} else {
-		client, err = hub.NewClient()
+		client, err = h.client()
 	}
 	return client, filepath.Join(dir, f.name+path.Ext(f.Name)), err
 }
@@ -88,7 +88,7 @@ func (f speakerFile) read(path string) ([]byte, error) {
 
 // get returns the imported copy, or else the downloaded one, which it first downloads if need be.
 func (f speakerFile) get(ctx context.Context, options Options) (path string, data []byte, err error) {
-	client, imported, err := f.places()
+	client, imported, err := f.places(home(options.Cache))
 	if err != nil {
 		return "", nil, err
 	}
@@ -125,7 +125,7 @@ func (f speakerFile) importFrom(source string, options ImportOptions) (Local, er
 	if options.Name != "" && options.Name != f.name {
 		return Local{}, fmt.Errorf("%s is the network %s, and takes no other name", source, f.name)
 	}
-	_, target, err := f.places()
+	_, target, err := f.places(usualHome)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(target), 0o777)
 	}
@@ -143,7 +143,7 @@ func (f speakerFile) importFrom(source string, options ImportOptions) (Local, er
 
 // remove deletes the imported copy or, if there is none, the downloaded one.
 func (f speakerFile) remove() (string, error) {
-	client, imported, err := f.places()
+	client, imported, err := f.places(usualHome)
 	if err != nil {
 		return "", err
 	}

@@ -58,7 +58,7 @@ func OpenSpeakers(ctx context.Context, options Options) (*Speakers, error) {
 func ListSpeakers() ([]Local, error) {
 	var all []Local
 	for _, file := range speakerFiles() {
-		client, imported, err := file.places()
+		client, imported, err := file.places(usualHome)
 		if err != nil {
 			return nil, err
 		}

@@ -24,7 +24,7 @@ type Local struct {
 
 // List returns the imported models, then the Whisper models in Hugging Face's cache.
 func List() ([]Local, error) {
-	dir, err := homeFolder(importsFolder)
+	dir, err := usualHome.folder(importsFolder)
 	if err != nil {
 		return nil, err
 	}
@@ -70,10 +70,10 @@ func listDownloads() ([]Local, error) {
 // Remove deletes an imported or downloaded model with its packs, and returns the
 // path that it had. A download is gone for Hugging Face's own clients too.
 func Remove(name string) (string, error) {
-	if file, ok := speakerFileNamed(name); ok {
+	if file, ok := usualHome.speakerFileNamed(name); ok {
 		return file.remove()
 	}
-	at, err := locate(name)
+	at, err := usualHome.locate(name)
 	switch {
 	case err != nil:
 		return "", err

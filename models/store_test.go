@@ -138,7 +138,7 @@ func TestImportHidesNoFile(t *testing.T) {
 
 func TestImportClearsAwayKilledImports(t *testing.T) {
 	startHub(t)
-	dead, running := filepath.Join(must(homeFolder(importsFolder)), ".partial-1"), filepath.Join(must(homeFolder(importsFolder)), ".partial-2")
+	dead, running := filepath.Join(must(usualHome.folder(importsFolder)), ".partial-1"), filepath.Join(must(usualHome.folder(importsFolder)), ".partial-2")
 	must(0, errors.Join(os.MkdirAll(dead, 0o777), os.Mkdir(running, 0o777), os.Chtimes(dead, time.Time{}, time.Now().Add(-packLife))))
 	if must(Import(t.Context(), writeFolder(t, smallFiles()), ImportOptions{})); exists(dead) || !exists(running) {
 		t.Errorf("the dead and the running import exist: %t, %t", exists(dead), exists(running))
@@ -147,7 +147,7 @@ func TestImportClearsAwayKilledImports(t *testing.T) {
 
 func TestWhisperHomeIsExpanded(t *testing.T) {
 	t.Setenv("WHISPER_HOME", "~/speech")
-	if got := must(homeFolder("a")); got != filepath.Join(must(os.UserHomeDir()), "speech", "a") {
+	if got := must(usualHome.folder("a")); got != filepath.Join(must(os.UserHomeDir()), "speech", "a") {
 		t.Errorf("the folder is %s", got)
 	}
 }
