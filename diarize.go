@@ -33,7 +33,7 @@ func ReadVoice(name string, source Source) (Voice, error) {
 		if v.Samples = append(v.Samples, second[:n]...); err == io.EOF { //nolint:errorlint // only a bare EOF is the end
 			break
 		} else if err != nil {
-			return Voice{}, err
+			return Voice{}, blameAudio(err)
 		}
 	}
 	return v, v.Check()
@@ -101,7 +101,7 @@ func (m *Model) diarize(ctx context.Context, source Source, r *request.Checked, 
 	words.Diarize, words.WordTimes, words.Offset = nil, true, 0
 	var all Update
 	var emitErr error
-	info, err := m.Run(ctx, tap, words, func(update Update) error {
+	info, err := m.run(ctx, tap, words, func(update Update) error {
 		all.Segments, all.Language, all.Position = append(all.Segments, update.Segments...), update.Language, update.Position
 		update.Segments = nil
 		emitErr = emit(update)

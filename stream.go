@@ -80,7 +80,7 @@ func (s *Stream) Feed(source Source) error {
 		if err == io.EOF { //nolint:errorlint // only a bare EOF is the end
 			return nil
 		} else if err != nil {
-			return err
+			return blameAudio(err)
 		}
 	}
 }

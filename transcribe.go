@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/internal/decode"
 	"github.com/whisper/whisper/internal/join"
 	"github.com/whisper/whisper/internal/journal"
@@ -48,14 +47,11 @@ type Update struct {
 	Turns []transcript.Turn
 }
 
-// Transcribe returns the transcript of a recording, in any format that package audio reads.
+// Transcribe returns the transcript of a recording, in any format that package audio reads, or of Samples.
 // With an error, it returns what was transcribed before it.
 func (m *Model) Transcribe(ctx context.Context, recording io.Reader, r Request) (*transcript.Transcript, error) {
 	result := new(transcript.Transcript)
-	if recording == nil {
-		return result, request.Invalidf("Transcribe needs a recording")
-	}
-	source, err := audio.Open(ctx, recording, audio.Options{Warn: m.options.Notice})
+	source, err := m.open(ctx, recording)
 	if err != nil {
 		return result, err
 	}
@@ -80,6 +76,10 @@ func (m *Model) Run(ctx context.Context, source Source, r Request, emit func(Upd
 	if source == nil || emit == nil {
 		return transcript.Info{}, request.Invalidf("Run needs a source, and a function to hand the text to")
 	}
+	return m.run(ctx, blamed{source}, r, emit)
+}
+
+func (m *Model) run(ctx context.Context, source Source, r Request, emit func(Update) error) (transcript.Info, error) {
 	checked, err := m.spec.Check(r)
 	if err != nil {
 		return transcript.Info{}, err

@@ -7,6 +7,7 @@ package whisper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -20,6 +21,9 @@ var (
 	// ErrInvalid is matched by errors that lie in the Options, the Request or the
 	// model's name, as opposed to the audio, the network or the machine.
 	ErrInvalid = request.ErrInvalid
+	// ErrAudio is matched by the error for a recording or a Source that cannot be read: it is no audio, is
+	// damaged, or is in a format that needs an ffmpeg which is not there. A failure of the disk does not match.
+	ErrAudio = errors.New("the audio cannot be read")
 	// ErrDevice is matched by the error of work that the device failed at, even after it was
 	// opened again. Unless Model.Err is set, other work may still succeed.
 	ErrDevice = schedule.ErrDevice

@@ -21,12 +21,12 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
-// TestMain leaves out the example if its model cannot be had, since an example cannot
+// TestMain leaves out the examples if their model cannot be had, since an example cannot
 // skip itself. The other tests then give the reason.
 func TestMain(m *testing.M) {
 	flag.Parse()
 	if _, err := models.Pull(context.Background(), "tiny", models.Options{}); err != nil {
-		_ = flag.Set("test.skip", "^Example$") // the flag exists
+		_ = flag.Set("test.skip", "^Example(Samples|Model_.*)?$") // the flag exists
 	}
 	m.Run()
 }
