@@ -10,6 +10,7 @@ import (
 	"github.com/whisper/whisper/internal/decode"
 	"github.com/whisper/whisper/internal/live"
 	"github.com/whisper/whisper/internal/request"
+	"github.com/whisper/whisper/transcript"
 )
 
 // StreamOptions say how to follow live audio. The zero value gives the defaults.
@@ -20,6 +21,10 @@ type StreamOptions struct {
 	// Latency is about how long a word stays partial, from 0.3 to 10 s. A longer one is
 	// more accurate and takes less work. The default is 1.5 s.
 	Latency time.Duration
+	// Pause, if set, is the time without words that ends a speaker's turn, which an Event with EndsTurn then marks.
+	Pause time.Duration
+	// Replacements correct the final text, which then comes a sentence at a time.
+	Replacements []transcript.Replacement
 	// Notice, if set, is told in place of Options.Notice that the device is too slow for
 	// this stream. It is called from within Next.
 	Notice func(message string)
@@ -30,10 +35,15 @@ func (o StreamOptions) Check() error {
 	switch latency := o.latency(); {
 	case latency < live.MinLatency || latency > live.MaxLatency:
 		return request.Invalidf("the latency is %v, not from %v to %v", latency, live.MinLatency, live.MaxLatency)
+	case o.Pause < 0:
+		return request.Invalidf("the pause is %v, which is negative", o.Pause)
 	case o.Request.Sequential != nil || o.Request.Resume != nil:
 		return request.Invalidf("a stream cannot be sequential or resume")
 	case o.Request.Diarize != nil:
 		return request.Invalidf("a stream cannot tell speakers apart: that takes the whole recording")
+	}
+	if err := (transcript.Options{Replacements: o.Replacements}).Validate(); err != nil {
+		return request.Invalidf("%w", err)
 	}
 	return nil
 }
@@ -57,9 +67,15 @@ func (m *Model) NewStream(ctx context.Context, options StreamOptions) (*Stream, 
 	if options.Notice == nil {
 		options.Notice = m.options.Notice
 	}
-	return &Stream{live.New(ctx, live.Passes(decode.New(m.queue, checked)), live.Options{
-		Latency: options.latency(), Multilingual: checked.Multilingual, Offset: checked.Offset, Notice: options.Notice,
-	})}, nil
+	settings := live.Options{
+		Latency: options.latency(), Multilingual: checked.Multilingual, Offset: checked.Offset, Pause: options.Pause, Notice: options.Notice,
+	}
+	if len(options.Replacements) > 0 {
+		if settings.Corrector, err = transcript.NewCorrector(options.Replacements); err != nil {
+			return nil, err
+		}
+	}
+	return &Stream{live.New(ctx, live.Passes(decode.New(m.queue, checked)), settings)}, nil
 }
 
 // Write adds 16 kHz mono samples, which it copies. It never holds up a live source: audio

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"math"
 
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/audio/speech"
@@ -76,6 +77,19 @@ func (f *follower) resting() bool {
 func (f *follower) paused(end float64) bool {
 	from := f.window.end() - f.policy.pause
 	return end <= from && f.window.quietSince(from+tailSeconds)
+}
+
+// nextWord returns the earliest place at which a word may follow the final ones. A source that has stalled has paused for good.
+func (f *follower) nextWord(why occasion) float64 {
+	switch {
+	case len(f.tentative) > 0:
+		return f.tentative[0].Start
+	case why == stalled:
+		return math.Inf(1)
+	case f.window.quietSince(f.heard):
+		return f.window.end()
+	}
+	return f.heard
 }
 
 // commit makes the first of the tentative words final, and returns them.

@@ -39,6 +39,10 @@ type Options struct {
 	Multilingual bool
 	// Offset is added to every time, in seconds.
 	Offset float64
+	// Pause, if above 0, is the time without words that ends a turn.
+	Pause time.Duration
+	// Corrector, if not nil, corrects the final words, which then come a sentence at a time.
+	Corrector *transcript.Corrector
 	// Notice, if not nil, is told once if the device is too slow for the latency.
 	Notice func(string)
 }
@@ -49,6 +53,8 @@ type Event struct {
 	// the words are all that follow the last final one, and replace any earlier guess.
 	// A partial event follows every final one. If it is empty, the speaker has paused.
 	Final bool
+	// EndsTurn marks an empty partial event at the end of a turn, in a stream that has a Pause.
+	EndsTurn bool
 	// Start and End are seconds from the stream's first sample.
 	Start, End float64
 	// Text keeps the space before its first word, so that finals join up as they stand.
@@ -65,6 +71,9 @@ type Stream struct {
 	backlog  *backlog
 	follower *follower
 
+	turns       turns
+	corrections corrections
+
 	events []Event
 	err    error
 	slow   int
@@ -72,7 +81,10 @@ type Stream struct {
 
 // New returns a stream that lasts until its audio or ctx ends.
 func New(ctx context.Context, decode Decoder, options Options) *Stream {
-	return &Stream{ctx: ctx, options: options, backlog: newBacklog(ctx), follower: newFollower(decode, options)}
+	return &Stream{
+		ctx: ctx, options: options, backlog: newBacklog(ctx), follower: newFollower(decode, options),
+		turns: turns{pause: options.Pause.Seconds()}, corrections: corrections{corrector: options.Corrector},
+	}
 }
 
 // Write adds 16 kHz samples. It waits only for a source that is far ahead of the clock.
@@ -109,7 +121,14 @@ func (s *Stream) advance() error {
 		return err
 	}
 	began, passes := time.Now(), f.passes
-	if s.events, err = f.step(s.ctx, samples, why); err != nil {
+	s.events, err = f.step(s.ctx, samples, why)
+	if s.options.Pause > 0 {
+		s.events = s.turns.mark(s.events, f.nextWord(why)+s.options.Offset)
+	}
+	if s.options.Corrector != nil {
+		s.events = s.corrections.apply(s.events)
+	}
+	if err != nil {
 		return err
 	}
 	if why == ended {
