@@ -11,10 +11,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/cmd/whisper/internal/server"
 	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
 	"github.com/whisper/whisper/cmd/whisper/internal/wording"
+	"github.com/whisper/whisper/transcript"
 )
 
 // shutdownGrace is how long requests have to finish after a signal.
@@ -26,10 +26,11 @@ func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "serve OpenAI's audio API, and live text over a WebSocket",
-		Flags: append(modelFlags(),
+		Flags: append(slices.Concat(modelFlags(), defaultFlags()),
 			&cli.StringSliceFlag{Category: modelCategory, Name: "extra-model", Usage: "also load and serve the model `NAME`"},
 			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8000", Usage: "listen on `HOST:PORT`; any but loopback needs a key"},
 			&cli.StringFlag{Name: "api-key", EnvVars: []string{"WHISPER_API_KEY"}, Usage: "require `KEY` as the bearer token"},
+			&cli.StringSliceFlag{Name: "allow-origin", Usage: "let the pages of `SITE`, such as https://notes.example, call the server; * needs a key"},
 			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "do not log requests"},
 			&cli.Float64Flag{Category: category, Name: "max-upload", Value: float64(limits.Upload) / 1e6, Usage: "refuse a request of more than `MB` megabytes"},
 			&cli.StringFlag{Category: category, Name: "max-duration", Value: wording.Time(limits.Duration.Seconds()), Usage: "refuse audio that is longer than `TIME`"},
@@ -41,11 +42,28 @@ func serveCommand() *cli.Command {
 	}
 }
 
+// defaultFlags say what requests get without asking. The task is the route's.
+func defaultFlags() []cli.Flag {
+	return append(slices.DeleteFunc(speechFlags(), func(flag cli.Flag) bool { return flag.Names()[0] == "task" }),
+		&cli.PathFlag{Category: speechCategory, Name: "replace", Usage: "apply the corrections in `FILE`, with lines like: wrong => right"})
+}
+
 func serve(c *cli.Context) (err error) {
 	screen := newDisplay(c, c.Bool("quiet"))
 	options := server.Options{Key: strings.TrimSpace(c.String("api-key")), Log: screen.remark}
 	if options.Limits, err = serverLimits(c); err != nil {
 		return err
+	}
+	if options.Origins, err = allowedOrigins(c, options.Key); err != nil {
+		return err
+	}
+	if options.Defaults, err = speechRequest(c); err != nil {
+		return err
+	}
+	if c.IsSet("replace") {
+		if options.Corrections, err = readFile(c.Path("replace"), transcript.ReadReplacements); err != nil {
+			return usagef("--replace: %w", err)
+		}
 	}
 	listener, err := listen(c, options.Key)
 	if err != nil {
@@ -54,7 +72,7 @@ func serve(c *cli.Context) (err error) {
 	defer listener.Close() //nolint:errcheck // serving has closed it, if it came to that
 	call := modelFromFlags(c)
 	for _, call.name = range append([]string{call.name}, c.StringSlice("extra-model")...) {
-		model, loadErr := call.load(c.Context, screen, whisper.Request{})
+		model, loadErr := call.load(c.Context, screen, options.Defaults)
 		if screen.close(); loadErr != nil {
 			return loadErr
 		}
@@ -89,6 +107,20 @@ func serverLimits(c *cli.Context) (limits server.Limits, err error) {
 		}
 	}
 	return limits, nil
+}
+
+func allowedOrigins(c *cli.Context, key string) (origins []string, err error) {
+	for _, text := range c.StringSlice("allow-origin") {
+		origin, err := server.ParseOrigin(text)
+		if err != nil {
+			return nil, usagef("--allow-origin: %w", err)
+		}
+		if origin == server.AnyOrigin && key == "" {
+			return nil, usagef("--allow-origin * lets every website use the server, so it needs a key: set WHISPER_API_KEY, or name the sites")
+		}
+		origins = append(origins, origin)
+	}
+	return origins, nil
 }
 
 func listen(c *cli.Context, key string) (net.Listener, error) {

@@ -89,6 +89,15 @@ func (s *Server) parseSpeech(fields url.Values, task string, warn *warnings) (Mo
 	if request.Languages == nil && fields.Get("language") == "auto" { // as opposed to a fine-tune's own
 		request.Languages = []string{"auto"}
 	}
+	// The server's prompt is in its own language, and would pull text in any other towards that.
+	prompt := fields.Get("prompt")
+	if request.Languages == nil {
+		request.Languages = s.Defaults.Languages
+	}
+	foreign := func(code string) bool { return !slices.Contains(s.Defaults.Languages, code) }
+	if prompt == "" && !request.Translate && (len(s.Defaults.Languages) == 0 || !slices.ContainsFunc(request.Languages, foreign)) {
+		prompt = s.Defaults.Prompt
+	}
 	model, err := s.find(fields.Get("model"))
 	if err == nil {
 		err = available(model)
@@ -96,8 +105,11 @@ func (s *Server) parseSpeech(fields url.Values, task string, warn *warnings) (Mo
 	if err != nil {
 		return nil, request, err
 	}
-	request.Prompt = fitPrompt(model, fields.Get("prompt"), warn)
-	if request.Vocabulary, err = transcript.CleanVocabulary(fields["keywords"]); err != nil {
+	request.Prompt = fitPrompt(model, prompt, warn)
+	if request.Vocabulary, err = transcript.CleanVocabulary(slices.Concat(fields["keywords"], s.Defaults.Vocabulary)); err != nil {
+		if own := len(s.Defaults.Vocabulary); own > 0 {
+			err = fmt.Errorf("%w (the server has %d of its own)", err, own)
+		}
 		return nil, request, badField("keywords", "keywords: %v", err)
 	}
 	return model, request, nil

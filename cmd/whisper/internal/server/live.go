@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -45,7 +44,7 @@ func (s *Server) parseLiveCall(query url.Values, warn *warnings) (c liveCall, er
 	if c.stream.Latency, err = time.ParseDuration(cmp.Or(query.Get("latency"), "0") + "s"); err != nil {
 		return c, badField("latency", "the latency is not a number of seconds")
 	}
-	c.stream.Notice, c.input.Warn = warn.add, warn.add
+	c.stream.Replacements, c.stream.Notice, c.input.Warn = s.Corrections, warn.add, warn.add
 	c.input.Raw = cmp.Or(query.Get("encoding"), "s16le")
 	for field, target := range map[string]*int{"rate": &c.input.Rate, "channels": &c.input.Channels} {
 		if *target, err = strconv.Atoi(cmp.Or(query.Get(field), "0")); err != nil {
@@ -60,8 +59,8 @@ func (s *Server) parseLiveCall(query url.Values, warn *warnings) (c liveCall, er
 
 // follow takes audio in binary messages, and answers with the lines of the jsonl format.
 func (s *Server) follow(w *response, r *http.Request) error {
-	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		return webcheck.Refuse(http.StatusBadRequest, "this route takes a WebSocket")
+	if err := needWebSocket(r); err != nil {
+		return err
 	}
 	c, err := s.parseLiveCall(r.URL.Query(), &w.warnings)
 	if err != nil {
@@ -71,12 +70,10 @@ func (s *Server) follow(w *response, r *http.Request) error {
 		return err
 	}
 	defer s.streams.release()
-	connection, err := websocket.Accept(w, r, nil)
+	peer, err := s.accept(w, r, maxMessage)
 	if err != nil {
-		return webcheck.Refuse(w.status, "%v", err) // Accept has answered
+		return err
 	}
-	connection.SetReadLimit(maxMessage)
-	peer := &socket{Conn: connection, stall: s.Limits.Stall}
 	w.warnings.follow(peer.warn)
 	w.seconds, err = s.relay(peer, c)
 	peer.finish(w.seconds, err)

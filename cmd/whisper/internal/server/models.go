@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
@@ -13,8 +14,8 @@ import (
 // defaultAlias is OpenAI's name for Whisper, which stands for the first model.
 const defaultAlias = "whisper-1"
 
-// diarizeAlias is the model that OpenAI's clients name when they ask for speakers. It stands for the first too.
-const diarizeAlias = "gpt-4o-transcribe-diarize"
+// otherAliases matches the names of OpenAI's other transcription models, with any date. They stand for the first too.
+var otherAliases = regexp.MustCompile(`^gpt-((4o-|4o-mini-|live-)?transcribe|4o-transcribe-diarize|realtime-whisper)(-\d{4}-\d\d-\d\d)?$`)
 
 // Name returns the name that clients know a model by. Of a path it is the last part.
 func Name(model Model) string {
@@ -27,7 +28,7 @@ func Name(model Model) string {
 
 // find returns one of the loaded models. Nothing that a client sends is ever opened.
 func (s *Server) find(name string) (Model, error) {
-	if name == "" || name == defaultAlias || name == diarizeAlias {
+	if name == "" || name == defaultAlias || otherAliases.MatchString(name) {
 		return s.Models[0], nil
 	}
 	entry, _ := models.Lookup(name)

@@ -49,8 +49,14 @@ type Options struct {
 	// Models are served by name. The first is the default.
 	Models []Model
 	// Key, if set, is the bearer token that clients must send.
-	Key    string
-	Limits Limits
+	Key string
+	// Origins are the sites whose pages may call the server, as ParseOrigin gives them.
+	Origins []string
+	// Defaults has the languages and the prompt for a request that gives none, and a vocabulary for every one.
+	Defaults whisper.Request
+	// Corrections are applied to all text.
+	Corrections []transcript.Replacement
+	Limits      Limits
 	// Log gets a line for each request that used a model, and for each that failed.
 	Log func(line string)
 }
@@ -130,8 +136,14 @@ func (s *Server) route(w *response, r *http.Request) (route, error) {
 	if !known {
 		to.name = "unknown"
 	}
+	if err := s.admit(w, r); err != nil {
+		return to, err
+	}
+	if isPreflight(r) {
+		return route{name: "preflight", handle: allowRequest}, nil
+	}
 	// A load balancer's probe has no key.
-	if err := webcheck.Check(r, s.Key); err != nil && (to.name != "health" || webcheck.Status(err) != http.StatusUnauthorized) {
+	if err := s.checkKey(r); err != nil && to.name != "health" {
 		return to, err
 	}
 	switch {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -49,17 +50,28 @@ func (s *Server) answer(ctx context.Context, w *response, c call, file io.Reader
 		c.request.Progress = events.progress
 	}
 	result := new(transcript.Transcript)
-	source := webcheck.LimitAudio(clientAudio{reader}, s.Limits.Duration)
-	result.Info, err = c.model.Run(ctx, source, c.request, func(update whisper.Update) error {
+	add := func(segments []transcript.Segment) error {
 		known := len(result.Segments)
-		for _, segment := range update.Segments {
+		for _, segment := range segments {
 			result.Add(segment)
 		}
-		if w.seconds = update.Position; !c.stream {
+		if !c.stream {
 			return nil
 		}
 		return events.add(result.Segments[known:])
+	}
+	corrector, err := transcript.NewCorrector(s.Corrections)
+	if err != nil {
+		return err
+	}
+	source := webcheck.LimitAudio(clientAudio{reader}, s.Limits.Duration)
+	result.Info, err = c.model.Run(ctx, source, c.request, func(update whisper.Update) error {
+		w.seconds = update.Position
+		return add(corrector.Add(update.Segments...))
 	})
+	if held := corrector.Flush(); len(held) > 0 {
+		err = cmp.Or(err, add(held))
+	}
 	if err = s.whyFailed(ctx, err); err == nil {
 		err = warnOfPlaces(&w.warnings, result)
 	}

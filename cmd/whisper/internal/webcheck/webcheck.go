@@ -3,6 +3,7 @@
 package webcheck
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -61,14 +62,32 @@ func isLoopback(host string) bool {
 // lacks it as a bearer token. Without, it refuses a Host that is not a loopback name, since
 // a site can make its own name resolve to this machine.
 func Check(r *http.Request, key string) error {
-	if key == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
+	if err := CheckHost(r); err != nil && key == "" {
+		return err
+	}
+	return cmp.Or(CheckOrigin(r), CheckKey(r, key))
+}
+
+// CheckHost refuses a Host that is not a loopback name.
+func CheckHost(r *http.Request) error {
+	if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
 		return Refuse(http.StatusForbidden, "the host %q is not a loopback name", r.Host)
 	}
+	return nil
+}
+
+// CheckOrigin refuses a request that a page of another site made.
+func CheckOrigin(r *http.Request) error {
 	if origin := r.Header.Get("Origin"); origin != "" {
 		if parsed, err := url.Parse(origin); err != nil || !strings.EqualFold(parsed.Host, r.Host) {
-			return Refuse(http.StatusForbidden, "requests from %q are not allowed", origin)
+			return Refuse(http.StatusForbidden, "requests from %.200q are not allowed", origin)
 		}
 	}
+	return nil
+}
+
+// CheckKey refuses a request that lacks the key as its bearer token, if there is a key.
+func CheckKey(r *http.Request, key string) error {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if key != "" && (!strings.EqualFold(scheme, "Bearer") || !SameSecret(token, key)) {
 		return Refuse(http.StatusUnauthorized, "the API key is missing or wrong")
