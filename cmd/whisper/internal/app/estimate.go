@@ -48,6 +48,9 @@ func (l *line) rewrite(text string, base []transcript.Word) {
 		return word.Probability == typed && !slices.ContainsFunc(base, func(old transcript.Word) bool { return old.Start == word.Start && old.End == word.End })
 	})
 	l.Estimated = (l.Estimated || gained) && !l.isEmpty()
+	if n := len(l.Words); n > 0 && !l.Fixed {
+		l.Start, l.End = l.Words[0].Start, l.Words[n-1].End
+	}
 }
 
 // room returns the stretch that the lines from first to last have between their neighbours.
@@ -86,6 +89,12 @@ func (d *document) place(index int) {
 		}
 		words[0].Start, words[len(words)-1].End = max(words[0].Start, from), min(words[len(words)-1].End, to)
 	default:
+		// Times from before an undo, or from another window, may lie where a neighbour is now.
+		const slack = 0.05
+		if start, end := words[0].Start, words[len(words)-1].End; start < from-slack || end > to+slack {
+			share(words, min(max(start, from), to), max(min(end, to), from))
+			l.Estimated = true
+		}
 		if l.Estimated {
 			estimate(words, from, to)
 		}

@@ -51,6 +51,7 @@ func TestTypedWordsGetAnEstimateAndThenTheModelsTimes(t *testing.T) {
 		{`{"index":7,"after":99,"start":3,"end":3,"text":"","base":[]}`, "0:1.00-2.00 One two.|7:3.00-3.00|1:4.00-5.00 Three.", ""},
 		{`{"index":0,"was":" One two.","text":" One two.","fixed":true,"start":1.2,"end":3}`, "0:1.20-3.00 One two.|1:4.00-5.00 Three.", ""},
 		{`{"index":0,"was":" One two.","text":" One two.","fixed":true,"start":2,"end":3.5}`, "0:2.00-3.50~ One two.|1:4.00-5.00 Three.", "0:2.00-3.50 One two.|1:4.00-5.00 Three."},
+		{`{"index":1,"was":" Three.","text":" Three.","base":[{"word":" Three.","start":0.2,"end":0.9}]}`, "0:1.00-2.00 One two.|1:2.00-2.47~ Three.", "0:1.00-2.00 One two.|1:2.50-2.75 Three."},
 		{`{"index":0,"was":" One two.","removed":true}`, "1:4.00-5.00 Three.", ""},
 	} {
 		s, item := shelved(t, twoLines)

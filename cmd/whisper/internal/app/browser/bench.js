@@ -32,33 +32,28 @@ async function open() {
 }
 
 /**
- * Times each key from its event until its frame is painted, less the wait for that frame to begin.
- * A busy machine adds to that, but hardly to the CPU time of all that the page's thread does meanwhile.
+ * Traces the page's thread, and adds up all its tasks from each key to the frame that shows it.
+ * A busy machine stretches the time by the clock much more than that of the CPU.
  */
 async function type(page, what, keys) {
-  const browser = await page.context().newCDPSession(page);
-  await browser.send("Performance.enable", { timeDomain: "threadTicks" });
-  const spent = async () => 1000 * (await browser.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime").value;
-  const before = await spent();
-  await page.evaluate(() => {
-    const afterTask = () => scheduler.postTask(() => performance.now(), { priority: "user-blocking" });
-    globalThis.times = [];
-    document.onkeydown = async () => {
-      const began = performance.now();
-      const frame = new Promise((resolve) => requestAnimationFrame(() => resolve([performance.now(), afterTask()])));
-      const handled = new Promise((resolve) => document.addEventListener("beforeinput", () => resolve(afterTask()), { once: true }));
-      const [start, painted] = await frame;
-      globalThis.times.push(Math.min(await handled, start) - began + (await painted) - start);
-    };
-  });
+  const browser = page.context().browser();
+  await browser.startTracing(page, { categories: ["toplevel", "devtools.timeline"] });
   for (const key of keys) {
     await press(page, key);
     await setTimeout(100);
   }
-  const each = ((await spent()) - before) / keys.length;
+  const { traceEvents } = JSON.parse(await browser.stopTracing());
   await saved(page);
-  report(what, await page.evaluate(() => globalThis.times));
-  console.log(`  the page's thread took ${each.toFixed(1)} ms of CPU a key, with saving and all else`);
+  const presses = traceEvents.filter(({ name, args }) => name === "EventDispatch" && args.data.type === "keydown");
+  const events = traceEvents.filter(({ pid, tid }) => pid === presses[0].pid && tid === presses[0].tid).sort((a, b) => a.ts - b.ts);
+  const tasks = events.filter(({ name }) => name === "ThreadControllerImpl::RunTask");
+  const spans = presses.map((pressed) => {
+    const input = events.find(({ ts, args }) => ts > pressed.ts && args?.data?.type === "beforeinput");
+    const paint = events.find(({ ts, name }) => ts > input.ts && name === "Paint");
+    return tasks.filter(({ ts, dur }) => ts + dur >= pressed.ts && ts <= paint.ts);
+  });
+  report(`${what}, by the clock`, spans.map((span) => span.reduce((sum, { dur }) => sum + dur, 0) / 1000));
+  report(`${what}, of CPU`, spans.map((span) => span.reduce((sum, { tdur = 0 }) => sum + tdur, 0) / 1000));
 }
 
 console.log(`${lines.length} lines, ${lines.join(" ").split(" ").length} words`);

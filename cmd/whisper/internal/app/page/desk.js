@@ -34,7 +34,7 @@ export class Desk {
   #player;
   #closing = new AbortController();
   #speakers = new Speakers(this.draft);
-  #rows = new Rows(this.draft, this.#speakers.colourOf);
+  #rows = new Rows(this.draft, this.#speakers.colourOf, this.#closing.signal);
   #follower = new Follower(this.draft, this.#rows);
   #timeline;
   #subtitles;

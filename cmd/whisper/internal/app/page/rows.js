@@ -30,13 +30,22 @@ export class Rows {
   #byElement = new WeakMap();
   /** @type {WeakSet<Node>} */
   #inView = new WeakSet();
+  /** The browser paints every mark again after each keystroke, so there are as few as can be. */
+  #watcher = new IntersectionObserver((entries) => {
+    for (const { target: sheet, isIntersecting } of entries) {
+      this.#inView[isIntersecting ? "add" : "delete"](sheet);
+      for (const child of sheet.isConnected ? sheet.children : []) this.#markDoubts(/** @type {Row} */ (this.#byElement.get(child)));
+    }
+  }, { root: scroller, rootMargin: "100px" });
 
   /**
    * Takes the page's rows over from the last item.
    * @param {Draft} draft
    * @param {(speaker: string) => string} colourOf
+   * @param {AbortSignal} signal Ends it.
    */
-  constructor(draft, colourOf) {
+  constructor(draft, colourOf, signal) {
+    signal.addEventListener("abort", () => this.#watcher.disconnect());
     this.#draft = draft;
     this.#colourOf = colourOf;
     host.replaceChildren();
@@ -90,10 +99,7 @@ export class Rows {
   #newSheet(first) {
     const sheet = document.createElement("div");
     sheet.append(first);
-    sheet.addEventListener("contentvisibilityautostatechange", (event) => {
-      this.#inView[/** @type {ContentVisibilityAutoStateChangeEvent} */ (event).skipped ? "delete" : "add"](sheet);
-      for (const child of sheet.isConnected ? sheet.children : []) this.#markDoubts(/** @type {Row} */ (this.#byElement.get(child)));
-    });
+    this.#watcher.observe(sheet);
     return sheet;
   }
 

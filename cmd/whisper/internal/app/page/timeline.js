@@ -65,10 +65,10 @@ export class Timeline {
       this.refresh();
     });
     observer.observe(canvas);
-    signal.onabort = () => {
+    signal.addEventListener("abort", () => {
       observer.disconnect();
       cancelAnimationFrame(this.#frame);
-    };
+    });
   }
 
   /** Draws it with the next frame. */
