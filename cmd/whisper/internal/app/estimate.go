@@ -65,12 +65,11 @@ func (d *document) room(first, last int) (from, to float64) {
 		}
 	}
 	for i := last + 1; i < len(d.lines); i++ {
-		if l := &d.lines[i]; l.Fixed || !l.isEmpty() && l.End > l.Start {
+		if l := &d.lines[i]; l.Start < to && (l.Fixed || l.End > l.Start && !l.isEmpty()) {
 			to = l.Start
-			break
 		}
 	}
-	return from, max(from, to)
+	return min(from, to), to
 }
 
 // place makes a rewritten line and its words agree in their times, and estimates those of words that have none.

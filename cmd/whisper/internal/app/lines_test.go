@@ -123,3 +123,12 @@ func TestTurnsFollowTheLines(t *testing.T) {
 		expect(t, strings.Count(s.call("GET", item+"/export/rttm", "", 200), "SPEAKER talk 1"), len(text.Turns))
 	}
 }
+
+func TestLinesThatComeBackLateStayInOrder(t *testing.T) {
+	s, item := shelved(t, twoLines)
+	back := func(key, after int, start float64) string {
+		return fmt.Sprintf(`{"index":%d,"after":%d,"text":" Back.","base":[{"word":" Back.","start":%g,"end":%g}]}`, key, after, start, start+0.2)
+	}
+	s.call("PATCH", item+"/segments", "["+back(7, 0, 4.2)+","+back(8, 7, 4.5)+"]", 200)
+	expect(t, s.lines(item), "0:1.00-2.00 One two.|7:3.60-4.00~ Back.|8:4.00-4.02~ Back.|1:4.00-5.00 Three.")
+}
