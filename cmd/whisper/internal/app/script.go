@@ -156,7 +156,9 @@ func (o *overlay) lay(s, sEnd, h, hEnd int, same bool) {
 	if hEnd < len(o.heard) {
 		to = o.heard[hEnd].Start
 	}
-	fits := func(words ...[]transcript.Word) bool { return speakingTime(slices.Concat(words...)) <= 2*max(0, to-from)+1 }
+	fits := func(words ...[]transcript.Word) bool {
+		return speakingTime(slices.Concat(words...)) <= 2*max(0, to-from)+1
+	}
 	if same || fits(o.script[s:sEnd]) {
 		o.share(s, sEnd, h, hEnd)
 		return
