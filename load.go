@@ -38,7 +38,7 @@ func place(ctx context.Context, name string, options Options) (*placement, error
 	}
 	defer choice.release()
 	p := &placement{name: name}
-	if name == "" {
+	if name == "" && options.Adapter == "" {
 		if p.name, err = choice.defaultModel(); err != nil {
 			return nil, err
 		}
@@ -78,7 +78,7 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 	}
 	network, err := model.New(p.device, c.Tensors)
 	if err != nil {
-		return fmt.Errorf("loading %s on %s: %w", p.name, p.device.Info().Name, err)
+		return fmt.Errorf("loading %s on %s: %w", c.Name, p.device.Info().Name, err)
 	}
 	p.spec = request.Model{
 		Name: c.Name, Shape: network.Shape(), Tokenizer: c.Tokenizer, AlignmentHeads: len(c.AlignmentHeads),

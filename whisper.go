@@ -45,6 +45,9 @@ type Options struct {
 	// Cache is the folder for downloads and for weights that are packed for the CPU. It is made if need be.
 	// The default is Hugging Face's own, which HF_HOME moves.
 	Cache string
+	// Adapter is the folder of a LoRA adapter from PEFT, which is merged into the weights as they load.
+	// The empty name is then the model that it was trained on.
+	Adapter string
 
 	// Notice, if set, is told of what is no error, such as a damaged frame that was
 	// skipped or a batch that had to shrink. Several goroutines may call it at once.
@@ -54,7 +57,7 @@ type Options struct {
 }
 
 func (o Options) forModels() models.Options {
-	return models.Options{Cache: o.Cache, Progress: o.Download, Warn: o.Notice}
+	return models.Options{Adapter: o.Adapter, Cache: o.Cache, Progress: o.Download, Warn: o.Notice}
 }
 
 // Model is a Whisper model on a device. It is safe for concurrent use.

@@ -17,7 +17,7 @@ import (
 	"github.com/whisper/whisper/kernels"
 )
 
-// TestMatchesTransformers compares with what tools/random_checkpoints.py saved in
+// TestMatchesTransformers compares with what tools/random_checkpoints.py or foreign_checkpoints.py saved in
 // the folder WHISPER_TEST_CHECKPOINTS. docs/internals/testing.md lists its other settings.
 func TestMatchesTransformers(t *testing.T) {
 	folder := os.Getenv("WHISPER_TEST_CHECKPOINTS")
@@ -51,7 +51,8 @@ func matchTransformers(t *testing.T, path string) {
 
 	tokens, want := result[int32](t, results, "tokens"), result[float32](t, results, "logits")
 	for _, perPass := range []int{64, 5, 1} {
-		compare(t, fmt.Sprintf("logits, %d tokens a pass", perPass), r.logits(tokens, perPass), want, tolerance)
+		got := r.logits(tokens, perPass) // of which CTranslate2 shows only those after the prompt
+		compare(t, fmt.Sprintf("logits, %d tokens a pass", perPass), got[max(0, len(got)-len(want)):], want, tolerance)
 	}
 }
 

@@ -1,6 +1,6 @@
-// Package models gets Whisper's weights: from Hugging Face, from a folder that
-// transformers saved, or from a whisper.cpp .bin file. It also gets those of the
-// two networks that tell speakers apart.
+// Package models gets Whisper's weights: from Hugging Face, from a folder that transformers,
+// CTranslate2 or PEFT saved, or from a file of whisper.cpp or openai/whisper. It also gets
+// those of the two networks that tell speakers apart.
 //
 // Downloads go to Hugging Face's own cache, and follow HF_HOME, HF_HUB_CACHE,
 // HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE. Imported models and packed weights go
@@ -8,6 +8,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -28,6 +29,9 @@ type Options struct {
 	// Cache, if set, is the one folder for downloads, imported models and packed weights, whatever the
 	// environment says. It is laid out as HF_HOME is.
 	Cache string
+	// Adapter is the folder of a LoRA adapter for Open to merge into the model. The model's name
+	// may then be empty, which stands for the one that the adapter was trained on.
+	Adapter string
 	// Progress is called as a download advances.
 	Progress func(Progress)
 	// Warn is told of trouble that does not stop the work.
@@ -61,25 +65,55 @@ type Checkpoint struct {
 	// Padding is zero, which asks for all of it, unless these very weights were measured with less.
 	Padding model.Padding
 
-	source   string // what Remove deletes, by which packs are filed
-	home     home
-	files    []string
-	identity hash.Hash
-	mappings []mmap.MMap
-	packs    []*Pack
-	warn     func(string)
+	source string // what Remove deletes, by which packs are filed
+	home   home
+	files  []string
+	// rows has the id in the files of each token, if tokens were added. ownTokens is then how many are Whisper's.
+	rows      []int
+	ownTokens int
+	identity  hash.Hash
+	mappings  []mmap.MMap
+	packs     []*Pack
+	warn      func(string)
 }
 
 // Open returns a model, which it first downloads if need be. The name is that of
 // an imported model or of one in the Catalog, a path, or a Hugging Face id, in
 // that order. A model that is in the cache is opened without the network.
+// An adapter's folder stands for the adapter on the model that it was trained on.
 func Open(ctx context.Context, name string, options Options) (*Checkpoint, error) {
-	at, err := home(options.Cache).locate(name)
+	dir := options.Adapter
+	if dir == "" {
+		at, err := home(options.Cache).locate(name)
+		if err != nil {
+			return nil, err
+		}
+		if !isAdapter(at.path) {
+			return at.open(ctx, options)
+		}
+		name, dir = "", at.path
+	}
+	a, err := readAdapter(dir)
 	if err != nil {
 		return nil, err
 	}
+	at, err := a.base(home(options.Cache), name)
+	if err != nil {
+		return nil, err
+	}
+	c, err := at.open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.adapt(a); err != nil {
+		return nil, errors.Join(fmt.Errorf("adapter %s on %s: %w", dir, at.name, err), c.Close())
+	}
+	return c, nil
+}
+
+func (at location) open(ctx context.Context, options Options) (*Checkpoint, error) {
 	if at.repository == "" {
-		return open(at, options, func(c *Checkpoint) error { return c.readPath(at.path) })
+		return open(at, options, func(c *Checkpoint) error { return c.readPath(ctx, at.path, options) })
 	}
 	return openRepository(ctx, at, options, false)
 }
@@ -92,7 +126,9 @@ func open(at location, options Options, read func(*Checkpoint) error) (*Checkpoi
 		return nil, errors.Join(fmt.Errorf("model %s: %w", at.name, err), c.Close())
 	}
 	c.Fingerprint = shortHash(c.identity.Sum(nil))
-	c.AlignmentHeads = alignmentHeads(c.AlignmentHeads, c.Shape, c.Name)
+	own := c.Shape
+	own.Vocabulary = cmp.Or(c.ownTokens, own.Vocabulary)
+	c.AlignmentHeads = alignmentHeads(c.AlignmentHeads, own, c.Name)
 	c.Padding = paddings[signature(c.Tensors)]
 	return c, nil
 }

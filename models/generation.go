@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/whisper/whisper/models/hub"
@@ -45,6 +46,10 @@ func (c *Checkpoint) readGeneration(path string, configured forcedTokens) error 
 	default:
 		c.takeTokens(configured, true)
 	}
+	// Requests name only Whisper's languages, so one that was added is given as the only one to detect.
+	if code, _ := tokenizer.ParseLanguage(c.Language); code != c.Language {
+		c.Tokenizer, c.Language = c.Tokenizer.Only(c.Language), ""
+	}
 	return nil
 }
 
@@ -59,10 +64,13 @@ func (c *Checkpoint) takeNames(language any, task string) {
 		return
 	}
 	name, _ := language.(string)
-	code, _ := tokenizer.ParseLanguage(strings.Trim(name, "<|>"))
-	if _, known := c.Tokenizer.LanguageToken(code); known {
-		c.Language = code
-		return
+	name = strings.Trim(name, "<|>")
+	parsed, _ := tokenizer.ParseLanguage(name)
+	for _, code := range []string{name, parsed} {
+		if _, known := c.Tokenizer.LanguageToken(code); known {
+			c.Language = code
+			return
+		}
 	}
 	c.warnf("%s gives the language %q, which is not one of the model's, so the default is to detect it",
 		hub.GenerationFile, fmt.Sprint(language))
@@ -73,6 +81,9 @@ func (c *Checkpoint) takeNames(language any, task string) {
 func (c *Checkpoint) takeTokens(forced forcedTokens, fromConfig bool) {
 	special := c.Tokenizer.Special()
 	for _, pair := range forced {
+		if c.rows != nil {
+			pair[1] = int32(slices.Index(c.rows, int(pair[1])))
+		}
 		c.Language = cmp.Or(c.Language, c.Tokenizer.Language(int(pair[1]-special.FirstLanguage)))
 		c.Translate = c.Translate || pair[1] == special.Translate
 	}

@@ -66,7 +66,7 @@ func TestBadFiles(t *testing.T) {
 		"header does not describe":          with(4, 51865),
 		"are of version 1":                  with(44, 1007),
 		"are in q2_K":                       with(tensors+8, 10),
-		"is a PyTorch checkpoint":           []byte("PK\x03\x04\x00\x00archive/data.pkl"),
+		"is not a PyTorch archive":          []byte("PK\x03\x04\x00\x00archive/data.pkl"),
 		"is a CTranslate2 (faster-whisper)": []byte("\x06\x00\x00\x00\x0c\x00WhisperSpec\x00"),
 		"is a GGUF file":                    []byte("GGUF\x03"),
 		"is a web page":                     []byte("<!DOCTYPE html>"),

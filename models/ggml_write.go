@@ -38,6 +38,9 @@ func (c *Checkpoint) WriteGGML(ctx context.Context, w io.Writer, options GGMLOpt
 	if c.Tensors == nil {
 		return errors.New("the model's tensors have been released")
 	}
+	if c.Tokenizer.Extended() {
+		return errors.New("a whisper.cpp file has no place for the tokens that were added to the model")
+	}
 	out := bufio.NewWriter(w)
 	if _, err := out.Write(c.ggmlPreamble(format)); err != nil {
 		return err

@@ -2,6 +2,7 @@ package models
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,8 +13,8 @@ import (
 	"github.com/whisper/whisper/models/hub"
 )
 
-// readPath reads a folder, the safetensors file in one, or a whisper.cpp file.
-func (c *Checkpoint) readPath(path string) error {
+// readPath reads a folder, the weights' file in one, or a file of whisper.cpp or openai/whisper.
+func (c *Checkpoint) readPath(ctx context.Context, path string, options Options) error {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fs.ErrNotExist
@@ -23,12 +24,15 @@ func (c *Checkpoint) readPath(path string) error {
 	}
 	dir := path
 	if !info.IsDir() {
-		if filepath.Ext(path) != ".safetensors" {
-			return c.readFile(path)
-		}
 		dir = filepath.Dir(path)
 	}
 	files, err := hub.Find(dir)
+	if !info.IsDir() && filepath.Ext(path) != ".safetensors" && !slices.Contains(files.Weights, path) {
+		return c.readFile(ctx, path, options)
+	}
+	if kept := filepath.Join(dir, openAIFile); info.IsDir() && exists(kept) && !exists(filepath.Join(dir, hub.ConfigFile)) {
+		return c.readFile(ctx, kept, options)
+	}
 	if err != nil {
 		return explainFolder(dir, err)
 	}
@@ -38,7 +42,7 @@ func (c *Checkpoint) readPath(path string) error {
 	return c.readFolder(files)
 }
 
-func (c *Checkpoint) readFile(path string) error {
+func (c *Checkpoint) readFile(ctx context.Context, path string, options Options) error {
 	data, err := c.mapWeights(path)
 	if err != nil {
 		return err
@@ -47,17 +51,19 @@ func (c *Checkpoint) readFile(path string) error {
 	if bytes.HasPrefix(data, []byte(ggmlMagic)) {
 		return c.readGGML(data)
 	}
-	if what := identify(data); what != "" {
+	if what := identify(data); what == pyTorch {
+		return c.readOpenAI(ctx, data, options)
+	} else if what != "" {
 		return errors.New("it is " + what)
 	}
-	return errors.New("it is not a whisper.cpp model: give a ggml .bin file, or a folder with " + hub.WeightsFile)
+	return errors.New("it is not a whisper.cpp model: give a ggml .bin file, a .pt file, or a folder with " + hub.WeightsFile)
 }
 
-// What to say of the formats that are not read.
+// What to say of a file that is not where its format is read.
 const (
-	pyTorch = "a PyTorch checkpoint, which is not read: use the model's name, such as turbo, " +
-		"or save it as safetensors with transformers"
-	cTranslate2 = "a CTranslate2 (faster-whisper) model, which is not read: use the model that it was converted from"
+	pyTorch     = "a PyTorch checkpoint: give the path of the file itself"
+	cTranslate2 = "a CTranslate2 (faster-whisper) model, which needs its converter's config.json and vocabulary beside it"
+	zipArchive  = "a zip archive: unpack it first"
 )
 
 // identify says what a file is, if it is something that gets mistaken for a model.
@@ -65,10 +71,12 @@ func identify(data []byte) string {
 	start := data[:min(len(data), 64)]
 	starts := func(prefix string) bool { return bytes.HasPrefix(start, []byte(prefix)) }
 	switch {
-	case starts("PK\x03\x04") && bytes.Contains(data[:min(len(data), 512)], []byte(".pkl")), starts("\x80\x02\x8a\x0a"):
+	case starts("PK\x03\x04") && bytes.Contains(data[:min(len(data), 512)], []byte(".pkl")):
 		return pyTorch
+	case starts("\x80\x02\x8a\x0a"):
+		return "in the format of PyTorch before 1.6, which is not read: save it again"
 	case starts("PK\x03\x04"):
-		return "a zip archive: unpack it first"
+		return zipArchive
 	case bytes.Contains(start, []byte("WhisperSpec")):
 		return cTranslate2
 	case starts("GGUF"):
@@ -87,10 +95,11 @@ func explainFolder(dir string, err error) error {
 	if !ok {
 		return err
 	}
-	if !exists(filepath.Join(dir, hub.WeightsFile)) && !exists(filepath.Join(dir, hub.IndexFile)) {
+	if !exists(filepath.Join(dir, hub.WeightsFile)) && !exists(filepath.Join(dir, hub.IndexFile)) && !exists(filepath.Join(dir, hub.TorchFile)) {
 		for _, other := range []struct{ pattern, what string }{
-			{"pytorch_model*.bin", pyTorch}, {"*.pt", pyTorch}, {"model.bin", cTranslate2},
-			{"adapter_config.json", "a LoRA adapter: merge it into its base model first"},
+			{adapterConfigFile, `a LoRA adapter's: give the folder as --adapter, or merge it with "whisper models convert"`},
+			{"pytorch_model-*.bin", "a shard of a PyTorch checkpoint, which is not read: save the model as safetensors"},
+			{"*.pt", pyTorch}, {hub.CTranslate2File, cTranslate2},
 			{"ggml*.bin", "a whisper.cpp model: give the path of the file itself"},
 		} {
 			if names, _ := fs.Glob(os.DirFS(dir), other.pattern); len(names) > 0 {

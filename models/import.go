@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ type ImportOptions struct {
 	Name string
 }
 
-// Import checks the model in a folder or a .bin file, and keeps a copy of it. It knows
+// Import checks the model in a folder or a file, and keeps a copy of it. It knows
 // the file of a network of ListSpeakers by its content, and takes no name for that.
 func Import(ctx context.Context, path string, options ImportOptions) (Local, error) {
 	source, err := filepath.Abs(path)
@@ -32,14 +31,14 @@ func Import(ctx context.Context, path string, options ImportOptions) (Local, err
 	if file, ok := speakerFileLike(source); ok {
 		return file.importFrom(path, options)
 	}
-	c, err := open(location{name: path, path: source}, Options{}, func(c *Checkpoint) error { return c.readPath(source) })
+	c, err := open(location{name: path, path: source}, Options{}, func(c *Checkpoint) error { return c.readPath(ctx, source, Options{}) })
 	if err != nil {
 		return Local{}, err
 	}
 	if err := c.Close(); err != nil {
 		return Local{}, err
 	}
-	name := cmp.Or(options.Name, strings.TrimPrefix(strings.TrimSuffix(filepath.Base(c.Path), ".bin"), "ggml-"))
+	name := cmp.Or(options.Name, strings.TrimPrefix(strings.TrimSuffix(strings.TrimSuffix(filepath.Base(c.Path), ".bin"), ".pt"), "ggml-"))
 	if entry, ok := Lookup(name); ok {
 		if name = entry.Name; entry.Shape != c.Shape {
 			return Local{}, fmt.Errorf("%s does not have the shape of %s: give it another name", path, name)
@@ -81,12 +80,16 @@ func (c *Checkpoint) copyTo(ctx context.Context, target string) error {
 		return err
 	}
 	for _, path := range c.files {
-		if err := copyFile(ctx, filepath.Join(staged, filepath.Base(path)), path); err != nil {
+		name := filepath.Base(path)
+		if path == c.Path {
+			name = openAIFile // which stays its name only if it has a vocabulary beside it
+		}
+		if err := copyFile(ctx, filepath.Join(staged, name), path); err != nil {
 			return err
 		}
 	}
-	if slices.Contains(c.files, c.Path) {
-		staged = filepath.Join(staged, filepath.Base(c.Path))
+	if len(c.files) == 1 {
+		staged = filepath.Join(staged, openAIFile)
 	}
 	return disk.Move(staged, target)
 }

@@ -49,7 +49,7 @@ func (h home) locate(name string) (location, error) {
 	for _, entry := range Catalog() {
 		names = append(names, entry.Name)
 	}
-	return location{}, fmt.Errorf("%w %q: give one of %s, a Hugging Face id, a folder or a .bin file",
+	return location{}, fmt.Errorf("%w %q: give one of %s, a Hugging Face id, a folder, or a .bin or .pt file",
 		ErrUnknown, name, strings.Join(names, ", "))
 }
 

@@ -40,6 +40,11 @@ func openRepository(ctx context.Context, at location, options Options, refresh b
 	options.follow(client, at.name)
 	files, err := client.Cache.Find(at.repository)
 	pull := refresh || err != nil
+	if pull && !refresh {
+		if c := borrow(ctx, at, client.Cache, options); c != nil {
+			return c, nil
+		}
+	}
 	if pull {
 		if files, err = client.Pull(ctx, at.repository); err != nil {
 			return nil, downloadError(at, err)
@@ -80,10 +85,7 @@ func downloadError(at location, err error) error {
 	if missing, ok := errors.AsType[*hub.MissingError](err); ok {
 		_, listed := Lookup(at.name)
 		if slices.Contains(missing.Names, hub.ConfigFile) && !listed {
-			return fmt.Errorf("%w %q: there is no such folder, and no such checkpoint on Hugging Face", ErrUnknown, at.name)
-		}
-		if slices.Contains(missing.Names, hub.WeightsFile) {
-			err = fmt.Errorf("%w (PyTorch and CTranslate2 checkpoints are not read)", err)
+			return fmt.Errorf("%w %q: there is no such folder, and no such checkpoint on Hugging Face (an adapter is read from a folder)", ErrUnknown, at.name)
 		}
 	}
 	return fmt.Errorf("cannot download model %s: %w", at.name, err)

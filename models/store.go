@@ -18,11 +18,13 @@ type Local struct {
 	Bytes      int64
 	// Imported is false for a model in Hugging Face's cache.
 	Imported bool
+	// Tool is the other program that keeps the model, if Open would try its copy.
+	Tool string
 	// Speakers is true for a network that OpenSpeakers reads, and Open does not.
 	Speakers bool
 }
 
-// List returns the imported models, then the Whisper models in Hugging Face's cache.
+// List returns the imported models, then the Whisper models in Hugging Face's cache, then other tools' copies.
 func List() ([]Local, error) {
 	dir, err := usualHome.folder(importsFolder)
 	if err != nil {
@@ -39,6 +41,8 @@ func List() ([]Local, error) {
 			paths := []string{path}
 			if files, err := hub.Find(path); err == nil {
 				paths = files.All()
+			} else if kept := filepath.Join(path, openAIFile); exists(kept) {
+				paths = []string{kept}
 			}
 			all = append(all, Local{Name: entry.Name(), Path: path, Bytes: totalSize(paths), Imported: true})
 		}
@@ -63,6 +67,12 @@ func listDownloads() ([]Local, error) {
 			name = entry.Name
 		}
 		all = append(all, Local{Name: name, Path: filepath.Dir(files.Config), Bytes: totalSize(files.All())})
+	}
+	for _, entry := range Catalog() {
+		others := usualHome.otherCopies(entry, cache)
+		if len(others) > 0 && !slices.ContainsFunc(all, func(local Local) bool { return local.Name == entry.Name }) {
+			all = append(all, Local{Name: entry.Name, Path: others[0].path, Bytes: totalSize(others[0].files), Tool: others[0].tool})
+		}
 	}
 	return all, err
 }

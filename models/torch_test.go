@@ -33,11 +33,15 @@ func TestTorchIsReadAsData(t *testing.T) {
 	if got := must(parseTorch(smallTorch(smallPickle))); !reflect.DeepEqual(got, twoByTwo()) {
 		t.Errorf("the tensors are %v", got)
 	}
+	transposed := must(parseTorch(smallTorch(strings.Replace(smallPickle, "K\x02K\x01\x86", "K\x01K\x02\x86", 1))))
+	if got := transposed["w"].Float32s(); !reflect.DeepEqual(got, []float32{1, 3, 2, 4}) {
+		t.Errorf("the transposed tensor is %v", got)
+	}
 	for _, test := range []struct{ from, to, cause string }{
 		{"torch._utils\n_rebuild_tensor_v2", "builtins\nprint", "not a tensor"},
 		{"FloatStorage", "DoubleStorage", "only F32"},
 		{"QK\x01", "QK\x02", "damaged"},
-		{"K\x02K\x01\x86", "K\x01K\x02\x86", "not contiguous"},
+		{"K\x02K\x01\x86", "K\x01K\x03\x86", "damaged"},
 		{"X\x01\x00\x00\x00w", "X\xff\xff\xff\xffw", "damaged"},
 		{"}b.", "}b", "damaged"},
 		{"}b.", "\x93.", "0x93"},

@@ -2,7 +2,6 @@ package models
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/models/hub"
-	"github.com/whisper/whisper/tokenizer"
 )
 
 // config is the part of config.json that the tensors cannot tell.
@@ -41,9 +39,12 @@ func readConfig(path string) (config, error) {
 	return c, err
 }
 
-// readFolder reads a checkpoint that transformers saved.
+// readFolder reads a checkpoint that transformers or CTranslate2 saved.
 func (c *Checkpoint) readFolder(files hub.Files) error {
 	c.Path, c.files = filepath.Dir(files.Config), files.All()
+	if filepath.Base(files.Weights[0]) == hub.CTranslate2File {
+		return c.readCTranslate2(files)
+	}
 	config, err := readConfig(files.Config)
 	if err != nil {
 		return err
@@ -58,7 +59,7 @@ func (c *Checkpoint) readFolder(files hub.Files) error {
 		return fmt.Errorf("%s gives %d encoder and %d decoder layers, and the weights have %d and %d", hub.ConfigFile,
 			config.EncoderLayers, config.DecoderLayers, c.Shape.EncoderLayers, c.Shape.DecoderLayers)
 	}
-	if c.Tokenizer, err = readTokenizer(files.Vocabulary, c.Shape.Vocabulary); err != nil {
+	if err := c.readVocabulary(files.Vocabulary, files.Added); err != nil {
 		return err
 	}
 	return c.readGeneration(files.Generation, config.Forced)
@@ -71,12 +72,16 @@ func (c *Checkpoint) readShards(paths []string) error {
 		if err != nil {
 			return err
 		}
-		tensors, err := parseSafetensors(data)
+		parse := parseSafetensors
+		if filepath.Base(path) == hub.TorchFile {
+			parse = parseTorchWeights
+		}
+		tensors, err := parse(data)
 		if err != nil {
 			return fmt.Errorf("%s %w", filepath.Base(path), err)
 		}
 		for name, tensor := range tensors {
-			name = originalNames.Replace(strings.TrimPrefix(name, "model."))
+			name = originalName(name)
 			if _, twice := c.Tensors[name]; twice {
 				return fmt.Errorf("tensor %s is stored twice", name)
 			}
@@ -102,6 +107,10 @@ var originalNames = strings.NewReplacer(
 	"fc1.", "mlp.0.", "fc2.", "mlp.2.",
 )
 
+func originalName(name string) string {
+	return originalNames.Replace(strings.TrimPrefix(name, "model."))
+}
+
 const tokenEmbedding = "decoder.token_embedding.weight"
 
 // dropTiedOutput leaves one copy of the token embedding, which is also the output matrix.
@@ -117,24 +126,4 @@ func dropTiedOutput(tensors model.Tensors) error {
 	}
 	tensors[tokenEmbedding] = copied
 	return nil
-}
-
-func readTokenizer(path string, size int) (*tokenizer.Tokenizer, error) {
-	var file struct {
-		Model struct{ Vocab json.RawMessage }
-	}
-	var err error
-	if filepath.Base(path) == hub.TokenizerFile {
-		err = hub.ReadJSON(path, &file)
-	} else {
-		file.Model.Vocab, err = hub.ReadFile(path)
-	}
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := tokenizer.Parse(file.Model.Vocab, size)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", filepath.Base(path), err)
-	}
-	return parsed, nil
 }

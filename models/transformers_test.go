@@ -77,7 +77,7 @@ func TestBadFolders(t *testing.T) {
 		"vocab.json: the vocabulary is": {hub.VocabularyFile: smallVocabulary()[:1000]},
 		"larger than the limit":         {hub.VocabularyFile: make([]byte, 17<<20)},
 		"generation_config.json is":     {hub.GenerationFile: []byte("{")},
-		"is a PyTorch checkpoint":       {hub.WeightsFile: nil, "pytorch_model.bin": {}},
+		"is not a PyTorch archive":      {hub.WeightsFile: nil, hub.TorchFile: []byte("PK")},
 		"is a CTranslate2":              {hub.WeightsFile: nil, "model.bin": {}},
 		"it has no b.safetensors":       {hub.WeightsFile: nil, hub.IndexFile: []byte(`{"weight_map":{"x":"b.safetensors"}}`)},
 		"is empty":                      {hub.WeightsFile: {}},

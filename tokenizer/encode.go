@@ -24,10 +24,19 @@ const noRank = math.MaxInt32
 // Encode returns the tokens of text. The spelling of a special token is plain
 // text, and bytes that are not UTF-8 become U+FFFD.
 func (t *Tokenizer) Encode(text string) []int32 {
-	text = strings.ToValidUTF8(text, "\uFFFD")
+	var tokens []int32
+	for text = strings.ToValidUTF8(text, "\uFFFD"); ; {
+		at, id := t.nextAdded(text)
+		if at < 0 {
+			return t.appendText(tokens, text)
+		}
+		tokens, text = append(t.appendText(tokens, text[:at]), id), text[at+len(t.pieces[id]):]
+	}
+}
+
+func (t *Tokenizer) appendText(tokens []int32, text string) []int32 {
 	// Matching fails only on a timeout, and none is set.
 	runs, _ := splitter().FindAllStringIndex(text, -1)
-	var tokens []int32
 	for _, run := range runs {
 		for start := run[0]; start < run[1]; start += maxRun {
 			tokens = t.appendRun(tokens, text[start:min(start+maxRun, run[1])])
@@ -76,7 +85,7 @@ func (t *Tokenizer) appendRun(tokens []int32, run string) []int32 {
 
 func (t *Tokenizer) buildRanks() map[string]int32 {
 	ranks := make(map[string]int32, len(t.pieces))
-	for id, piece := range slices.Backward(t.pieces) {
+	for id, piece := range slices.Backward(t.pieces[:t.own]) {
 		ranks[piece] = int32(id)
 	}
 	return ranks

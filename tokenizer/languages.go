@@ -89,7 +89,7 @@ func ParseTag(name string) (string, error) {
 
 // LanguageToken returns the token for a language's code, if the model has one.
 func (t *Tokenizer) LanguageToken(code string) (id int32, ok bool) {
-	index := slices.IndexFunc(languages[:t.special.Languages], func(l Language) bool { return l.Code == code })
+	index := slices.IndexFunc(t.languages, func(l Language) bool { return l.Code == code })
 	if index < 0 {
 		return 0, false
 	}
@@ -101,5 +101,5 @@ func (t *Tokenizer) Language(index int) string {
 	if index < 0 || index >= int(t.special.Languages) {
 		return ""
 	}
-	return languages[index].Code
+	return t.languages[index].Code
 }

@@ -13,8 +13,11 @@ import (
 
 // Tokenizer is a model's vocabulary. It is safe for concurrent use.
 type Tokenizer struct {
-	special Special
-	pieces  []string // the bytes of each text token
+	special   Special
+	pieces    []string // the bytes of each text token
+	own       int      // how many of them are Whisper's, and not added by a fine-tune
+	languages []Language
+	added     map[byte][]int32 // the added text tokens by their first byte, longest first
 
 	// Decoding needs neither of these, so they are built on first use.
 	ranks     func() map[string]int32
@@ -31,7 +34,7 @@ func New(pieces []string, size int) (*Tokenizer, error) {
 	if len(pieces) < int(special.End) {
 		return nil, fmt.Errorf("the vocabulary has %d text tokens, and the model has %d", len(pieces), special.End)
 	}
-	t := &Tokenizer{special: special, pieces: pieces[:special.End]}
+	t := &Tokenizer{special: special, pieces: pieces[:special.End], own: int(special.End), languages: languages[:special.Languages]}
 	if err := t.checkBytes(); err != nil {
 		return nil, err
 	}
@@ -60,7 +63,7 @@ func (t *Tokenizer) checkBytes() error {
 func (t *Tokenizer) Special() Special { return t.special }
 
 // Multilingual reports whether the model takes a language and a task.
-func (t *Tokenizer) Multilingual() bool { return t.special.Size != englishSize }
+func (t *Tokenizer) Multilingual() bool { return t.own > emptyToken }
 
 // Piece returns a text token's bytes, which need not be whole characters. It
 // returns "" for any other id.

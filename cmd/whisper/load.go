@@ -20,7 +20,8 @@ const (
 func modelFlags() []cli.Flag {
 	return append(deviceFlags(),
 		&cli.StringFlag{Category: modelCategory, Name: "model", Aliases: []string{"m"}, EnvVars: []string{modelVariable},
-			Usage: "`NAME` of a size, a Hugging Face id, a folder or a whisper.cpp file", DefaultText: "turbo on a GPU, small on a CPU"},
+			Usage: "`NAME` of a size, a Hugging Face id, a folder, or a .bin or .pt file", DefaultText: "turbo on a GPU, small on a CPU"},
+		&cli.PathFlag{Category: modelCategory, Name: "adapter", Usage: "merge the LoRA adapter in `DIR` into the model, by default the one that it was trained on"},
 		&cli.IntFlag{Category: modelCategory, Name: "batch-size", Usage: "decode `N` windows side by side", DefaultText: "by memory"},
 	)
 }
@@ -54,7 +55,7 @@ type modelCall struct {
 
 func modelFromFlags(c *cli.Context) modelCall {
 	call := modelCall{c.String("model"), deviceOptions(c)}
-	call.options.BatchSize = c.Int("batch-size")
+	call.options.BatchSize, call.options.Adapter = c.Int("batch-size"), c.Path("adapter")
 	return call
 }
 

@@ -48,6 +48,8 @@ func listModels(c *cli.Context) error {
 		state := "downloaded"
 		if local.Imported {
 			state = "imported"
+		} else if local.Tool != "" {
+			state = local.Tool
 		} else if local.Path == "" {
 			state, local.Path = "available", "-"
 		}

@@ -46,6 +46,15 @@ func (c Cache) snapshot(repository string) (dir string, ok bool) {
 	return filepath.Join(c.Folder(repository), "snapshots", commit), true
 }
 
+// Copies returns the paths of a repository's file, in every revision that is cached.
+func (c Cache) Copies(repository, name string) []string {
+	paths, _ := fs.Glob(os.DirFS(c.Folder(repository)), "snapshots/*/"+name)
+	for i, path := range paths {
+		paths[i] = filepath.Join(c.Folder(repository), path)
+	}
+	return paths
+}
+
 // Repositories lists, in order, the repositories that have a folder in the cache.
 func (c Cache) Repositories() ([]string, error) {
 	entries, err := os.ReadDir(string(c))

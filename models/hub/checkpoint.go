@@ -24,6 +24,15 @@ const (
 	TokenizerFile  = "tokenizer.json"
 	WeightsFile    = "model.safetensors"
 	IndexFile      = "model.safetensors.index.json"
+	TorchFile      = "pytorch_model.bin"
+	AddedFile      = "added_tokens.json"
+)
+
+// The files that CTranslate2's converter writes beside its ConfigFile. Early versions wrote the tokens as lines.
+const (
+	CTranslate2File = "model.bin"
+	TokenListFile   = "vocabulary.json"
+	TokenLinesFile  = "vocabulary.txt"
 )
 
 // maxDescription bounds each of those files but the weights.
@@ -34,8 +43,10 @@ type Files struct {
 	Config string
 	// Generation is "" if there is no such file.
 	Generation string
-	// Vocabulary is vocab.json or, failing that, tokenizer.json.
+	// Vocabulary is vocab.json or, failing that, tokenizer.json. For CTranslate2 it is the list of tokens.
 	Vocabulary string
+	// Added names the tokens that are not in vocab.json. It is "" if Config shows that they are Whisper's own.
+	Added string
 	// Index is "" unless the weights come in shards.
 	Index   string
 	Weights []string
@@ -43,7 +54,7 @@ type Files struct {
 
 // All lists every path.
 func (f Files) All() []string {
-	all := append([]string{f.Config, f.Generation, f.Vocabulary, f.Index}, f.Weights...)
+	all := append([]string{f.Config, f.Generation, f.Vocabulary, f.Added, f.Index}, f.Weights...)
 	return slices.DeleteFunc(all, func(path string) bool { return path == "" })
 }
 
@@ -95,22 +106,46 @@ func (c *Client) Pull(ctx context.Context, repository string) (Files, error) {
 	return files, c.Cache.setMain(repository, revision)
 }
 
+// PullFile downloads one file of a repository's main branch, for Cache.Copies to find.
+func (c *Client) PullFile(ctx context.Context, repository, name string) (string, error) {
+	if c.Offline {
+		return "", errOffline
+	}
+	file, err := c.describe(ctx, repository, "main", name)
+	if err != nil {
+		return "", err
+	}
+	return c.fetch(ctx, file)
+}
+
 // ErrNotWhisper is wrapped by the error for some other kind of model.
 var ErrNotWhisper = errors.New("not a Whisper model")
 
+// kind is what a config.json tells of the files beside it.
+type kind struct {
+	ModelType string `json:"model_type"`
+	Tokens    int    `json:"vocab_size"`
+	Bands     int    `json:"num_mel_bins"`
+	Start     int    `json:"decoder_start_token_id"`
+	// Suppressed is in CTranslate2's config of a Whisper model, and of no other.
+	Suppressed json.RawMessage `json:"suppress_ids_begin"`
+}
+
+func (k kind) isCTranslate2() bool { return k.ModelType == "" && k.Suppressed != nil }
+
+// mayAddTokens is false for the three vocabularies that OpenAI's models have.
+func (k kind) mayAddTokens() bool {
+	return !slices.Contains([][3]int{{51864, 80, 50257}, {51865, 80, 50258}, {51866, 128, 50258}}, [3]int{k.Tokens, k.Bands, k.Start})
+}
+
 // CheckModelType reads a config.json, and fails unless it is that of a Whisper model.
 func CheckModelType(path string) error {
-	var config struct {
-		ModelType string `json:"model_type"`
-	}
-	if err := ReadJSON(path, &config); err != nil {
+	var config kind
+	switch err := ReadJSON(path, &config); {
+	case err != nil || config.ModelType == "whisper" || config.isCTranslate2():
 		return err
-	}
-	switch config.ModelType {
-	case "whisper":
-		return nil
-	case "":
-		return fmt.Errorf("its %s gives no model type, so it is %w that transformers saved (CTranslate2's are not read)", ConfigFile, ErrNotWhisper)
+	case config.ModelType == "":
+		return fmt.Errorf("its %s gives no model type, so it is %w", ConfigFile, ErrNotWhisper)
 	}
 	return fmt.Errorf("it is a %q model, %w", config.ModelType, ErrNotWhisper)
 }
@@ -126,21 +161,42 @@ func collect(get func(name string) (string, error)) (files Files, err error) {
 		}
 		return "", &MissingError{names}
 	}
+	optional := func(names ...string) (string, error) {
+		path, err := first(names...)
+		if _, missing := errors.AsType[*MissingError](err); missing {
+			return "", nil
+		}
+		return path, err
+	}
 	if files.Config, err = first(ConfigFile); err != nil {
 		return Files{}, err
 	}
-	files.Generation, err = first(GenerationFile)
-	if _, missing := errors.AsType[*MissingError](err); err != nil && !missing {
+	var config kind
+	_ = ReadJSON(files.Config, &config) // whoever reads the model reports a damaged one
+	if config.isCTranslate2() {
+		if files.Vocabulary, err = first(TokenListFile, TokenLinesFile); err != nil {
+			return Files{}, err
+		}
+		weights, err := first(CTranslate2File)
+		files.Weights = []string{weights}
+		return files, err
+	}
+	if files.Generation, err = optional(GenerationFile); err != nil {
 		return Files{}, err
 	}
 	if files.Vocabulary, err = first(VocabularyFile, TokenizerFile); err != nil {
 		return Files{}, err
 	}
-	weights, err := first(WeightsFile, IndexFile)
+	if filepath.Base(files.Vocabulary) == VocabularyFile && config.mayAddTokens() {
+		if files.Added, err = optional(TokenizerFile, AddedFile); err != nil {
+			return Files{}, err
+		}
+	}
+	weights, err := first(WeightsFile, IndexFile, TorchFile)
 	if err != nil {
 		return Files{}, err
 	}
-	if filepath.Base(weights) == WeightsFile {
+	if filepath.Base(weights) != IndexFile {
 		files.Weights = []string{weights}
 		return files, nil
 	}

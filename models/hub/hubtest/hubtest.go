@@ -45,6 +45,7 @@ func (h *Hub) Start(t *testing.T) {
 	t.Cleanup(site.Close)
 	t.Setenv("HF_ENDPOINT", site.URL)
 	t.Setenv("HF_HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	for _, name := range []string{
 		"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HUB_OFFLINE", "WHISPER_HOME",
 		"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN",
