@@ -88,7 +88,7 @@ type Info struct {
 }
 
 // Load puts a model on a device, and downloads it first if need be. The name is a
-// size such as "base", a Hugging Face id, a folder or a whisper.cpp file. The empty
+// size such as "base", a Hugging Face id, a folder, or a .bin or .pt file. The empty
 // name is DefaultModel. The context only bounds the loading.
 func Load(ctx context.Context, name string, options Options) (*Model, error) {
 	placed, err := place(ctx, name, options)
