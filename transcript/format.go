@@ -20,19 +20,21 @@ const (
 	CSV  Format = "csv"
 	MD   Format = "md"
 	RTTM Format = "rttm"
+	DOCX Format = "docx"
 )
 
-// Formats lists every format.
+// Formats lists the formats that are text, which is all but DOCX.
 func Formats() []Format { return []Format{TXT, SRT, VTT, JSON, TSV, ASS, CSV, MD, RTTM} }
 
 // ParseFormat returns the format with the given name or extension, in any case.
 func ParseFormat(name string) (Format, error) {
 	format := Format(strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), ".")))
-	if slices.Contains(Formats(), format) {
+	all := append(Formats(), DOCX)
+	if slices.Contains(all, format) {
 		return format, nil
 	}
 	var names []string
-	for _, known := range Formats() {
+	for _, known := range all {
 		names = append(names, string(known))
 	}
 	return "", fmt.Errorf("unknown format %q: choose from %s", name, strings.Join(names, ", "))

@@ -61,11 +61,15 @@ func (e *proseEncoder) add(segment Segment) error {
 func (e *proseEncoder) show(segment Segment, text string) (shown string, marked bool) {
 	switch {
 	case e.markdown && segment.leftOut():
-		return fmt.Sprintf("[a voice without words, %s to %s]", proseStamp(segment.Start), proseStamp(math.Ceil(segment.End))), true
+		return leftOutMark(segment), true
 	case e.markdown && segment.Doubtful != "" && text != "":
 		return "[doubtful: " + e.escape(text) + "]", true
 	}
 	return e.escape(text), false
+}
+
+func leftOutMark(segment Segment) string {
+	return fmt.Sprintf("[a voice without words, %s to %s]", proseStamp(segment.Start), proseStamp(math.Ceil(segment.End)))
 }
 
 func proseStamp(time float64) string {

@@ -31,7 +31,7 @@ type Options struct {
 	OnFault func(Fault)
 	// OnReview, if set, is called at the end of a transcript that has places to check, with their times as written.
 	OnReview func(Review)
-	// Gather is for a transcript that is complete before it is written. It has md, csv and tsv wait for
+	// Gather is for a transcript that is complete before it is written. It has md, docx, csv and tsv wait for
 	// Close, so discarded segments may come after the others, and the first speaker at any point.
 	Gather bool
 	// Recording is what rttm calls the audio. The default is "audio".
@@ -106,6 +106,11 @@ func (w *Writer) newEncoder(options Options) encoder {
 			return &gatherer{encoder: prose}
 		}
 		return prose
+	case DOCX:
+		if options.Gather {
+			return &gatherer{encoder: newDOCXEncoder(out, options)}
+		}
+		return newDOCXEncoder(out, options)
 	case ASS:
 		return newCueEncoder(options, newASSPrinter(out, options).print)
 	default:

@@ -44,6 +44,9 @@ func streamFilesFromFlags(c *cli.Context) (files streamFiles, err error) {
 	if files.shown == transcript.RTTM || files.kept == transcript.RTTM {
 		return files, usagef("rttm needs speakers, which a stream does not tell apart: use whisper transcribe")
 	}
+	if files.shown == transcript.DOCX || files.kept == transcript.DOCX {
+		return files, usagef("docx cannot be read until it is whole: save json, and use whisper convert")
+	}
 	if files.record == "" {
 		return files, nil
 	}

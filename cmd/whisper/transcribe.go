@@ -36,7 +36,7 @@ func transcribeCommand() *cli.Command {
 func outputFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringSliceFlag{Category: outputCategory, Name: "format", Aliases: []string{"f"},
-			Usage: "`LIST` of formats from " + strings.Trim(fmt.Sprint(transcript.Formats()), "[]"), DefaultText: "by --output's extension, else txt"},
+			Usage: "`LIST` of formats from " + strings.Trim(fmt.Sprint(append(transcript.Formats(), transcript.DOCX)), "[]"), DefaultText: "by --output's extension, else txt"},
 		&cli.PathFlag{Category: outputCategory, Name: "output", Aliases: []string{"o"}, Usage: "write or replace `FILE`, or - for standard output"},
 		&cli.PathFlag{Category: outputCategory, Name: "output-dir", Usage: "write STEM.EXT for each input in `DIR`, mirroring subfolders"},
 		&cli.BoolFlag{Category: outputCategory, Name: "overwrite", Usage: "replace existing outputs, and keep no copy of them"},
@@ -93,6 +93,9 @@ func specFromFlags(c *cli.Context) (spec job.Spec, err error) {
 	}
 	if slices.Contains(spec.Inputs, job.Standard) && isTerminal(c.App.Reader) {
 		return spec, usagef("standard input is a terminal: pipe the input into it, or name a file")
+	}
+	if spec.ToStandard() && spec.OutputFormats()[0] == transcript.DOCX && isTerminal(c.App.Writer) {
+		return spec, usagef("docx is not text, and standard output is a terminal: name a file with --output")
 	}
 	return spec, nil
 }

@@ -124,6 +124,12 @@ func (s *Spec) OutputFormats() []transcript.Format {
 	return []transcript.Format{format}
 }
 
+// ToStandard reports whether the one output goes to standard output.
+func (s Spec) ToStandard() bool {
+	s.Inputs = expand(s.Inputs)
+	return s.settle() == nil && s.Output == Standard
+}
+
 // settle fills in the defaults, and refuses what contradicts itself.
 func (s *Spec) settle() error {
 	s.Formats = s.OutputFormats()

@@ -20,7 +20,7 @@ import (
 // foreignExtensions promise a format that no transcript is written in. Any other ending may
 // be part of a name, as in "notes.log", "talk.2024" and the names that mktemp makes.
 var foreignExtensions = slices.Concat(mediaExtensions, strings.Fields(`pcm raw ts
-	doc docx epub htm html odp ods odt pages pdf ppt pptx rtf tex xls xlsx xml yaml yml
+	doc epub htm html odp ods odt pages pdf ppt pptx rtf tex xls xlsx xml yaml yml
 	cap dfxp eaf edl itt jsonl lrc ndjson sbv scc smi ssa stl sub textgrid ttml
 	bin ckpt ggml gguf onnx pt pth safetensors
 	7z bz2 exe gif gz jpeg jpg png tar xz zip zst`))
@@ -36,7 +36,7 @@ func CheckExtension(path string, format transcript.Format) error {
 }
 
 // CheckReplaceable refuses a path whose file no transcript may take the place of: a recording,
-// a part of a model, or anything else that is not text.
+// a part of a model, or anything else that is neither text nor a Word document.
 func CheckReplaceable(path string) error {
 	if (Output{Path: path}).isStream() {
 		return nil
@@ -45,7 +45,7 @@ func CheckReplaceable(path string) error {
 	switch {
 	case isModelFile(path) || isModelFile(followLink(path)):
 		return fmt.Errorf("%s is part of a model, and no transcript replaces it", path)
-	case isText(head):
+	case isText(head), strings.EqualFold(filepath.Ext(path), ".docx") && bytes.HasPrefix(head, []byte("PK")):
 		return nil
 	case audio.Recognize(head):
 		return fmt.Errorf("%s is a recording, and no transcript replaces it", path)
