@@ -129,7 +129,7 @@ CASES: dict[str, Callable[[Path], None]] = {
     "rslora": partial(
         save_adapter,
         {
-            "target_modules": ["k_proj", "out_proj", "fc1", "fc2", "conv1"],
+            "target_modules": ["k_proj", "out_proj", "fc1", "fc2"],
             "use_rslora": True,
             "rank_pattern": {"fc1": 4},
             "alpha_pattern": {"encoder_attn.out_proj": 20},
