@@ -27,6 +27,7 @@ type Spec struct {
 	// and set aside first unless it is as an earlier run wrote it, from an input that is still there.
 	Output string
 	// OutputDir gets STEM.EXT for each input, in the subfolders that the input is in.
+	// Recordings of one folder that differ only in their extensions keep those in their stems.
 	// With neither, one file in one format goes to Standard, and more go beside the inputs.
 	OutputDir string
 	// Overwrite replaces existing outputs. Otherwise one is kept, or set aside if it is not of its input.
@@ -79,13 +80,7 @@ func NewPlan(spec Spec) (Plan, error) {
 	for _, input := range spec.Inputs {
 		plan.add(input)
 	}
-	for i := range plan.Tasks {
-		task := &plan.Tasks[i]
-		task.Replace, task.overwrite = spec.Overwrite || spec.Output != "", spec.Overwrite
-		for _, format := range spec.Formats {
-			task.Outputs = append(task.Outputs, Output{spec.path(task, format), format})
-		}
-	}
+	spec.nameOutputs(plan.Tasks)
 	// Collisions are looked for among all inputs, since shards do not see each other's outputs.
 	if err := plan.checkCollisions(spec.Read); err != nil {
 		return Plan{}, err
@@ -149,17 +144,6 @@ func (s *Spec) settle() error {
 		s.Output = Standard
 	}
 	return nil
-}
-
-func (s *Spec) path(task *Task, format transcript.Format) string {
-	path := task.Input
-	switch {
-	case s.Output != "":
-		return s.Output
-	case s.OutputDir != "":
-		path = filepath.Join(s.OutputDir, task.name)
-	}
-	return strings.TrimSuffix(path, filepath.Ext(path)) + "." + string(format)
 }
 
 // checkCollisions drops a task that repeats another, and refuses two inputs with one
