@@ -87,9 +87,13 @@ func (d *display) remark(message string) {
 // Started names the device, and keeps the bar moving until close.
 func (d *display) Started(info whisper.Info) {
 	d.remark(describeModel(info))
+	d.begin()
+}
+
+func (d *display) begin() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	d.began = time.Now()
+	d.began, d.due = time.Now(), time.Time{}
 	if !d.quiet && isTerminal(d.stderr) {
 		d.ticks = time.AfterFunc(0, d.tick)
 	}

@@ -26,6 +26,7 @@ func transcribeCommand() *cli.Command {
 			"the inputs. After an interruption, the same command carries on where it stopped.",
 		Flags: slices.Concat(modelFlags(), speechFlags(), searchFlags(), inputFlags(), speakerFlags(), outputFlags(), layoutFlags(), []cli.Flag{
 			&cli.StringFlag{Category: inputCategory, Name: "shard", Usage: "do only part `I/N` of the inputs"},
+			&cli.BoolFlag{Category: inputCategory, Name: "watch", Usage: "keep transcribing what lands in the folders, once each file is complete"},
 			&cli.BoolFlag{Category: outputCategory, Name: "quiet", Aliases: []string{"q"}, Usage: "show no progress, device or summary"},
 		}),
 		Action: transcribe,
@@ -77,6 +78,9 @@ func transcribe(c *cli.Context) (err error) {
 	defer faults.summarize()
 	call.rules = watchRules(&layout)
 	call.job.Layout = faults.watch(layout)
+	if c.Bool("watch") {
+		return call.watch(c, screen)
+	}
 	return call.run(c, screen)
 }
 

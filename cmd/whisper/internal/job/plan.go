@@ -36,6 +36,9 @@ type Spec struct {
 	Read Inputs
 	// Shard picks a part of the inputs.
 	Shard Shard
+
+	// watched says that the inputs are folders, even while one is missing.
+	watched bool
 }
 
 // Plan is the work that a Spec stands for.
@@ -128,7 +131,7 @@ func (s Spec) ToStandard() bool {
 // settle fills in the defaults, and refuses what contradicts itself.
 func (s *Spec) settle() error {
 	s.Formats = s.OutputFormats()
-	single := len(s.Inputs) == 1 && !isFolder(s.Inputs[0]) && len(s.Formats) == 1
+	single := !s.watched && len(s.Inputs) == 1 && !isFolder(s.Inputs[0]) && len(s.Formats) == 1
 	switch {
 	case len(s.Inputs) == 0:
 		return errors.New("name a file or a folder to transcribe, or - for standard input")
