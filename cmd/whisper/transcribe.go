@@ -27,6 +27,7 @@ func transcribeCommand() *cli.Command {
 		Flags: slices.Concat(modelFlags(), speechFlags(), searchFlags(), inputFlags(), speakerFlags(), outputFlags(), layoutFlags(), []cli.Flag{
 			&cli.StringFlag{Category: inputCategory, Name: "shard", Usage: "do only part `I/N` of the inputs"},
 			&cli.BoolFlag{Category: inputCategory, Name: "watch", Usage: "keep transcribing what lands in the folders, once each file is complete"},
+			&cli.BoolFlag{Category: outputCategory, Name: "mux", Usage: "write --output as a copy of the video with a track of subtitles, through ffmpeg"},
 			&cli.BoolFlag{Category: outputCategory, Name: "quiet", Aliases: []string{"q"}, Usage: "show no progress, device or summary"},
 		}),
 		Action: transcribe,
@@ -59,6 +60,7 @@ func transcribe(c *cli.Context) (err error) {
 	if call.spec, err = specFromFlags(c); err != nil {
 		return err
 	}
+	call.spec.Mux = c.Bool("mux")
 	if call.job.Request, err = searchRequest(c); err != nil {
 		return err
 	}

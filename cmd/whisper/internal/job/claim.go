@@ -32,7 +32,7 @@ func (t Task) dueOutputs(input *origin) (write []due, keep []Output, err error) 
 		case !t.Replace && !info.IsDir() && (output.isStream() || input.gave(output.Path, info)):
 			keep = append(keep, output)
 		default:
-			if err := CheckReplaceable(output.Path); err != nil {
+			if err := t.checkReplaceable(output.Path); err != nil {
 				return nil, nil, err
 			}
 			write = append(write, due{Output: output})

@@ -13,7 +13,7 @@ func (s *Spec) nameOutputs(tasks []Task) {
 	twins := map[string][]*Task{}
 	for i := range tasks {
 		task := &tasks[i]
-		task.Replace, task.overwrite = s.Overwrite || s.Output != "", s.Overwrite
+		task.Replace, task.overwrite, task.muxes = s.Overwrite || s.Output != "", s.Overwrite, s.Mux
 		s.name(task, withoutExtension(s.mirror(task)))
 		if key := names.of(withoutExtension(task.Input) + "."); task.err == nil && s.Output == "" {
 			twins[key] = append(twins[key], task)

@@ -32,6 +32,8 @@ type Spec struct {
 	OutputDir string
 	// Overwrite replaces existing outputs. Otherwise one is kept, or set aside if it is not of its input.
 	Overwrite bool
+	// Mux makes Output a copy of the input, with the subtitles as a track.
+	Mux bool
 	// Read are the other files that the command reads. Like the inputs, they are never replaced.
 	Read Inputs
 	// Shard picks a part of the inputs.
@@ -64,6 +66,8 @@ type Task struct {
 	overwrite bool
 	// converts says that the input is a transcript.
 	converts bool
+	// muxes says that the output is a video with the subtitles in it.
+	muxes bool
 }
 
 // Output is a file to write, or Standard.
@@ -102,7 +106,11 @@ func (p *Plan) checkReplaced() error {
 			continue
 		}
 		for _, output := range task.Outputs {
-			if err := cmp.Or(CheckReplaceable(output.Path), CheckExtension(output.Path, output.Format)); err != nil {
+			err := task.checkReplaceable(output.Path)
+			if !task.muxes {
+				err = cmp.Or(err, CheckExtension(output.Path, output.Format))
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -130,6 +138,11 @@ func (s Spec) ToStandard() bool {
 
 // settle fills in the defaults, and refuses what contradicts itself.
 func (s *Spec) settle() error {
+	if s.Mux {
+		if err := s.settleMux(); err != nil {
+			return err
+		}
+	}
 	s.Formats = s.OutputFormats()
 	single := !s.watched && len(s.Inputs) == 1 && !isFolder(s.Inputs[0]) && len(s.Formats) == 1
 	switch {

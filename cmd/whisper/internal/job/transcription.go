@@ -31,6 +31,8 @@ type transcription struct {
 	crosstalk *audio.Crosstalk
 	// stopped returns an error once the job has been cut off.
 	stopped func() error
+	// wrap, if set, turns a finished draft into the file that is published.
+	wrap func(*draft, transcript.Info) error
 
 	countedBytes atomic.Int64
 }
@@ -46,6 +48,9 @@ func (t *transcription) transcribe(ctx context.Context) error {
 		return err
 	}
 	defer closeInput()
+	if t.muxes {
+		t.wrap = func(d *draft, info transcript.Info) error { return t.mux(ctx, d, info) }
+	}
 	if t.SplitChannels {
 		return t.transcribeChannels(ctx, input)
 	}
@@ -135,6 +140,11 @@ func (t *transcription) writeOutputs(produce func() (transcript.Info, error)) er
 	for _, draft := range t.drafts {
 		if err := draft.finish(info); err != nil {
 			return err
+		}
+		if t.wrap != nil {
+			if err := t.wrap(draft, info); err != nil {
+				return err
+			}
 		}
 		draft.follow(t.drafts[0])
 	}
