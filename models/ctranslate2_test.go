@@ -42,7 +42,7 @@ func toCTranslate2(tensors model.Tensors, narrow bool) []byte {
 				if other, ok := tensors[strings.Replace(name, ".value.", part, 1)]; ok {
 					before = other.Float32s()
 				}
-				values, shape[0] = append(before, values...), shape[0]+tensor.Shape[0]
+				values, shape[0] = slices.Concat(before, values), shape[0]+tensor.Shape[0]
 			}
 		}
 		if name = names.Replace(name); !narrow || !strings.HasSuffix(name, "weight") {

@@ -33,6 +33,7 @@ func smallOpenAI(tensors model.Tensors, shape model.Shape) []byte {
 	pickle := "\x80\x02}(" + text("dims") + "}(" + text("n_audio_head") + number(shape.Heads()) + text("n_text_head") + number(shape.Heads()) +
 		text("n_audio_layer") + number(shape.EncoderLayers) + text("n_text_layer") + number(shape.DecoderLayers) +
 		text("n_vocab") + number(shape.Vocabulary) + "u" + text("model_state_dict") + "}("
+	var entries []string
 	class := map[quant.Type]string{quant.F32: "Float", quant.F16: "Half"}
 	for name, tensor := range tensors {
 		sizes, strides, stride := "", "", tensor.Len()
@@ -40,10 +41,10 @@ func smallOpenAI(tensors model.Tensors, shape model.Shape) []byte {
 			stride /= size
 			sizes, strides = sizes+number(size), strides+number(stride)
 		}
-		pickle += text(name) + "ctorch._utils\n_rebuild_tensor_v2\n((" + text("storage") + "ctorch\n" + class[tensor.Type] + "Storage\n" +
-			text(name) + "tQK\x00(" + sizes + "t(" + strides + "ttR"
+		entries = append(entries, text(name)+"ctorch._utils\n_rebuild_tensor_v2\n(("+text("storage")+"ctorch\n"+class[tensor.Type]+"Storage\n"+
+			text(name)+"tQK\x00("+sizes+"t("+strides+"ttR")
 	}
-	add("data.pkl", []byte(pickle+"uu."))
+	add("data.pkl", []byte(pickle+strings.Join(entries, "")+"uu."))
 	for name, tensor := range tensors {
 		add("data/"+name, tensor.Data)
 	}

@@ -46,11 +46,12 @@ func listModels(c *cli.Context) error {
 	fmt.Fprintln(table, "NAME\tSIZE\tSTATE\tPATH")
 	row := func(local models.Local) {
 		state := "downloaded"
-		if local.Imported {
+		switch {
+		case local.Imported:
 			state = "imported"
-		} else if local.Tool != "" {
+		case local.Tool != "":
 			state = local.Tool
-		} else if local.Path == "" {
+		case local.Path == "":
 			state, local.Path = "available", "-"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", local.Name, formatBytes(local.Bytes), state, local.Path)

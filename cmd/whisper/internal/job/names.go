@@ -55,7 +55,7 @@ func (s *Spec) name(task *Task, stem string) {
 func withoutExtension(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
 // ownsOutput reports whether one of the task's outputs is there, with the stamp of its input.
-func (t *Task) ownsOutput() bool {
+func (t Task) ownsOutput() bool {
 	info, err := os.Stat(t.Input)
 	return err == nil && info.Mode().IsRegular() && slices.ContainsFunc(t.Outputs, func(output Output) bool {
 		s, ok := stampOf(output.Path)

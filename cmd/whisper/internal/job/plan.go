@@ -131,9 +131,10 @@ func (s *Spec) OutputFormats() []transcript.Format {
 }
 
 // ToStandard reports whether the one output goes to standard output.
-func (s Spec) ToStandard() bool {
-	s.Inputs = expand(s.Inputs)
-	return s.settle() == nil && s.Output == Standard
+func (s *Spec) ToStandard() bool {
+	settled := *s
+	settled.Inputs = expand(s.Inputs)
+	return settled.settle() == nil && settled.Output == Standard
 }
 
 // settle fills in the defaults, and refuses what contradicts itself.
