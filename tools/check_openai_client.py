@@ -4,10 +4,15 @@ import base64
 import json
 import os
 import unittest
+import wave
+from array import array
 from pathlib import Path
 
 import openai
+from openai.resources.realtime.realtime import RealtimeConnection
 from openai.types.audio import TranscriptionDiarized, TranscriptionTextSegmentEvent
+from openai.types.realtime import RealtimeServerEvent
+from pydantic import TypeAdapter
 
 SAMPLES = Path(os.environ["SAMPLES"])
 HELLO = SAMPLES / "hello.wav"
@@ -93,6 +98,63 @@ class Client(unittest.TestCase):
             self.client.with_options(api_key="wrong").audio.transcriptions.create(model=MODEL, file=HELLO)
         with self.assertRaisesRegex(openai.APIStatusError, "413.*longer than the limit"):
             self.api.create(model=MODEL, file=SAMPLES / "garden.mp3")
+
+
+def hello_at_24_khz() -> bytes:
+    """Return the sample as Realtime sessions take it, by linear interpolation."""
+    with wave.open(str(HELLO)) as file:
+        samples = array("h", file.readframes(file.getnframes()))
+    pairs = ((samples[i * 2 // 3], samples[i * 2 // 3 + 1], i * 2 % 3) for i in range((len(samples) - 1) * 3 // 2))
+    return array("h", (left + (right - left) * thirds // 3 for left, right, thirds in pairs)).tobytes()
+
+
+class Realtime(unittest.TestCase):
+    """Transcription sessions, with every event checked against the client's own types."""
+
+    def connect(self, model: str) -> RealtimeConnection:
+        client = self.enterContext(openai.OpenAI(base_url=os.environ["OPENAI_BASE_URL"]))
+        return self.enterContext(client.realtime.connect(model=model, extra_query={"intent": "transcription"}))
+
+    def until(self, connection: RealtimeConnection, last: str) -> list[RealtimeServerEvent]:
+        adapter: TypeAdapter[RealtimeServerEvent] = TypeAdapter(RealtimeServerEvent)
+        events: list[RealtimeServerEvent] = []
+        while not events or not events[-1].type.endswith((last, "error")):
+            events.append(adapter.validate_json(connection.recv_bytes()))
+        self.assertTrue(events[-1].type.endswith(last), events[-1])
+        return events
+
+    def check_text(self, events: list[RealtimeServerEvent]) -> None:
+        deltas = "".join(event.model_dump()["delta"] for event in events if event.type.endswith("transcription.delta"))
+        self.assertIn(PHRASE, deltas)
+        self.assertEqual(events[-1].model_dump()["transcript"], deltas)
+
+    def test_commit(self) -> None:
+        connection = self.connect("gpt-live-transcribe")
+        connection.input_audio_buffer.commit()
+        self.until(connection, "error")
+        connection.input_audio_buffer.append(audio=base64.b64encode(hello_at_24_khz()).decode())
+        connection.input_audio_buffer.commit()
+        self.check_text(self.until(connection, "completed"))
+
+    def test_turns(self) -> None:
+        connection = self.connect("gpt-4o-transcribe")
+        connection.session.update(
+            session={
+                "type": "transcription",
+                "audio": {
+                    "input": {
+                        "format": {"type": "audio/pcm", "rate": 24000},
+                        "transcription": {"language": "en"},
+                        "turn_detection": {"type": "server_vad", "silence_duration_ms": 1500},
+                    }
+                },
+            }
+        )
+        self.until(connection, "session.updated")
+        connection.input_audio_buffer.append(audio=base64.b64encode(hello_at_24_khz() + bytes(3 * 48000)).decode())
+        events = self.until(connection, "completed")
+        self.assertEqual(events[0].type, "input_audio_buffer.speech_started")
+        self.check_text(events)
 
 
 if __name__ == "__main__":

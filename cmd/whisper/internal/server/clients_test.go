@@ -29,6 +29,7 @@ func TestOfficialClients(t *testing.T) {
 				t.Errorf("%v\n%s", err, output)
 			}
 			f.await(`whisper_requests_total{route="transcriptions",status="200"} ` + map[string]string{"go": "8", "python": "11"}[name])
+			f.await(`whisper_requests_total{route="realtime",status="101"} ` + map[string]string{"go": "1", "python": "2"}[name])
 		})
 	}
 }

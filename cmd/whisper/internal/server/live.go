@@ -210,18 +210,24 @@ func (s *socket) warn(message string) {
 // finish says how the stream ended, and closes it. Nothing can be done for a client that has left.
 func (s *socket) finish(seconds float64, err error) {
 	var last any = map[string]any{"type": "done", "duration": seconds}
-	code := websocket.StatusNormalClosure
 	if err != nil {
-		status, failure := describeError(err)
+		_, failure := describeError(err)
 		failure.Type = "error"
-		last, code = failure, websocket.StatusPolicyViolation
-		switch status {
-		case http.StatusInternalServerError:
-			code = websocket.StatusInternalError
-		case http.StatusServiceUnavailable:
-			code = websocket.StatusGoingAway
-		}
+		last = failure
 	}
 	_ = json.NewEncoder(s).Encode(last)
-	_ = s.Close(code, "")
+	_ = s.Close(closeCode(err), "")
+}
+
+func closeCode(err error) websocket.StatusCode {
+	if err == nil {
+		return websocket.StatusNormalClosure
+	}
+	switch status, _ := describeError(err); status {
+	case http.StatusInternalServerError:
+		return websocket.StatusInternalError
+	case http.StatusServiceUnavailable:
+		return websocket.StatusGoingAway
+	}
+	return websocket.StatusPolicyViolation
 }

@@ -1,5 +1,5 @@
 // Package server speaks OpenAI's audio API over HTTP, and transcribes live audio over
-// a WebSocket. All requests to a model share its batches. docs/server.md is its manual.
+// WebSockets, its own and OpenAI's. All requests to a model share its batches. docs/server.md is its manual.
 package server
 
 import (
@@ -96,6 +96,7 @@ func New(options Options) *Server {
 		"/v1/audio/transcriptions": {"transcriptions", http.MethodPost, s.transcriber(taskTranscribe)},
 		"/v1/audio/translations":   {"translations", http.MethodPost, s.transcriber(taskTranslate)},
 		"/v1/audio/stream":         {"stream", http.MethodGet, s.follow},
+		"/v1/realtime":             {"realtime", http.MethodGet, s.realtime},
 		"/v1/models":               {"models", http.MethodGet, s.listModels},
 		modelPrefix:                {"models", http.MethodGet, s.showModel},
 		"/health":                  {"health", http.MethodGet, s.health},
