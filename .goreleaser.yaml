@@ -44,6 +44,7 @@ nfpms:
     recommends: [ffmpeg]
     contents:
       - { src: packaging/linux/whisper.desktop, dst: /usr/share/applications/whisper.desktop }
+      - { src: packaging/linux/whisper.service, dst: /usr/lib/systemd/system/whisper.service }
       - { src: cmd/whisper/internal/app/page/icon.svg, dst: /usr/share/icons/hicolor/scalable/apps/whisper.svg }
       - { src: build/package/whisper.1.gz, dst: /usr/share/man/man1/whisper.1.gz }
       - { src: build/package/whisper.bash, dst: /usr/share/bash-completion/completions/whisper }
