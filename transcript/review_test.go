@@ -47,11 +47,16 @@ func TestALateSpeakerHasAColumn(t *testing.T) {
 
 func TestAHeaderRowIsNoRule(t *testing.T) {
 	for file, want := range map[string]string{
-		"from\tto\nJon\tJohn":                 "[{Jon John}] <nil>",
-		"# names\nWrong word\tCorrect word\n": "[] <nil>",
-		"Jon\tJohn\nfrom\tto":                 "[{Jon John} {from to}] <nil>",
-		`"old" => "new"`:                      "[{old new}] <nil>",
-		"wrong => right\nJon => John":         `[] line 1: "wrong => right" looks like a heading`,
+		"from\tto\nJon\tJohn":                     "[{Jon John}] <nil>",
+		"# names\nWrong word\tCorrect word\n":     "[] <nil>",
+		"Jon\tJohn\nfrom\tto":                     "[{Jon John} {from to}] <nil>",
+		"sep=\t\num\t\nJon\tJohn":                 "[{um } {Jon John}] <nil>",
+		"wrong\tright\num\t\n\t\nJon\tJohn":       "[{um } {Jon John}] <nil>",
+		"Our fixes\t\n\t\nJon\tJohn":              `[] line 1: "Our fixes" looks like a title`,
+		"Fixes\t\nMay\t\nwrong\tright\nJon\tJohn": `[] line 1: "Fixes" looks like a title`,
+		"right\twrong\nJohn\tJon":                 `[] line 1: "right\twrong" heads the columns the other way round`,
+		`"old" => "new"`:                          "[{old new}] <nil>",
+		"wrong => right\nJon => John":             `[] line 1: "wrong => right" looks like a heading`,
 	} {
 		if got := fmt.Sprint(ReadReplacements(strings.NewReader(file))); !strings.HasPrefix(got, want) {
 			t.Errorf("%q: got %s, want %s", file, got, want)

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -21,15 +22,32 @@ func ReadReplacements(r io.Reader) ([]Replacement, error) {
 		return nil, err
 	}
 	var list []Replacement
-	seen, headed := map[string]string{}, false
+	// titled is the first line of the rows so far if each has only its first cell, as a sheet's title does.
+	seen, headed, titled := map[string]string{}, false, 0
 	for index, line := range strings.Split(norm.NFC.String(invisible.Replace(text)), "\n") {
 		cells := splitCells(line)
-		if whole := strings.TrimSpace(strings.Join(cells, "")); whole == "" || whole[0] == '#' {
+		whole := strings.TrimSpace(strings.Join(cells, ""))
+		if whole == "" && len(cells) > 1 && titled > 0 && len(list) == 1 {
+			return nil, titleError(titled, list[0].From)
+		}
+		if whole == "" || whole[0] == '#' || index == 0 && separatorLine.MatchString(line) {
 			continue
 		}
 		rule, err := parseRule(cells)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w, found %q", index+1, err, line)
+		}
+		switch inCells := !strings.Contains(line, "=>"); {
+		case headed || !inCells || len(list) > 0 && titled == 0:
+			titled = 0
+		case rule.To == "":
+			titled = cmp.Or(titled, index+1)
+		case !isHeading(rule) && isHeading(Replacement{rule.To, rule.From}):
+			return nil, fmt.Errorf("line %d: %q heads the columns the other way round: put the wrong words first", index+1, line)
+		case isHeading(rule) && titled > 0:
+			return nil, titleError(titled, list[0].From)
+		default:
+			titled = 0
 		}
 		if len(list) == 0 && !headed && isHeading(rule) {
 			if headed = true; !strings.Contains(line, "=>") {
@@ -47,6 +65,13 @@ func ReadReplacements(r io.Reader) ([]Replacement, error) {
 	}
 	return list, nil
 }
+
+func titleError(line int, text string) error {
+	return fmt.Errorf("line %d: %.40q looks like a title: put # before it, or => after it to delete those words", line, text)
+}
+
+// separatorLine opens a table to tell Excel what parts its cells.
+var separatorLine = regexp.MustCompile(`^"?sep=.?"?\s*$`)
 
 // The names that people give to the two columns. As a rule, "from" and "to" would change a great many sentences.
 var (

@@ -28,13 +28,19 @@ func ReadVocabulary(r io.Reader) ([]string, error) {
 		return nil, err
 	}
 	var list []string
-	number := 0
+	number, first := 0, 0
 	for line := range strings.Lines(text) {
 		number++
-		if line = strings.TrimSpace(invisible.Replace(line)); line == "#" || strings.HasPrefix(line, "# ") {
+		if line = strings.TrimSpace(invisible.Replace(line)); line == "#" || strings.HasPrefix(line, "# ") || number == 1 && separatorLine.MatchString(line) {
 			continue
 		}
 		term, err := onlyCell(bullet.ReplaceAllString(line, ""))
+		if err == nil && term == "" && line != "" && len(list) == 1 && number == first+1 {
+			return nil, fmt.Errorf("line %d: %.40q looks like a title: put \"# \" before it, or delete the empty row after it", first, list[0])
+		}
+		if len(list) == 0 {
+			first = number
+		}
 		if err == nil {
 			list, err = appendTerm(list, term)
 		}
@@ -57,6 +63,9 @@ func onlyCell(row string) (string, error) {
 	if strings.HasPrefix(row, `"`) {
 		if cells, err := csv.NewReader(strings.NewReader(row)).Read(); err == nil && len(cells) == 1 {
 			return cells[0], nil
+		}
+		if strings.Count(row, `"`)%2 == 1 {
+			return "", fmt.Errorf("%.40q opens a quote that its line does not close: give each term one line", row)
 		}
 	}
 	if cellBreak.MatchString(row) {

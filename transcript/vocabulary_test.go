@@ -18,6 +18,7 @@ func TestAVocabularyAsPeopleSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":            clean,
 		"a list":           "- Zoë Ball\n* \"Acme, Inc.\"\n1. 2,4-D\n12) #MeToo\n•\t张小明",
+		"for Excel":        "sep=,\n" + clean,
 		"UTF-16":           wide,
 		"a column of CSV":  "\ufeff,Zoë Ball,\r\n,\"Acme, Inc.\",\r\n,,\r\n,\"2,4-D\",\r\n,#MeToo,\r\n,张小明,\r\n",
 		"with semicolons":  strings.ReplaceAll(clean, "\n", ";;\r"),
@@ -44,6 +45,8 @@ func TestAWrongVocabularyIsRefused(t *testing.T) {
 		"Ada\tcountess":            "several terms or columns",
 		`"Ada","countess"`:         "several terms or columns",
 		"Ada\n---":                 "line 2: the term \"---\" has no letter",
+		"Staff list,\n,\nAda,":     `line 1: "Staff list" looks like a title`,
+		"Ada\n\"Grace\nHopper\"":   "line 2: \"\\\"Grace\" opens a quote",
 		"Zo\xeb":                   "not UTF-8",
 	} {
 		if _, err := transcript.ReadVocabulary(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
