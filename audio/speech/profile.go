@@ -138,15 +138,19 @@ func Pause(samples []float32, from int) int {
 func levels(powers []float64, reach int) []float64 {
 	out := make([]float64, len(powers))
 	for i := range out {
-		around := powers[max(i-reach, 0):min(i+reach+1, len(powers))]
-		var sum float64
-		for _, power := range around {
-			sum += power
-		}
-		out[i] = silence
-		if level := 10 * math.Log10(sum/float64(len(around))); level > silence {
-			out[i] = level
-		}
+		out[i] = meanLevel(powers[max(i-reach, 0):min(i+reach+1, len(powers))])
 	}
 	return out
+}
+
+// meanLevel returns the mean of some powers, in dB.
+func meanLevel(powers []float64) float64 {
+	var sum float64
+	for _, power := range powers {
+		sum += power
+	}
+	if level := 10 * math.Log10(sum/float64(len(powers))); level > silence {
+		return level
+	}
+	return silence
 }

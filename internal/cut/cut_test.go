@@ -15,7 +15,7 @@ import (
 func windows(t *testing.T, source cut.Source, start int64) (extents []cut.Extent, err error) {
 	cutter, err := cut.From(source, start)
 	for err == nil {
-		var p cut.Piece
+		var p cut.Window
 		if p, err = cutter.Next(t.Context()); err == nil {
 			extents = append(extents, p.Extent())
 		}

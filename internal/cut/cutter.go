@@ -12,6 +12,9 @@ import (
 // Earliest is the sample at which the search for a pause starts in a full window.
 const Earliest = WindowSamples * 2 / 3
 
+// longestSpan is the most of a source that one window stands for, lulls included.
+const longestSpan = 4 * WindowSamples
+
 // Source gives 16 kHz mono samples, and then io.EOF.
 type Source interface {
 	Read(samples []float32) (int, error)
@@ -19,6 +22,9 @@ type Source interface {
 
 // Cutter cuts a source into windows. Where one ends depends only on where it starts.
 type Cutter struct {
+	// Streaming keeps a window to 30 s of the source, lulls included, so that its text waits no longer.
+	Streaming bool
+
 	source Source
 	// start is where the next window starts, and read how many samples have been read.
 	start, read int64
@@ -39,21 +45,32 @@ func From(source Source, start int64) (*Cutter, error) {
 }
 
 // Next returns the next window, and after the last the source's error or io.EOF.
-func (c *Cutter) Next(ctx context.Context) (Piece, error) {
-	c.fill(ctx)
+func (c *Cutter) Next(ctx context.Context) (Window, error) {
+	span, lulls := c.survey(ctx)
 	if len(c.held) == 0 {
 		if errors.Is(c.err, io.EOF) && c.read < c.start {
-			return Piece{}, errors.New("the audio ends before the place to resume from")
+			return Window{}, errors.New("the audio ends before the place to resume from")
 		}
-		return Piece{}, c.err
+		return Window{}, c.err
 	}
 	end := len(c.held)
-	if end > WindowSamples {
-		end = speech.Pause(c.held[:WindowSamples], Earliest)
+	if most := min(span, reach(lulls)); end > most {
+		end = speech.Pause(c.held[:most], most-(WindowSamples-Earliest))
 	}
-	p := Piece{Samples: c.held[:end:end], Start: c.start}
-	c.held, c.start = c.held[end:], c.start+int64(end)
-	return p, nil
+	w := newWindow(c.held[:end:end], c.start, lulls)
+	c.held, c.start = c.held[end:], w.End
+	return w, nil
+}
+
+// survey reads on until a window would be full. It returns how many samples it asked for, and their lulls.
+func (c *Cutter) survey(ctx context.Context) (span int, lulls []speech.Lull) {
+	for span = WindowSamples; ; span += WindowSamples {
+		c.fill(ctx, span)
+		lulls = speech.Lulls(c.held[:min(span, len(c.held))])
+		if c.Streaming || span == longestSpan || len(c.held) <= span || reach(lulls) <= span {
+			return span, lulls
+		}
+	}
 }
 
 // Ended reports whether the last window has been cut.
@@ -62,13 +79,13 @@ func (c *Cutter) Ended() bool { return len(c.held) == 0 && c.err != nil }
 // Failed reports whether the source has failed, which may have ended the last window early.
 func (c *Cutter) Failed() bool { return c.err != nil && !errors.Is(c.err, io.EOF) }
 
-// fill reads one sample more than a window, which shows whether that window is the last.
-func (c *Cutter) fill(ctx context.Context) {
+// fill reads one sample more than a span, which shows whether the source ends there.
+func (c *Cutter) fill(ctx context.Context, span int) {
 	// A short source, of which there may be thousands, takes only a small buffer.
 	const firstRoom = WindowSamples / 4
-	for len(c.held) <= WindowSamples && c.err == nil {
+	for len(c.held) <= span && c.err == nil {
 		if len(c.held) == cap(c.held) {
-			room := WindowSamples + 1
+			room := span + 1
 			if c.read == 0 {
 				room = firstRoom
 			}

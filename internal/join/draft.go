@@ -14,7 +14,7 @@ import (
 // mixed is the language of a window whose parts were decoded in different ones.
 const mixed = "mixed"
 
-// Draft is the best that the attempts at one piece have given.
+// Draft is the best that the attempts at one piece have given, in its window's time.
 type Draft struct {
 	Extent cut.Extent `json:"extent"`
 	// Given is the language that it was to be decoded in, or "" if Language was detected.
@@ -55,7 +55,7 @@ func (d Draft) Kept() (words int) {
 	return words
 }
 
-// Segments returns a verdict's phrases on the source's timeline, each with the fields that are set in common.
+// Segments returns a verdict's phrases in its window's time, each with the fields that are set in common.
 func Segments(p cut.Piece, v judge.Verdict, common transcript.Segment) (segments []transcript.Segment) {
 	for _, ph := range v.Phrases {
 		s := common

@@ -107,7 +107,13 @@ func isCommon(word string, r *request.Checked, around []transcript.Segment) bool
 
 // rewrite changes one of a segment's words.
 func rewrite(s *transcript.Segment, word *transcript.Word, text string, r *request.Checked) {
-	word.Text, s.Text, s.Tokens = text, "", nil
+	word.Text = text
+	spell(s, r)
+}
+
+// spell gives a segment the text and the tokens of its words.
+func spell(s *transcript.Segment, r *request.Checked) {
+	s.Text, s.Tokens = "", nil
 	for _, w := range s.Words {
 		s.Text += w.Text
 	}

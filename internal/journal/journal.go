@@ -99,7 +99,7 @@ func soundDraft(r *request.Checked, d *join.Draft) bool {
 	stray := func(part cut.Extent) bool {
 		inside := part.Start >= whole.Start && part.Samples >= 0 && part.Samples <= whole.Samples &&
 			part.Start-whole.Start <= int64(whole.Samples-part.Samples)
-		return !inside || part.Depth < whole.Depth || part.Depth > judge.MaxDepth || part == whole
+		return !inside || part.Depth < whole.Depth || part.Depth > judge.MaxDepth || part.Omitted != whole.Omitted || part == whole
 	}
 	return whole.Start >= 0 && knows(r, d.Given) && d.Language != "" && knows(r, d.Language) &&
 		(len(d.Suspects) == 0 || len(d.Segments) > 0) && (d.Retry == nil || d.Retry.Attempts > 0 && d.Retry.Attempts < len(r.Temperatures)) &&

@@ -87,9 +87,9 @@ func (r Reading) shouldHalve(p cut.Piece, phrases []Phrase) bool {
 	case r.Repeats && kept:
 		return true
 	case r.Repeats || mixed:
-		return r.heard() || findVoice(p.Samples).plain
+		return r.heard() || findVoice(p).plain
 	case !kept && p.Depth > 0:
-		return r.Told >= sureRival && findVoice(p.Samples).plain
+		return r.Told >= sureRival && findVoice(p).plain
 	}
 	return r.Share > 0 && r.Share < oneLanguage && r.spoken()
 }

@@ -16,7 +16,7 @@ func (r Reading) missed(p cut.Piece, phrases []Phrase) (again []cut.Extent, lost
 		p.Depth--
 	}
 	for _, gap := range gaps(kept, p.Steps(), r.Translated) {
-		v := findVoice(p.Part(gap[0], gap[1]).Samples)
+		v := findVoice(p.Part(gap[0], gap[1]))
 		part := p.Part(gap[0]+v.first, gap[0]+v.past)
 		if !gained && len(kept) > 0 && p.Depth > 0 && gap[0]+v.first >= progress {
 			part.Depth-- // Only a word was written, but the rest starts well after it.
@@ -79,21 +79,23 @@ type voice struct {
 
 // findVoice looks for speech in a gap. The gap is measured by itself, so that a speaker
 // far quieter than those around it shows.
-func findVoice(samples []float32) voice {
-	profile := speech.Analyze(samples)
+func findVoice(gap cut.Piece) voice {
+	profile := speech.Analyze(gap.Samples)
 	if profile.Steady() {
 		return voice{}
 	}
 	first, past, sounding := profile.Sound()
 	gliding := profile.Voice(first, past).Gliding
 	// A short sound amid other words is a hesitation, but far from them it may be an answer.
-	answer := profile.Steps() >= 3*second && gliding >= leastGlide && 3*gliding >= sounding
+	answer := (profile.Steps() >= 3*second || gap.Spliced()) && gliding >= leastGlide && 3*gliding >= sounding
 	// A whisper has no pitch, but it has the rhythm of syllables, and is brighter than knocks and rumble.
 	syllables := profile.Syllables()
 	whisper := syllables >= leastSyllables && 2*sounding >= past-first && 2*syllables*second >= 3*sounding &&
 		profile.Brightness() >= dullestWhisper
+	// A lull shows that no music or din is playing, so beside one a trace of both pitch and rhythm is enough.
+	faint := gap.Spliced() && gliding >= leastGlide && syllables >= leastSyllables
 	return voice{
 		first: max(first-voiceMargin, 0), past: min(past+voiceMargin, profile.Steps()),
-		found: gliding >= second/3 || answer || whisper, plain: gliding >= second && 6*gliding >= past-first,
+		found: gliding >= second/3 || answer || whisper || faint, plain: gliding >= second && 6*gliding >= past-first,
 	}
 }

@@ -51,6 +51,7 @@ func Run(ctx context.Context, d *decode.Decoder, j *journal.Journal, source cut.
 	if err != nil {
 		return info, err
 	}
+	windows.Streaming = d.Request.Streaming
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	party, hurry := schedule.Join(ctx)
@@ -94,7 +95,7 @@ func Run(ctx context.Context, d *decode.Decoder, j *journal.Journal, source cut.
 func (r *run) launch(ctx context.Context, windows *cut.Cutter, hurry bool, outcomes chan<- chan outcome) {
 	defer close(outcomes)
 	for index := 0; ; index++ {
-		p, err := windows.Next(ctx)
+		w, err := windows.Next(ctx)
 		if windows.Failed() {
 			r.unsound.Store(true)
 		}
@@ -121,23 +122,23 @@ func (r *run) launch(ctx context.Context, windows *cut.Cutter, hurry bool, outco
 		if err != nil {
 			return
 		}
-		r.progress.add(cut.Seconds(endOf(p)), turn)
-		go func() { result <- r.window(ctx, turn, index, p, last) }()
+		r.progress.add(cut.Seconds(w.End), turn)
+		go func() { result <- r.window(ctx, turn, index, w, last) }()
 	}
 }
 
 // window transcribes one window. While the source's language is open, the window is decoded
 // in its own, votes with what it heard, and is decoded again if the vote goes another way.
-func (r *run) window(ctx context.Context, turn *schedule.Turn, index int, p cut.Piece, last bool) outcome {
+func (r *run) window(ctx context.Context, turn *schedule.Turn, index int, w cut.Window, last bool) outcome {
 	var language string
 	if !r.Request.Multilingual {
 		// If an earlier run knew the language by now, the same votes are about to give it again.
-		earlier := r.journal.Drafts(p.Extent())
+		earlier := r.journal.Drafts(w.Extent())
 		if language = r.ballot.Winner(); language == "" && len(earlier) > 0 {
 			language = earlier[0].Given
 		}
 	}
-	draft, err := r.hear(ctx, p, language)
+	draft, err := r.hear(ctx, w.Piece, language)
 	turn.End() // A window that waits for the vote must not keep other voters out.
 	if err != nil {
 		r.unsound.Store(true)
@@ -148,17 +149,14 @@ func (r *run) window(ctx context.Context, turn *schedule.Turn, index int, p cut.
 	r.ballot.Cast(index, vote)
 	settled, err := r.ballot.Await(ctx, index)
 	if !r.Request.Multilingual && settled != "" && draft.Language != "" && draft.Language != settled {
-		draft, err = r.hear(ctx, p, settled)
+		draft, err = r.hear(ctx, w.Piece, settled)
 	}
-	next := join.Place{Sample: endOf(p), Language: settled}
+	next := join.Place{Sample: w.End, Language: settled}
 	if settled == "" && vote.Counts() {
 		next.Vote = &vote
 	}
-	return outcome{join.Stretch{Segments: draft.Segments, Position: cut.Seconds(next.Sample), Next: next}, err}
+	return outcome{join.Stretch{Segments: draft.Placed(w, r.Request), Position: cut.Seconds(next.Sample), Next: next}, err}
 }
-
-// endOf returns the sample of the source at which a window ends.
-func endOf(p cut.Piece) int64 { return p.Start + int64(len(p.Samples)) }
 
 func send[T any](ctx context.Context, to chan<- T, value T) bool {
 	select {

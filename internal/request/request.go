@@ -52,7 +52,7 @@ type Request struct {
 	Sequential *Sequential
 
 	// Streaming says that the audio arrives slowly. The language is then settled on the
-	// first window that leaves no doubt, so that text is not held back for it.
+	// first window that leaves no doubt, and no window waits to fill the room of its pauses, so that text is not held back.
 	Streaming bool
 	// Offset is added to every time, in seconds.
 	Offset float64
