@@ -1,8 +1,8 @@
 // Package hear takes one piece of audio through decode and align, in as many ways as judge asks
 // for. The tries share the piece's encoding, which is most of the work.
 //
-// A short piece is first encoded with its padding thinned. If that leaves any doubt, it is encoded
-// again as a whole window, which is what the model was trained on.
+// A piece is first encoded with its padding thinned. If that leaves any doubt about a short one, it is
+// encoded again as a whole window, which is what the model was trained on.
 package hear
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/whisper/whisper/internal/join"
 	"github.com/whisper/whisper/internal/judge"
 	"github.com/whisper/whisper/internal/schedule"
+	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/transcript"
 )
 
@@ -36,6 +37,9 @@ type Piece struct {
 	samples []float32
 }
 
+// fullPadding is what a nearly full window keeps of its padding, with any model that can be thinned.
+var fullPadding = model.Padding{Margin: 10, Stride: 4}
+
 // Reading is the words of one try.
 type Reading struct {
 	judge.Reading
@@ -49,9 +53,12 @@ type Reading struct {
 
 // New returns samples as a Piece.
 func New(d *decode.Decoder, samples []float32, profile *speech.Profile) *Piece {
-	clip := decode.Clip(samples, profile)
+	clip, padding := decode.Clip(samples, profile), d.Request.Padding
+	if len(samples) >= cut.Earliest && padding.Stride > 0 {
+		padding = fullPadding
+	}
 	if d.Queue.Device().Thins {
-		clip.Thin = d.Request.Shape.Thinning(clip.Frames, d.Request.Padding)
+		clip.Thin = d.Request.Shape.Thinning(len(samples)/backend.FrameHop, padding)
 	}
 	return &Piece{Decoder: d, Window: d.Window(clip), Profile: profile, samples: samples}
 }
@@ -60,6 +67,9 @@ func New(d *decode.Decoder, samples []float32, profile *speech.Profile) *Piece {
 func (p *Piece) Release() { p.Queue.Release(p.Window) }
 
 func (p *Piece) thinned() bool { return p.Window.Clip.Thin != backend.Thinning{} }
+
+// onTrial reports whether so much is thinned that doubt about a result calls for the whole window.
+func (p *Piece) onTrial() bool { return p.thinned() && len(p.samples) < cut.Earliest }
 
 // widen puts the whole window in place of a thinned one, and forgets what that gave.
 func (p *Piece) widen() {
@@ -87,7 +97,7 @@ func (p *Piece) Odds(ctx context.Context) ([]float32, error) {
 		}
 		p.heard = &probe
 	}
-	if p.thinned() && p.languageInDoubt() {
+	if p.onTrial() && p.languageInDoubt() {
 		p.widen()
 		return p.Odds(ctx)
 	}
@@ -144,7 +154,7 @@ func (p *Piece) styled(ctx context.Context, bare Reading) (Reading, error) {
 func (p *Piece) Try(ctx context.Context, language string, prompt []int32, prefix ...int32) (Reading, error) {
 	if p.thinned() && !p.Times && p.Temperature == 0 {
 		got, err := p.try(ctx, language, prompt, prefix)
-		if err != nil || !p.thinned() || !p.languageInDoubt() && got.Clear(cut.Piece{Samples: p.samples}) {
+		if err != nil || !p.onTrial() || !p.languageInDoubt() && got.Clear(cut.Piece{Samples: p.samples}) {
 			return got, err
 		}
 	}

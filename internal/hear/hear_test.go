@@ -72,6 +72,14 @@ func TestALanguageInDoubtIsDetectedOnTheWholeWindow(t *testing.T) {
 	}
 }
 
+func TestANearlyFullWindowIsThinnedAndEncodedOnce(t *testing.T) {
+	s := thinning(func(held picks) picks { return changed(halfGerman)(held[:10]) })
+	got, err := newPiece(t, s, new(scripted.Recording).Say(scripted.FirstWord, 55)).Try(t.Context(), "en", nil)
+	if err != nil || len(got.Words) != 10 || len(s.Encoded) != 1 {
+		t.Errorf("got %d words and %v from %d encodings", len(got.Words), err, len(s.Encoded))
+	}
+}
+
 func TestWhatIsNeverThinned(t *testing.T) {
 	for name, c := range map[string]struct {
 		words          int
@@ -79,7 +87,7 @@ func TestWhatIsNeverThinned(t *testing.T) {
 		times          bool
 	}{
 		"on a device that cannot": {words: 6},
-		"a nearly full window":    {words: 55, device: true},
+		"a full window":           {words: 75, device: true},
 		"sampling":                {words: 6, device: true, sample: true},
 		"the last try":            {words: 6, device: true, times: true},
 	} {
