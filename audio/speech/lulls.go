@@ -36,11 +36,7 @@ func Lulls(samples []float32) (lulls []Lull) {
 	})
 	ceiling := slices.Max(whole) - lullDepth
 	for at := 0; at+lullBlocks <= len(whole); at++ {
-		rises := func(levels []float64) bool {
-			around := [lullBlocks]float64(levels[at:])
-			slices.Sort(around[:])
-			return around[lullBlocks-1]-around[lullBlocks/4] >= leastRange
-		}
+		rises := func(levels []float64) bool { return uneven(levels[at:][:lullBlocks]) }
 		if slices.Max(whole[at:][:lullBlocks]) > ceiling || rises(whole) || slices.ContainsFunc(bands(), rises) {
 			continue
 		}
@@ -51,6 +47,17 @@ func Lulls(samples []float32) (lulls []Lull) {
 		lulls[len(lulls)-1].Past = (at + lullBlocks) * block
 	}
 	return lulls
+}
+
+// uneven reports whether the highest level stands out from over a quarter of the others.
+func uneven(levels []float64) bool {
+	highest, below := slices.Max(levels), 0
+	for _, level := range levels {
+		if highest-level >= leastRange {
+			below++
+		}
+	}
+	return below > len(levels)/4
 }
 
 // blockLevels returns the mean power of each whole block, in dB.
