@@ -129,7 +129,7 @@ func (p *Piece) Best(ctx context.Context, language string) (Reading, error) {
 }
 
 // styled returns a bare reading with punctuation, if the model can be brought to it: by a
-// prompt, or else by that and a capital on its first word.
+// prompt, or else by that and a capital on its first word, which also keeps it from skipping its start.
 func (p *Piece) styled(ctx context.Context, bare Reading) (Reading, error) {
 	r, first := p.Request, bare.Words[0]
 	style, capital := r.Styled(bare.Spoken), join.WithOpening(first.Text, unicode.ToUpper)
@@ -137,12 +137,13 @@ func (p *Piece) styled(ctx context.Context, bare Reading) (Reading, error) {
 		return bare, nil
 	}
 	got, err := p.Try(ctx, bare.Spoken, style)
-	if err == nil && !got.Punctuated() && !p.Times && capital != first.Text {
+	mends := func() bool { return got.Punctuated() && got.SaysTheSame(bare.Reading) }
+	if err == nil && !mends() && !p.Times && capital != first.Text {
 		if got, err = p.Try(ctx, bare.Spoken, style, r.Tokenizer.Encode(capital)...); err == nil && len(got.Words) > 0 {
 			got.Words[0].Probability = first.Probability
 		}
 	}
-	if err != nil || !got.Punctuated() || !got.SaysTheSame(bare.Reading) {
+	if err != nil || !mends() {
 		return bare, err
 	}
 	got.Styled, got.Changed, got.Prompted, got.Unlikely = true, bare.Changed, bare.Prompted, bare.Unlikely

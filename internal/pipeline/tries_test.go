@@ -119,23 +119,28 @@ func TestAShortSentenceThatIsWrittenOnceATryIsWrittenEveryTime(t *testing.T) {
 	}
 }
 
-func TestTextThatStaysBareIsGivenACapital(t *testing.T) {
-	first := scripted.FirstWord
+func TestTextThatStaysBareOrLosesItsStartIsGivenACapital(t *testing.T) {
+	first, stop := scripted.FirstWord, scripted.Pick{Token: '.', Step: -1}
 	for !unicode.IsLetter(rune(scripted.Tokenizer().Piece(int32(first))[1])) {
 		first++
 	}
 	r := new(scripted.Recording).Say(first, 8)
-	s := &scripted.Model{Write: func(held []scripted.Pick, sequence backend.Sequence) (text []scripted.Pick) {
-		for _, id := range sequence.Tokens[sequence.Begin:] {
-			text = append(text, scripted.Pick{Token: id})
-		}
-		if text == nil {
+	for _, skips := range []bool{false, true} {
+		s := &scripted.Model{Write: func(held []scripted.Pick, sequence backend.Sequence) (text []scripted.Pick) {
+			for _, id := range sequence.Tokens[sequence.Begin:] {
+				text = append(text, scripted.Pick{Token: id})
+			}
+			switch {
+			case text != nil:
+				return append(append(text, held[1:]...), stop)
+			case skips && sequence.Probe > 0:
+				return append(held[4:], stop)
+			}
 			return held
+		}}
+		if got, want := transcribe(t, s, r, english).Text(), strings.ToUpper(r.Text()[:2])+r.Text()[2:]+"."; got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
-		return append(append(text, held[1:]...), scripted.Pick{Token: '.', Step: -1})
-	}}
-	if got, want := transcribe(t, s, r, english).Text(), strings.ToUpper(r.Text()[:2])+r.Text()[2:]+"."; got != want {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
