@@ -1,6 +1,8 @@
 package cut
 
 import (
+	"slices"
+
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/audio/speech"
 )
@@ -42,7 +44,7 @@ func newWindow(samples []float32, start int64, lulls []speech.Lull) Window {
 		w.splices = append(w.splices, splice{start + int64(len(kept)), int64(past - first)})
 	}
 	if w.Spliced() {
-		w.Samples = append(kept, samples[from:]...)
+		w.Samples = slices.Concat(kept, samples[from:])
 	}
 	return w
 }
