@@ -70,10 +70,10 @@ func (m *Model) DetectLanguage(ctx context.Context, recording io.Reader, among .
 	decoder, ballot := decode.New(m.queue, checked), join.NewBallot(checked, join.Place{})
 	weights := map[string]float64{}
 	for index := 0; err == nil && ballot.Winner() == ""; index++ {
-		var window cut.Piece
+		var window cut.Window
 		var v join.Vote
 		if window, err = windows.Next(ctx); err == nil {
-			v, err = vote(ctx, decoder, window)
+			v, err = vote(ctx, decoder, window.Piece)
 		}
 		ballot.Cast(index, v)
 		for i, odds := range v.Odds {

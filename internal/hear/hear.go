@@ -37,7 +37,7 @@ type Piece struct {
 	samples []float32
 }
 
-// fullPadding is what a nearly full window keeps of its padding, with any model that can be thinned.
+// fullPadding is what a nearly full window keeps of its padding, if the model can spare the rest.
 var fullPadding = model.Padding{Margin: 10, Stride: 4}
 
 // Reading is the words of one try.
@@ -54,8 +54,12 @@ type Reading struct {
 // New returns samples as a Piece.
 func New(d *decode.Decoder, samples []float32, profile *speech.Profile) *Piece {
 	clip, padding := decode.Clip(samples, profile), d.Request.Padding
-	if len(samples) >= cut.Earliest && padding.Stride > 0 {
+	switch {
+	case len(samples) < cut.Earliest:
+	case padding.NearlyFull:
 		padding = fullPadding
+	default:
+		padding = model.Padding{}
 	}
 	if d.Queue.Device().Thins {
 		clip.Thin = d.Request.Shape.Thinning(len(samples)/backend.FrameHop, padding)

@@ -72,11 +72,16 @@ func TestALanguageInDoubtIsDetectedOnTheWholeWindow(t *testing.T) {
 	}
 }
 
-func TestANearlyFullWindowIsThinnedAndEncodedOnce(t *testing.T) {
-	s := thinning(func(held picks) picks { return changed(halfGerman)(held[:10]) })
-	got, err := newPiece(t, s, new(scripted.Recording).Say(scripted.FirstWord, 55)).Try(t.Context(), "en", nil)
-	if err != nil || len(got.Words) != 10 || len(s.Encoded) != 1 {
-		t.Errorf("got %d words and %v from %d encodings", len(got.Words), err, len(s.Encoded))
+func TestANearlyFullWindowIsEncodedOnceAndThinnedIfTheModelAllows(t *testing.T) {
+	r := new(scripted.Recording).Say(scripted.FirstWord, 55)
+	for allows, words := range map[bool]int{true: 10, false: 55} {
+		s := thinning(func(held picks) picks { return changed(halfGerman)(held[:10]) })
+		d := s.Decoder(t, request.Request{})
+		d.Request.Padding.NearlyFull = allows
+		got, err := hear.New(d, r.Samples, speech.Analyze(r.Samples)).Try(t.Context(), "en", nil)
+		if err != nil || len(got.Words) != words || len(s.Encoded) != 1 {
+			t.Errorf("got %d words and %v from %d encodings, want %d from one", len(got.Words), err, len(s.Encoded), words)
+		}
 	}
 }
 

@@ -45,7 +45,7 @@ type Model struct {
 // Spec describes the model to package request.
 func Spec() request.Model {
 	shape := model.Shape{Bands: 80, Width: 64, Vocabulary: 51865, EncoderLayers: 1, DecoderLayers: 1, AudioPositions: 1500, TextPositions: 448}
-	return request.Model{Name: "script", Shape: shape, Tokenizer: Tokenizer(), AlignmentHeads: 1, Padding: model.Padding{Margin: 50, Stride: 16}}
+	return request.Model{Name: "script", Shape: shape, Tokenizer: Tokenizer(), AlignmentHeads: 1, Padding: model.Padding{Margin: 50, Stride: 16, NearlyFull: true}}
 }
 
 // Device returns the model as a device.
