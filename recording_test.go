@@ -90,7 +90,7 @@ func TestDetectLanguage(t *testing.T) {
 
 	late := slices.Concat(silence, decoded(t, bytes.NewReader(readFile(t, "samples/languages/ru.opus"))))
 	got, err := model.DetectLanguage(t.Context(), whisper.Samples(late, audio.SampleRate, 1))
-	if err != nil || len(got) < 2 || got[0].Code != "ru" || got[0].Probability < 0.5 {
+	if err != nil || len(got) < 2 || got[0].Code != "ru" || got[0].Probability < 2*got[1].Probability {
 		t.Errorf("got %v and %v", got, err)
 	}
 	got, err = model.DetectLanguage(t.Context(), whisper.Samples(late, audio.SampleRate, 1), "French", "ru")
