@@ -176,20 +176,20 @@ func (f *audioFormat) check() error {
 	return nil
 }
 
-func (f audioFormat) shape() (rate, sampleBytes int) {
+func (f *audioFormat) shape() (rate, sampleBytes int) {
 	if f.Type == pcm {
 		return f.Rate, 2
 	}
 	return g711Rate, 1
 }
 
-func (f audioFormat) seconds(size int) float64 {
+func (f *audioFormat) seconds(size int) float64 {
 	rate, sampleBytes := f.shape()
 	return float64(size) / float64(rate*sampleBytes)
 }
 
 // header makes a WAV file of unknown length of the audio that follows it.
-func (f audioFormat) header() (data []byte) {
+func (f *audioFormat) header() (data []byte) {
 	rate, sampleBytes := f.shape()
 	for _, field := range []any{
 		[]byte("RIFF\xff\xff\xff\xffWAVEfmt \x10\x00\x00\x00"), wavTags[f.Type], uint16(1), uint32(rate), uint32(rate * sampleBytes),

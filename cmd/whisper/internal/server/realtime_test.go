@@ -148,7 +148,7 @@ func TestRealtimeCommits(t *testing.T) {
 	if _, got := c.item(); !strings.Contains(got.Transcript, "short recording") {
 		t.Errorf("G.711 gives %+v", got)
 	}
-	must(0, c.Conn.Close(websocket.StatusNormalClosure, ""))
+	must(0, c.Close(websocket.StatusNormalClosure, ""))
 	f.await(`whisper_requests_total{route="realtime",status="101"} 1`)
 }
 
