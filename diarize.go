@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/whisper/whisper/audio"
@@ -79,10 +80,13 @@ func (m *Model) know(ctx context.Context, voices []Voice) (*speakers.Networks, [
 	}
 	known := make([]speakers.Known, len(voices))
 	for i, v := range voices {
-		if known[i], err = networks.Know(ctx, v.Name, v.Samples); errors.Is(err, speakers.ErrNoSpeech) {
-			return nil, nil, request.Invalidf("the sample of %q holds too little speech", v.Name)
+		if known[i], err = networks.Know(ctx, v.Name, v.Samples); errors.Is(err, speakers.ErrNoSpeech) || errors.Is(err, speakers.ErrCrowded) {
+			return nil, nil, request.Invalidf("the sample of %q %v", v.Name, err)
 		} else if err != nil {
 			return nil, nil, err
+		}
+		if twin := slices.IndexFunc(known[:i], known[i].Twin); twin >= 0 {
+			return nil, nil, request.Invalidf("the samples of %q and %q sound like one voice", voices[twin].Name, v.Name)
 		}
 	}
 	return networks, known, nil

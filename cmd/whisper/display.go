@@ -20,8 +20,12 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
-// barSteps is the resolution of the progress bar.
-const barSteps = 10000
+const (
+	// barSteps is the resolution of the progress bar.
+	barSteps = 10000
+	// textPause is how long text on the terminal may stand still before its line is ended, to make room for the bar.
+	textPause = time.Second
+)
 
 // display shares a terminal between one progress bar, notices, and the text that is
 // written to it. Without a terminal it draws no bar. It is safe for concurrent use.
@@ -39,6 +43,7 @@ type display struct {
 	subject string
 	// midLine says that text on the terminal has not ended its line, which a bar would wipe out.
 	midLine bool
+	wrote   time.Time
 	// terminal, if set, holds the last line for a stream.
 	terminal *live.Terminal
 
@@ -62,7 +67,7 @@ func (d *display) Write(text []byte) (int, error) {
 	defer d.mutex.Unlock()
 	if len(text) > 0 && isTerminal(d.stdout) {
 		d.clear()
-		d.midLine = text[len(text)-1] != '\n'
+		d.midLine, d.wrote = text[len(text)-1] != '\n', time.Now()
 	}
 	return d.stdout.Write(text)
 }
@@ -124,7 +129,10 @@ func (d *display) tick() {
 		return
 	}
 	d.ticks.Reset(200 * time.Millisecond)
-	label := wording.Time(d.progress.Worked()) + " transcribed"
+	if time.Since(d.wrote) > textPause {
+		d.endLine()
+	}
+	label := wording.Time(d.progress.Worked()) + " heard"
 	if d.files > 1 {
 		label = fmt.Sprintf("%d/%d files, %s", d.progress.Done+d.progress.Skipped+d.progress.Failed, d.files, label)
 	}
@@ -175,15 +183,19 @@ func (d *display) draw(subject, label string, done, total int64, options ...prog
 
 func (d *display) print(message string) {
 	d.clear()
-	if d.midLine && isTerminal(d.stderr) {
-		fmt.Fprintln(d.stderr)
-		d.midLine = false
-	}
+	d.endLine()
 	write := func() { say(d.stderr, message) }
 	if d.terminal != nil {
 		d.terminal.Above(write)
 	} else {
 		write()
+	}
+}
+
+func (d *display) endLine() {
+	if d.midLine && isTerminal(d.stderr) {
+		fmt.Fprintln(d.stderr)
+		d.midLine = false
 	}
 }
 

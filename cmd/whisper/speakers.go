@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/csv"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,13 +31,31 @@ func speakerFlags() []cli.Flag {
 	}
 }
 
+// parseNames reads a row of CSV, so that a name in double quotes may hold a comma.
+func parseNames(list string) ([]string, error) {
+	row := csv.NewReader(strings.NewReader(strings.ReplaceAll(list, "\n", " ") + ","))
+	row.LazyQuotes, row.TrimLeadingSpace = true, true
+	names, err := row.Read()
+	if err != nil || names[len(names)-1] != "" {
+		return nil, fmt.Errorf("a quote is not closed in %s", list)
+	}
+	for i, name := range names {
+		names[i] = strings.TrimSpace(name)
+	}
+	return names[:len(names)-1], nil
+}
+
 // setSpeakers follows the flags for speakers, once the call has its outputs.
 func (call *transcribeCall) setSpeakers(c *cli.Context, screen *display) error {
+	names, err := parseNames(c.String("speakers"))
+	if err != nil {
+		return usagef("--speakers: %w", err)
+	}
 	if call.job.SplitChannels = c.Bool("split-channels"); call.job.SplitChannels {
 		if c.Bool("diarize") || c.IsSet("num-speakers") || c.IsSet("voice") {
 			return usagef("--split-channels takes each channel for a speaker, and excludes --diarize, --num-speakers and --voice")
 		}
-		call.job.Speakers, _ = parseList(c.String("speakers"), parseText)
+		call.job.Speakers = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 		return nil
 	}
 	implied := c.IsSet("num-speakers") || c.IsSet("speakers") || c.IsSet("voice") || slices.Contains(call.spec.OutputFormats(), transcript.RTTM)
@@ -50,9 +69,7 @@ func (call *transcribeCall) setSpeakers(c *cli.Context, screen *display) error {
 	}
 	diarization := &whisper.Diarization{Count: c.Int("num-speakers")}
 	if c.IsSet("speakers") { // a name that is left out must not pass its place on to the next
-		for name := range strings.SplitSeq(c.String("speakers"), ",") {
-			diarization.Names = append(diarization.Names, strings.TrimSpace(name))
-		}
+		diarization.Names = names
 	}
 	if err := cmp.Or(needPositive(c, "num-speakers"), diarization.Check()); err != nil {
 		return err
@@ -102,6 +119,9 @@ func (call *transcribeCall) loadSpeakers(ctx context.Context, model *whisper.Mod
 		if err := model.LoadSpeakers(ctx, voice); err != nil {
 			return fmt.Errorf("--voice: %s: %w", call.voiceFiles[i], err)
 		}
+	}
+	if err := model.LoadSpeakers(ctx, call.job.Request.Diarize.Known...); err != nil {
+		return fmt.Errorf("--voice: %w", err)
 	}
 	return nil
 }

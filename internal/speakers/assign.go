@@ -142,14 +142,25 @@ func assign(pieces []piece, cast []speaker, said wordIndex) [][2]int {
 			continue
 		}
 		all.odds(phraseOdds, p.sound, p.length(), p.phrase)
-		for _, side := range []int{i - 1, i + 1} {
-			if side >= 0 && side < len(pieces) && pieces[side].voices == 1 && (pieces[side].end == p.start || pieces[side].start == p.end) {
-				phraseOdds[speakers[side][0]] += besideOverlap
+		closest := floats.MaxIdx(phraseOdds)
+		for k := range phraseOdds {
+			if touches(pieces, speakers, i, k) {
+				phraseOdds[k] += besideOverlap
 			}
+		}
+		if said.within(p.span).lone() { // The segmenter often takes a reply for an overlap.
+			phraseOdds[closest] = math.Inf(1)
 		}
 		speakers[i][0], speakers[i][1] = topTwo(phraseOdds)
 	}
 	return speakers
+}
+
+// touches reports whether a speaker is heard alone right before or after a piece.
+func touches(pieces []piece, of [][2]int, i, speaker int) bool {
+	alone := func(side int) bool { return pieces[side].voices == 1 && of[side][0] == speaker }
+	return i > 0 && pieces[i-1].end == pieces[i].start && alone(i-1) ||
+		i+1 < len(pieces) && pieces[i+1].start == pieces[i].end && alone(i+1)
 }
 
 // continuity rates two pieces in a row as one speaker's, by the segmenter and by their words.
@@ -157,7 +168,7 @@ func continuity(before, p piece, said wordIndex) float64 {
 	score := afterChange * float64(p.changes)
 	last, own := said.within(before.span), said.within(p.span)
 	switch {
-	case len(own) == 1 && own[0].ends && own[0].opens:
+	case own.lone():
 		score += beforeLoneWord
 	case len(own) > 0 && len(last) > 0 && !last[len(last)-1].ends && p.start-before.end < second:
 		score += withinSentence

@@ -42,6 +42,7 @@ const (
 	sameVoice   = 0.68 // the likeness at which clusters are one speaker
 	closeVoice  = 0.85 // and at which they are merged before the rest of a long recording is known
 	knownVoice  = 0.55 // or are taken for a known voice, if no other is more like it
+	twinVoice   = 0.95 // and at which two samples are too alike to have different names
 	usualLike   = 0.4  // the likeness that is assumed of clusters
 	usualWeight = 0.15 // with this much weight
 	usualSpread = 3    // the weight with which a cluster's phrases are assumed to be as alike as in clean speech
@@ -51,6 +52,7 @@ const (
 
 	leastSpeaker = 0.35         // the weight of the least speaker
 	leastKnown   = 0.25         // and of the least sample
+	crowdedShare = 0.5          // the most that a second voice in a sample may weigh, against the first
 	lightMargin  = 0.17         // what a cluster of weight 1 must be further from the others to be a speaker
 	marginGrowth = 60           // the weight of a recording beyond which that grows, as stray sounds add up
 	leastOverlap = 1.5 * second // the overlap that shows a second speaker who is never heard alone,
@@ -67,6 +69,8 @@ const (
 	mostDoubt     = 8    // the most that a piece's sound can count against a speaker
 	besideOverlap = 3    // for a speaker who is heard alone right before or after an overlap
 
+	strangeSound = 0.35 // the cosine, over its trust, under which a phrase without words is no speaker's
+
 	// For two pieces in a row to have one speaker:
 	withinSentence = 1
 	afterChange    = -0.5 // for each window in which the segmenter hears a change
@@ -79,6 +83,7 @@ const (
 	sameAfterPause = 0.03 // the same after a sentence, or a pause
 	wordPause      = 0.1  // of this many seconds
 	nearness       = 0.02 // for a piece that touches the word, and less for one further off
+	cuttingIn      = 0.2  // the share more that an overlap counts for whoever cuts in, which wins a whole sentence at best
 	leastUnheard   = 8    // the seconds of words that make a turn where the segmenter heard no speech
 	turnGap        = 0.25 // the seconds of pause that a turn goes on over
 )

@@ -27,10 +27,12 @@ type turn struct {
 // Label sets the speaker of each word of the segments that are kept, and returns the turns in order of their starts.
 func (h *Heard) Label(segments []transcript.Segment, o Options) []transcript.Turn {
 	said := indexOf(segments)
-	pieces := slices.DeleteFunc(slices.Clone(h.pieces), func(p piece) bool { return p.voices == 0 && len(said.within(p.span)) == 0 })
-	// Laughter, coughs and music make no speaker.
-	phrases := slices.DeleteFunc(slices.Clone(h.phrases), func(ph *phrase) bool { return len(said) > 0 && len(said.within(ph.span)) == 0 })
-	cast := newForest(phrases).cast(o.Count, o.Known)
+	// Laughter, coughs and music make no speaker, and no turn unless they sound like one.
+	wordless := func(ph *phrase) bool { return len(said.within(ph.span)) == 0 }
+	cast := newForest(slices.DeleteFunc(slices.Clone(h.phrases), wordless)).cast(o.Count, o.Known)
+	pieces := slices.DeleteFunc(slices.Clone(h.pieces), func(p piece) bool {
+		return wordless(p.phrase) && (p.voices == 0 || strange(p.phrase, cast))
+	})
 	of := make([][2]int, len(pieces))
 	if len(cast) == 0 {
 		cast = []speaker{{}}
@@ -38,6 +40,7 @@ func (h *Heard) Label(segments []transcript.Segment, o Options) []transcript.Tur
 		of = assign(pieces, cast, said)
 	}
 	sayers := said.speakers(pieces, of, len(cast))
+	said.agree(pieces, of, sayers)
 	if len(cast) == 1 && o.Count != 1 && talkedOver(pieces) {
 		cast = append(cast, speaker{})
 		for i, p := range pieces {
@@ -59,6 +62,13 @@ func (h *Heard) Label(segments []transcript.Segment, o Options) []transcript.Tur
 		named[i] = transcript.Turn{Start: math.Round(t.start*1000) / 1000, End: math.Round(t.end*1000) / 1000, Speaker: cast[t.speaker].name}
 	}
 	return named
+}
+
+// strange reports whether a phrase sounds like none of the speakers. A short one cannot tell.
+func strange(ph *phrase, cast []speaker) bool {
+	return !slices.ContainsFunc(cast, func(s speaker) bool {
+		return ph.spoken < leastPhrase || dot(ph.print[:], s.sum[:]) > strangeSound*trust(ph.spoken)*s.weight
+	})
 }
 
 // talkedOver reports whether there is too much overlap for one speaker.

@@ -82,10 +82,11 @@ func TestASoundWithoutWordsIsNoSpeaker(t *testing.T) {
 	spoken := slices.DeleteFunc(slices.Clone(c.lines), func(l line) bool { return l.person == 2 })
 	segments := wordsOf(append(spoken, c.lines[1])...)
 	segments[len(spoken)].Discarded = "no speech"
-	for _, turn := range c.heard.Label(segments, Options{}) {
-		if turn.Speaker != "Speaker 1" {
-			t.Errorf("there is %v", turn)
-		}
+	if turns := c.heard.Label(segments, Options{}); !sameTurns(turns, spoken) {
+		t.Errorf("turns are %v, want %v", turns, spoken)
+	}
+	if turns := c.heard.Label(nil, Options{}); len(turns) > 0 {
+		t.Errorf("without any word, turns are %v", turns)
 	}
 	if name := segments[len(spoken)].Words[0].Speaker; name != "" {
 		t.Errorf("a discarded word is given to %s", name)

@@ -23,7 +23,7 @@ func sameTurns(got []transcript.Turn, want []line) bool {
 
 func TestTurnsAndWordsFollowTheVoices(t *testing.T) {
 	segments := wordsOf(talk...)
-	segments[3].Words = segments[3].Words[:17] // Whisper writes one voice of two.
+	segments[4] = wordsOf(line{45, 70, 3})[0] // Whisper writes one voice of two.
 	turns := hear(t, toneNetworks(2), play(100, talk...), 1<<30).Label(segments, Options{})
 	if !sameTurns(turns, talk) {
 		t.Errorf("turns are %v, want %v", turns, talk)
@@ -84,6 +84,15 @@ func TestOneWhoOnlyTalksOverAnotherHasTurns(t *testing.T) {
 	}
 }
 
+func TestASentenceInsideAnOverlapIsTheInterrupters(t *testing.T) {
+	heard := hear(t, toneNetworks(1), play(30, line{0, 5, 3}, line{6, 30, 1}, line{12, 13, 3}, line{20, 21, 3}), 1<<30)
+	segments := wordsOf(line{0, 5, 3}, line{6, 12, 1}, line{12, 13, 3}, line{13, 30, 1})
+	heard.Label(segments, Options{})
+	if got := speakersOf(segments); !slices.Equal(got, []string{"Speaker 1", "Speaker 2", "Speaker 1", "Speaker 2"}) {
+		t.Errorf("the sentences are by %q", got)
+	}
+}
+
 func TestFewSamplesAreKept(t *testing.T) {
 	l, minute := toneNetworks(1).Listen(t.Context()), play(60, line{0, 60, 1})
 	for range 5 {
@@ -107,7 +116,7 @@ func TestAnEndedContextStopsAListenerThatWaits(t *testing.T) {
 
 func TestASampleIsKnownByWhoeverSpeaksMost(t *testing.T) {
 	n := toneNetworks(1)
-	known, err := n.Know(t.Context(), "Ben", play(9, line{0, 2, 3}, line{3, 9, 2}))
+	known, err := n.Know(t.Context(), "Ben", play(12, line{0, 1.5, 3}, line{3, 12, 2}))
 	if err != nil {
 		t.Fatal(err)
 	}

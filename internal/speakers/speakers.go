@@ -15,8 +15,11 @@ import (
 	"github.com/whisper/whisper/model/voice"
 )
 
-// ErrNoSpeech says that a sample holds too little speech to know a voice by.
-var ErrNoSpeech = errors.New("too little speech")
+// Why a voice cannot be known by a sample.
+var (
+	ErrNoSpeech = errors.New("holds too little speech")
+	ErrCrowded  = errors.New("holds more than one voice")
+)
 
 // Networks are shared by any number of Listeners.
 type Networks struct {
@@ -45,7 +48,12 @@ type Known struct {
 	voice *cluster
 }
 
-// Know takes the voice of whoever speaks most in a sample.
+// Twin reports whether two samples of different names are so alike that either name could go to the voice.
+func (k Known) Twin(other Known) bool {
+	return k.name != other.name && k.voice.likeness(other.voice) > twinVoice
+}
+
+// Know takes the voice of a sample, in which others say little or nothing.
 func (n *Networks) Know(ctx context.Context, name string, samples []float32) (Known, error) {
 	l := n.Listen(ctx)
 	if err := l.Write(samples); err != nil {
@@ -58,6 +66,9 @@ func (n *Networks) Know(ctx context.Context, name string, samples []float32) (Kn
 	cast := newForest(heard.phrases).cast(0, nil)
 	if len(cast) == 0 || cast[0].weight < leastKnown {
 		return Known{}, ErrNoSpeech
+	}
+	if len(cast) > 1 && cast[1].weight > crowdedShare*cast[0].weight {
+		return Known{}, ErrCrowded
 	}
 	return Known{name, cast[0].cluster}, nil
 }

@@ -42,11 +42,20 @@ func indexOf(segments []transcript.Segment) (said wordIndex) {
 
 // within returns the words whose middles lie in a span, or just outside it.
 func (said wordIndex) within(s span) wordIndex {
+	own := said.span(s)
+	return said[own.start:own.end]
+}
+
+// lone reports whether the words are a sentence of one word.
+func (said wordIndex) lone() bool { return len(said) == 1 && said[0].opens && said[0].ends }
+
+// span returns the places of those words.
+func (said wordIndex) span(s span) span {
 	start, end := s.seconds()
 	from := func(time float64) int {
 		return sort.Search(len(said), func(i int) bool { return said[i].middle() >= time })
 	}
-	return said[from(start-wordPause/2):from(end+wordPause/2)]
+	return span{from(start - wordPause/2), from(end + wordPause/2)}
 }
 
 // speakers returns who says each word: whoever speaks for most of it, but with as few changes inside a sentence as will do.
@@ -58,13 +67,20 @@ func (said wordIndex) speakers(pieces []piece, of [][2]int, count int) []int {
 			_, end := pieces[i].seconds()
 			return end > w.Start
 		})
+		cutsIn := func(i, k int) bool {
+			if w.opens && w.ends {
+				return k == of[i][0]
+			}
+			return !touches(pieces, of, i, k)
+		}
 		for i := max(next-1, 0); i < len(pieces); i++ {
 			start, end := pieces[i].seconds()
 			shared := min(end, w.End) - max(start, w.Start)
 			score := max(shared, 0) + nearness/(1+max(-shared, 0))
-			// The louder of two voices is the more likely to be written.
-			if scores[of[i][0]] += score; of[i][1] != of[i][0] {
-				scores[of[i][1]] += 0.9 * score
+			for _, k := range slices.Compact([]int{of[i][0], of[i][1]}) {
+				if scores[k] += score; pieces[i].voices == 2 && cutsIn(i, k) {
+					scores[k] += cuttingIn * score
+				}
 			}
 			if start > w.End {
 				break
@@ -75,4 +91,15 @@ func (said wordIndex) speakers(pieces []piece, of [][2]int, count int) []int {
 		}
 		return sameInPhrase
 	})
+}
+
+// agree gives a piece of one voice to whoever says its words, so that turns and words tell the same.
+func (said wordIndex) agree(pieces []piece, of [][2]int, sayers []int) {
+	for i, p := range pieces {
+		own := said.span(p.span)
+		if p.voices < 2 && own.length() > 0 && !slices.Contains(sayers[own.start:own.end], of[i][0]) {
+			k := sayers[(own.start+own.end)/2]
+			of[i] = [2]int{k, k}
+		}
+	}
 }
