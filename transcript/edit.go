@@ -157,3 +157,7 @@ func (s *Segment) cut(index int) (head, tail Segment) {
 	}
 	return head, tail
 }
+
+// Pieces parts a word at its spaces and, in scripts without them, around each character. The pieces
+// join up to its text again, and share its time by their lengths.
+func (w Word) Pieces() []Word { return spread(pieces(w.Text), w) }

@@ -47,10 +47,23 @@ func (p *tagPrinter) block(c *cue, start, end int64, lit int) {
 		}
 		return p.escape(text)
 	})
+	p.cue("", start, end, "", text)
+}
+
+// cue writes text that has its markup. srt has a number in place of the name.
+func (p *tagPrinter) cue(name string, start, end int64, settings, text string) {
 	if p.count++; p.format == SRT {
 		fmt.Fprintln(p.out, p.count)
+	} else if name != "" {
+		fmt.Fprintln(p.out, name)
 	}
-	fmt.Fprintf(p.out, "%s --> %s\n%s\n\n", p.stamp(start), p.stamp(end), text)
+	fmt.Fprintln(p.out, strings.TrimSpace(p.stamp(start)+" --> "+p.stamp(end)+" "+settings))
+	for row := range strings.SplitSeq(text, "\n") {
+		if row != "" { // it would end the cue
+			fmt.Fprintln(p.out, row)
+		}
+	}
+	fmt.Fprintln(p.out)
 }
 
 var (

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -16,6 +15,8 @@ import (
 // maxTextSize is the most bytes that ReadText takes: about 100 hours of JSON with word times.
 const maxTextSize = 128 << 20
 
+var errTextTooLarge = fmt.Errorf("larger than the limit of %d MiB for text", maxTextSize>>20)
+
 // ReadText reads a text file as editors save it: in UTF-8, or in UTF-16 with a byte order
 // mark. It drops the mark and turns every kind of line end into "\n". It refuses over 128 MiB.
 func ReadText(r io.Reader) (string, error) {
@@ -24,11 +25,11 @@ func ReadText(r io.Reader) (string, error) {
 		return "", err
 	}
 	if len(data) > maxTextSize {
-		return "", fmt.Errorf("larger than the limit of %d MiB for text", maxTextSize>>20)
+		return "", errTextTooLarge
 	}
 	text := string(data)
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return "", errors.New("not UTF-8 text: save it as UTF-8")
+		return "", fmt.Errorf("%w: save it as UTF-8", ErrEncoding)
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
 }

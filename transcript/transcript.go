@@ -47,6 +47,9 @@ type Segment struct {
 	// is no part of the transcript: only JSON shows it, in a list of its own. One that has
 	// no text stands for something like speech that got no words, which md and csv mark.
 	Discarded string `json:"discarded,omitempty"`
+
+	// given is set in a segment that was read from subtitles.
+	given *givenCue
 }
 
 // Info is what is known of a transcript as a whole once its last segment is made.

@@ -17,6 +17,9 @@ type Options struct {
 	// BySegment writes one cue or line for each segment, as openai/whisper does,
 	// in place of laid-out cues and paragraphs.
 	BySegment bool
+	// KeepCues writes the segments of ReadSubtitles as the cues that they were, with
+	// their lines and their markup, in place of laying them out anew.
+	KeepCues bool
 	// Highlight marks each word of a cue while it is spoken.
 	Highlight bool
 	// Times starts each paragraph of txt and md with its time.
@@ -112,10 +115,18 @@ func (w *Writer) newEncoder(options Options) encoder {
 		}
 		return newDOCXEncoder(out, options)
 	case ASS:
-		return newCueEncoder(options, newASSPrinter(out, options).print)
+		return subtitleEncoder(options, newASSPrinter(out, options).print, nil)
 	default:
-		return newCueEncoder(options, newTagPrinter(out, format, options).print)
+		tags := newTagPrinter(out, format, options)
+		return subtitleEncoder(options, tags.print, tags)
 	}
+}
+
+func subtitleEncoder(options Options, printCue func(*cue), tags *tagPrinter) encoder {
+	if options.KeepCues {
+		return givenEncoder{newCueEncoder(options, printCue), tags}
+	}
+	return newCueEncoder(options, printCue)
 }
 
 // Write adds the next segment. Segments must come in order of time.

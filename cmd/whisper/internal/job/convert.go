@@ -3,13 +3,18 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/whisper/whisper/transcript"
 )
 
-// Convert is Run for tasks whose inputs are transcripts saved as JSON. It loads no model.
+// Convert is Run for tasks whose inputs are transcripts saved as JSON, or subtitles. It loads no model.
 func (j *Job) Convert(ctx context.Context, tasks []Task) (Progress, error) {
 	r := &run{Job: j, meter: &meter{observer: j.Observer}}
 	tasks = slices.Clone(tasks)
@@ -33,10 +38,11 @@ func (t *transcription) convert(ctx context.Context) error {
 	}
 	defer closeInput()
 	var saved *transcript.Transcript
+	var detected string
 	read := make(chan error, 1)
 	go func() { // a pipe may stall, and a large file takes seconds
 		var err error
-		saved, err = transcript.Read(input)
+		saved, detected, err = t.readSaved(input)
 		read <- err
 	}()
 	select {
@@ -47,6 +53,9 @@ func (t *transcription) convert(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if detected != "" {
+		t.notice(Notice{t.Input, Warning, errors.New(DetectedEncoding(detected))})
+	}
 	segments := slices.Concat(saved.Segments, saved.Discarded)
 	for i, segment := range segments {
 		if err := checkOrder(segment); err != nil {
@@ -55,6 +64,46 @@ func (t *transcription) convert(ctx context.Context) error {
 		segments[i].Language = cmp.Or(segment.Language, saved.Language)
 	}
 	return t.writeOutputs(func() (transcript.Info, error) { return saved.Info, t.write(segments, saved.Turns) })
+}
+
+// readSaved tells subtitles from JSON by their text, or else by their name.
+func (t *transcription) readSaved(input io.Reader) (saved *transcript.Transcript, detected string, err error) {
+	text, detected, err := ReadText(input, t.Encoding)
+	switch {
+	case err != nil:
+	case SubtitleFormat(t.Input, text) != "":
+		saved, err = transcript.ReadSubtitles(strings.NewReader(text))
+	case detected != "":
+		err = fmt.Errorf("not a JSON transcript: %w: save it as UTF-8", transcript.ErrEncoding)
+	default:
+		saved, err = transcript.Read(strings.NewReader(text))
+	}
+	return saved, detected, err
+}
+
+// colourCode is in text that was saved from a terminal.
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// ReadText is transcript.ReadEncoded, without colour codes, and with the flag that helps in its error.
+func ReadText(input io.Reader, encoding string) (text, detected string, err error) {
+	if text, detected, err = transcript.ReadEncoded(input, encoding); errors.Is(err, transcript.ErrEncoding) {
+		err = fmt.Errorf("%w, or name its encoding, as in --encoding windows-1252", err)
+	}
+	return colourCode.ReplaceAllString(text, ""), detected, err
+}
+
+// DetectedEncoding words the notice that a file was not in UTF-8.
+func DetectedEncoding(name string) string {
+	return "read as " + name + ", by its language: --encoding names another"
+}
+
+// SubtitleFormat returns the format of subtitles that a file's text or else its name shows, or "".
+func SubtitleFormat(path, text string) transcript.Format {
+	named, _ := transcript.ParseFormat(filepath.Ext(path))
+	if named != transcript.SRT && named != transcript.VTT || strings.HasPrefix(text, `{"`) {
+		named = ""
+	}
+	return cmp.Or(transcript.SubtitleFormat(text), named)
 }
 
 // checkOrder refuses an end before its start. transcript.Read lets that pass, so that whatever was stored opens.

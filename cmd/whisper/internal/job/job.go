@@ -37,6 +37,9 @@ type Job struct {
 	SplitChannels bool
 	Speakers      []string
 
+	// Encoding is that of the subtitles that Convert reads, or "" to detect it.
+	Encoding string
+
 	Stdin  io.Reader
 	Stdout io.Writer
 	// Observer is called by one goroutine at a time.
