@@ -18,7 +18,7 @@ option = $(if $(2),--$(1)=$(call quoted,$(2)))
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-speakers eval-conversations eval-corpus eval-slice eval-test reference voice-reference generate lint page cross release interop ci clean
+.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-speakers eval-align eval-conversations eval-corpus eval-slice eval-test reference voice-reference generate lint page cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -70,6 +70,11 @@ eval-speakers: $(VENV)/installed $(if $(filter ./whisper,$(WHISPER)),build) ## S
 	$(if $(FOLDER),,$(error FOLDER must name a folder of recordings with .rttm files: see docs/accuracy.md))
 	@$(EVAL) -m eval.speakers $(call quoted,$(FOLDER)) $(call option,whisper,$(WHISPER)) $(call option,model,$(MODEL)) \
 		$(call option,flags,$(FLAGS)) $(call option,outputs,$(OUTPUTS)) $(if $(filter 1,$(EACH)),--each)
+
+eval-align: $(VENV)/installed $(if $(filter ./whisper,$(WHISPER)),build) ## Score whisper align on CHAPTERS=FOLDER and the words of CORPUS (needs ffmpeg)
+	$(if $(and $(CHAPTERS),$(CORPUS)),,$(error CHAPTERS and CORPUS must name folders: see docs/accuracy.md))
+	@$(EVAL) -m eval.align $(call option,whisper,$(WHISPER)) $(call option,chapters,$(CHAPTERS)) $(call option,corpus,$(CORPUS)) \
+		$(call option,part,$(PART)) $(call option,model,$(MODEL)) $(call option,only,$(ONLY)) $(call option,kinds,$(KINDS))
 
 eval-conversations: $(VENV)/installed $(if $(filter ./whisper,$(WHISPER)),build) ## Make conversations in FOLDER out of the chapters in CORPUS
 	$(if $(and $(CORPUS),$(FOLDER)),,$(error CORPUS and FOLDER must name folders: see docs/accuracy.md))

@@ -87,6 +87,11 @@ func (m *Model) run(ctx context.Context, source Source, r Request, emit func(Upd
 	if r.Diarize != nil {
 		return m.diarize(ctx, source, checked, emit)
 	}
+	return m.runChecked(ctx, source, checked, emit)
+}
+
+func (m *Model) runChecked(ctx context.Context, source Source, checked *request.Checked, emit func(Update) error) (_ transcript.Info, err error) {
+	r := checked.Given
 	var kept *journal.Journal
 	from := join.Start(checked)
 	if r.Resume != nil {

@@ -24,6 +24,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		transcribeCommand(),
 		streamCommand(),
+		alignCommand(),
 		convertCommand(),
 		serveCommand(),
 		appCommand(),

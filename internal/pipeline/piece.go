@@ -85,7 +85,10 @@ func (h hearer) read(ctx context.Context, p cut.Piece, draft join.Draft) (_ join
 		best, hotter := *draft.Retry, true
 		audio.Times, audio.Temperature, audio.Seed = p.Depth == judge.MaxDepth, r.Temperatures[best.Attempts], decode.Seed(p.Frame(), best.Attempts)
 		var got hear.Reading
-		if got, err = audio.Best(ctx, draft.Language); err != nil {
+		if got, err = audio.Best(ctx, draft.Language); err == nil {
+			got, err = audio.Completed(ctx, got)
+		}
+		if err != nil {
 			break
 		}
 		if best.BeatenBy(got.Scores.AvgLogProb, got.Repeats) {

@@ -37,6 +37,10 @@ type Checked struct {
 	Language     string
 	PromptTokens []int32
 	Terms        terms.List
+	// Unstyled spares the tries for punctuation, where only the words and their times are wanted.
+	Unstyled bool
+	// Complete, if set, takes the text that was heard in a piece. It returns that with the words of a script which it lacks, or "".
+	Complete func(heard, language string) string
 	// tags are the Languages with their scripts.
 	tags []string
 }

@@ -45,7 +45,7 @@ func (c *Checked) Writing(spoken string) string {
 // Styled returns the prompt with a sentence after it that sets the style, or nil if there is none or no room for it.
 func (c *Checked) Styled(spoken string) []int32 {
 	style := c.promptTokens(styles[c.Writing(spoken)])
-	if style == nil || len(c.PromptTokens)+len(style) > c.PromptRoom() {
+	if style == nil || c.Unstyled || len(c.PromptTokens)+len(style) > c.PromptRoom() {
 		return nil
 	}
 	return slices.Concat(c.PromptTokens, style)
