@@ -87,7 +87,7 @@ func (r Reading) shouldHalve(p cut.Piece, phrases []Phrase) bool {
 	case r.Repeats && kept:
 		return true
 	case r.Repeats || mixed:
-		return r.heard() || findVoice(p).plain
+		return r.heard() || findVoice(p).plain || mixed && r.SoundsForeign() && findVoice(p).found
 	case !kept && p.Depth > 0:
 		return r.Told >= sureRival && findVoice(p).plain
 	}

@@ -168,3 +168,13 @@ func TestPlainSpeechThatGotNoWordsAgainIsHalved(t *testing.T) {
 		t.Errorf("got %+v", v)
 	}
 }
+
+func TestAFaintVoiceThatSoundsForeignIsHalved(t *testing.T) {
+	r := new(scripted.Recording).Say(scripted.FirstWord, 2).Pause(12).Say(2000, 2)
+	for rival, want := range map[float64]int{0.69: 2, 0.3: 0} {
+		v := judge.Review(cut.Piece{Samples: r.Samples}, judge.Reading{Profile: speech.Analyze(r.Samples), Rival: rival})
+		if len(v.Again) != want {
+			t.Errorf("with another language at %v, %v are tried again, want %d", rival, v.Again, want)
+		}
+	}
+}
