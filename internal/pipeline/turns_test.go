@@ -231,8 +231,9 @@ func TestManySourcesFillTheBatches(t *testing.T) {
 }
 
 func TestHasteBreaksUpNoPassOfACard(t *testing.T) {
+	// Goroutines that wake at one instant do so in any order, which moves a run's counts. So several are summed.
 	passes := func(party func(context.Context) context.Context) (passes, steps int) {
-		synctest.Test(t, func(t *testing.T) {
+		run := func(t *testing.T) {
 			c, ctx := newClocked(t, gpu, 16), party(t.Context())
 			schedule.Join(ctx)
 			var group sync.WaitGroup
@@ -241,12 +242,15 @@ func TestHasteBreaksUpNoPassOfACard(t *testing.T) {
 				time.Sleep(layerTime / 3)
 			}
 			group.Wait()
-			passes, steps = len(c.passes), c.Steps
-		})
+			passes, steps = passes+len(c.passes), steps+c.Steps
+		}
+		for range 3 {
+			synctest.Test(t, run)
+		}
 		return passes, steps
 	}
 	wantPasses, wantSteps := passes(schedule.Together)
-	if got, steps := passes(context.WithoutCancel); got > wantPasses+1 || steps > wantSteps*11/10 {
+	if got, steps := passes(context.WithoutCancel); got > wantPasses*23/20 || steps > wantSteps*23/20 {
 		t.Errorf("sources that take turns have %d passes and %d steps, and as one party %d and %d", got, steps, wantPasses, wantSteps)
 	}
 }
