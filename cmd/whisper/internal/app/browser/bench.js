@@ -21,6 +21,10 @@ async function open() {
   const { page } = await start({ after: (ending) => endings.push(ending) }, library);
   await page.locator("#items a").waitFor();
   await page.waitForFunction(() => document.querySelector("#device").textContent);
+  const browser = await page.context().newCDPSession(page);
+  await browser.send("Performance.enable");
+  const spent = async () => 1000 * (await browser.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime").value;
+  const before = await spent();
   const time = await page.evaluate(async () => {
     const began = performance.now();
     document.querySelector("#items a").click();
@@ -28,7 +32,7 @@ async function open() {
     await new Promise(requestAnimationFrame);
     return performance.now() - began;
   });
-  return { page, time, close: () => Promise.all(endings.map((ending) => ending())) };
+  return { page, time, cpu: (await spent()) - before, close: () => Promise.all(endings.map((ending) => ending())) };
 }
 
 /**
@@ -57,15 +61,17 @@ async function type(page, what, keys) {
 }
 
 console.log(`${lines.length} lines, ${lines.join(" ").split(" ").length} words`);
-const times = [];
+const [times, cpus] = [[], []];
 for (let i = 1; i <= openings; i++) {
-  const { page, time, close } = await open();
+  const { page, time, cpu, close } = await open();
+  cpus.push(cpu);
   times.push(time);
   const began = performance.now();
   await page.waitForFunction(() => document.querySelector("#media").duration > 0);
   if (i === 1) console.log(`the sound is ready ${((performance.now() - began) / 1000).toFixed(1)} s later, the first time`);
   if (i === openings) {
-    report("opening", times);
+    report("opening, by the clock", times);
+    report("opening, of the page's CPU", cpus);
     await page.locator(".row").nth(lines.length >> 1).evaluate((row) => (row.scrollIntoView({ block: "center" }), row.id = "middle"));
     await page.locator("#middle").click();
     await press(page, "End");
