@@ -80,7 +80,7 @@ func (c *chain) release() {
 }
 
 func release(d decoder) {
-	if ffmpeg, ok := d.(*ffmpegDecoder); ok {
-		ffmpeg.release()
+	if holder, ok := d.(interface{ release() }); ok {
+		holder.release()
 	}
 }

@@ -11,7 +11,7 @@ import (
 type sampleKind int
 
 const (
-	integerSamples sampleKind = iota // unsigned in one byte, and otherwise signed
+	integerSamples sampleKind = iota // signed, except in one byte without signedByte
 	floatSamples
 	aLawSamples
 	muLawSamples
@@ -24,6 +24,7 @@ type encoding struct {
 	bigEndian bool
 	// unusedHighBits is not 0 for integers that sit at the low end of their bytes.
 	unusedHighBits int
+	signedByte     bool
 }
 
 var rawEncodings = map[string]encoding{
@@ -56,6 +57,8 @@ func (e encoding) decode(dst []float32, data []byte) error {
 		expand(dst, data, muLaw)
 	case e.kind == floatSamples:
 		decodeFloats(dst, data, e.bytes)
+	case e.signedByte:
+		expand(dst, data, func(sample byte) int { return int(int8(sample)) << 8 })
 	case e.bytes == 2:
 		vector.FromInt16(dst, data)
 	case e.bytes == 1 || e.bytes == 4 && e.unusedHighBits == 0:

@@ -60,11 +60,12 @@ func (d *ffmpegDecoder) start(ctx context.Context, program string, options Optio
 		return chosen, err
 	}
 	defer d.source.settled.Store(true)
-	if chosen = selectTracks(d.run.describe(), options); len(chosen.numbers) == 0 || slices.Equal(chosen.arguments(), guess) {
+	report := d.run.describe()
+	if chosen = selectTracks(report.tracks, report.container, options); len(chosen.numbers) == 0 || slices.Equal(chosen.arguments(), guess) {
 		return chosen, nil
 	}
 	if len(chosen.numbers) > maxChannels {
-		return chosen, fmt.Errorf("%d audio tracks is past the limit of %d", len(chosen.numbers), maxChannels)
+		return chosen, tooManyTracks(len(chosen.numbers))
 	}
 	if d.run.release(); d.source.keptBytes > maxHeaderBytes {
 		return chosen, errHeaderTooLarge
@@ -82,7 +83,7 @@ func (d *ffmpegDecoder) withoutOutput(what string, track int) (decoder, error) {
 	case what == "" && len(report.tracks) == 0:
 		return nil, errors.New(unknownFormat)
 	case report.opened() && len(report.tracks) == 0:
-		return nil, errors.New("there is no audio track")
+		return nil, errNoAudio
 	case report.opened() && track > len(report.tracks):
 		return nil, noSuchTrack(track, len(report.tracks))
 	case isMatroskaHeaderAlone(d.source.head):

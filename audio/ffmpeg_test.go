@@ -29,10 +29,12 @@ func saved(t *testing.T, name string, data []byte) *os.File {
 func TestForeignFormatsFromFilesAndPipes(t *testing.T) {
 	sound := sweep(SampleRate, 3)
 	for what, options := range map[string]string{
-		"an M4A file":             "-c:a alac -f ipod",
-		"a Matroska or WebM file": "-c:a flac -f matroska",
-		"a compressed WAV file":   "-c:a adpcm_ms -f wav",
-		"an Ogg Vorbis file":      "-c:a libvorbis -f ogg",
+		"an M4A file":                  "-c:a alac -f ipod",
+		"a Matroska or WebM file":      "-c:a flac -f matroska",
+		"a compressed WAV file":        "-c:a adpcm_ms -f wav",
+		"an Ogg file":                  "-c:a flac -f ogg",
+		"an MP4, M4A, MOV or 3GP file": "-c:a alac -frag_duration 500000 -f mp4",
+		"a compressed AIFF file":       "-c:a adpcm_ima_qt -f aiff",
 	} {
 		t.Run(what, func(t *testing.T) {
 			file, temporary := encode(t, sound, options), t.TempDir()
@@ -87,7 +89,7 @@ func TestWhatFFmpegCannotRead(t *testing.T) {
 	other := saved(t, "other.m4a", memo).Name()
 	for want, file := range map[string][]byte{
 		"there is no audio track":       encode(t, sound, picture+"-map 1 -c:v mpeg4 -f mp4"),
-		"moov atom not found":           memo[:len(memo)/2],
+		"the index (moov) is missing":   memo[:len(memo)/2],
 		"headerless PCM":                int16Bytes(sound),
 		"not audio or video in a known": []byte("#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:0\n#\x01\n#EXTINF:1,\n" + other + "\n#EXT-X-ENDLIST\n"),
 	} {
@@ -97,14 +99,14 @@ func TestWhatFFmpegCannotRead(t *testing.T) {
 }
 
 func TestAudioThatFFmpegPassesOverIsNotSilence(t *testing.T) {
-	aiff, empty := encode(t, beep(3), "-f aiff"), encode(t, beep(3), "-t 0 "+fragmentedMP4)
-	for codec, file := range map[string][]byte{
-		"pcm_s16be": aiff[:len(aiff)-2*3*SampleRate],                                   // the header gives a length
-		"aac":       slices.Concat(empty, []byte("\x00\x01\x00\x08mdat"), junk(1<<16)), // only the size tells
+	au, empty := encode(t, beep(3), "-f au"), encode(t, beep(3), "-t 0 "+fragmentedMP4)
+	for want, file := range map[string][]byte{
+		"ffmpeg decoded none of the pcm_s16be audio": au[:len(au)-2*3*SampleRate],                                       // the header gives a length
+		"has none of its aac audio":                  slices.Concat(empty, []byte("\x00\x01\x00\x08mdat"), junk(1<<16)), // only the size tells
 	} {
 		for _, source := range []io.Reader{saved(t, "input", file), trickle(file)} {
 			_, _, err := decodeAll(t, source, Options{})
-			wantError(t, err, "ffmpeg decoded none of the "+codec+" audio")
+			wantError(t, err, want)
 		}
 	}
 	if got, warnings := fromFileAndPipe(t, empty); len(got)+len(warnings) > 0 {

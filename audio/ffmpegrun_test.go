@@ -13,7 +13,7 @@ import (
 )
 
 func TestATemporaryFileIsNotPassedByName(t *testing.T) {
-	memo := saved(t, "memo", encode(t, beep(3), "-f ipod"))
+	memo := saved(t, "memo", encode(t, beep(3), "-c:a alac -f ipod"))
 	temporary, err := disk.Spool(t.Context(), memo)
 	if err != nil {
 		t.Fatal(err)

@@ -36,8 +36,7 @@ func newFFmpegSource(ctx context.Context, in *input) (_ *ffmpegSource, err error
 	in.restart()
 	s := &ffmpegSource{seams: newSeams(in)}
 	s.format, _ = foreignFormat(in.peek(sniffBytes))
-	// An MP4 file that is made of fragments says so near its start, and can be streamed.
-	seeks := s.format.seeks && !bytes.Contains(in.peek(4096), []byte("mvex"))
+	seeks := s.format.seeks && !isStreamedMP4(in)
 	named := runtime.GOOS == "windows" && in.file != nil && opensByName(in.file)
 	if in.file != nil && in.origin == 0 && (runtime.GOOS != "windows" || named || seeks) {
 		if s.joined = s.seams.isJoined(ctx); !s.joined {

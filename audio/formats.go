@@ -14,6 +14,7 @@ const sniffBytes = 512
 
 const (
 	mpegVideo       = "an MPEG program or transport stream"
+	matroskaName    = "a Matroska or WebM file"
 	sphereSignature = "NIST_1A"
 )
 
@@ -26,8 +27,8 @@ type signature struct {
 	seeks bool
 }
 
-// foreignFormats are those that are named when ffmpeg is missing. Others are given to
-// ffmpeg too.
+// foreignFormats are those that need ffmpeg, for some codecs or for all, and are named when it is
+// missing. Others are given to ffmpeg too.
 var foreignFormats = []signature{
 	{4, "ftypM4A", "an M4A file", true},
 	{4, "ftyp", "an MP4, M4A, MOV or 3GP file", true},
@@ -38,7 +39,7 @@ var foreignFormats = []signature{
 	{8, "AVI ", "an AVI file", true},
 	{8, "AIF", "an AIFF file", true},
 	{0, "MAC ", "a Monkey's Audio file", true},
-	{0, matroskaSignature, "a Matroska or WebM file", false},
+	{0, matroskaSignature, matroskaName, false},
 	{0, "\x30\x26\xb2\x75", "a Windows Media file", false},
 	{0, "#!AMR", "an AMR file", false},
 	{0, "FLV\x01", "a Flash video", false},
@@ -118,22 +119,35 @@ func openDecoder(ctx context.Context, in *input, options Options, warn *warner) 
 	if options.Raw != "" {
 		opened = openRaw(in, options, warn)
 	} else {
-		opened, err = openBuiltIn(in, warn)
+		opened, err = openBuiltIn(ctx, in, options, warn)
 	}
 	if foreign, ok := errors.AsType[*notBuiltInError](err); ok {
+		if in.seeker == nil && in.committed { // the pipe's start is no longer kept
+			return nil, errHeaderTooLarge
+		}
 		return openFFmpeg(ctx, in, foreign.what, options, warn)
 	}
-	if err == nil && options.Track > 1 {
-		return nil, noSuchTrack(options.Track, 1)
+	switch opened.(type) {
+	case *movie, *copiedDecoder: // these have chosen the track
+	default:
+		if err == nil && options.Track > 1 {
+			return nil, noSuchTrack(options.Track, 1)
+		}
 	}
 	return opened, err
+}
+
+var errNoAudio = errors.New("there is no audio track")
+
+func tooManyTracks(tracks int) error {
+	return fmt.Errorf("%d audio tracks is past the limit of %d", tracks, maxChannels)
 }
 
 func noSuchTrack(track, tracks int) error {
 	return fmt.Errorf("there is no audio track %d: the input has %d", track, tracks)
 }
 
-func openBuiltIn(in *input, warn *warner) (decoder, error) {
+func openBuiltIn(ctx context.Context, in *input, options Options, warn *warner) (decoder, error) {
 	if len(in.peek(1)) == 0 {
 		return nil, errors.New("the input is empty")
 	}
@@ -148,6 +162,12 @@ func openBuiltIn(in *input, warn *warner) (decoder, error) {
 		return openFLAC(in, warn)
 	case in.hasPrefix("OggS"):
 		return openOgg(in, warn)
+	case isAIFF(in.peek(riffHeaderBytes)):
+		return openAIFF(ctx, in, options, warn)
+	case in.hasPrefix(matroskaSignature):
+		return openMatroska(ctx, in, options, warn)
+	case isMP4(in.peek(sniffBytes)):
+		return openMP4(ctx, in, options, warn)
 	}
 	if format, ok := foreignFormat(in.peek(sniffBytes)); ok {
 		return nil, &notBuiltInError{format.name}

@@ -42,13 +42,15 @@ func TestJoinedStreamsWithoutHeadersAreReadWhole(t *testing.T) {
 
 func TestAnEndThatIsNotDecodedIsAnError(t *testing.T) {
 	memo := encode(t, slices.Concat(beep(6), noise(4*SampleRate)), "-movflags faststart -f ipod")
+	foreign := encode(t, slices.Concat(beep(6), noise(4*SampleRate)), "-profile:a aac_main -movflags faststart -f ipod")
 	aac := encode(t, beep(3), "-f adts")
 	quiet := len(encode(t, beep(6), "-movflags faststart -f ipod")) + 1000
 	for want, file := range map[string][]byte{
 		"another takes over":            slices.Concat(encode(t, beep(3), dvd+"ac3"), encode(t, beep(3), dvd+"mp2")),
 		"another format is joined on":   slices.Concat(encode(t, beep(3), "-f flac"), encode(t, beep(3), "-ar 48000 -f ac3")),
 		"the rest is damaged":           slices.Concat(aac, junk(2*len(aac))),
-		"ffmpeg cannot decode the rest": slices.Concat(memo[:quiet], junk(len(memo)-quiet)),
+		"the rest of the aac audio":     slices.Concat(memo[:quiet], junk(len(memo)-quiet)),
+		"ffmpeg cannot decode the rest": slices.Concat(foreign[:quiet], junk(len(foreign)-quiet)),
 	} {
 		for _, source := range []io.Reader{saved(t, "input", file), trickle(file)} {
 			got, _, err := decodeAll(t, source, Options{})

@@ -172,7 +172,7 @@ func (in *input) commit() { in.committed, in.replay = true, nil }
 // restart goes back to the start, for the last time.
 func (in *input) restart() {
 	defer in.commit()
-	if in.seeker != nil {
+	if in.atSeam = false; in.seeker != nil {
 		in.seek(0)
 		return
 	}

@@ -3,12 +3,11 @@ package audio
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
-	"io"
 	"math"
 	"time"
 
 	"github.com/whisper/whisper/audio/internal/celt"
+	"github.com/whisper/whisper/audio/internal/media"
 )
 
 const (
@@ -24,63 +23,55 @@ const (
 
 // opusSplitter finds the packets of an Ogg Opus file.
 type opusSplitter struct {
-	in      *input
-	stream  *stream
-	serial  uint32
-	packets oggPackets
+	oggStream
+	format *packetFormat
 	// preSkip is the ticks at the start that are not the recording's, and head the frames of them still to be dropped.
 	preSkip int64
 	head    int
 	// position is the granule position of the next packet, or -1 before the first.
 	position int64
-	ended    bool
 }
 
-func openOgg(in *input, warn *warner) (decoder, error) {
-	page, ok := parseOggPage(in.peek, 0)
-	if !ok {
-		return nil, errors.New("the first Ogg page is damaged or cut off")
+func openOpus(pages oggStream, head []byte, warn *warner) (decoder, error) {
+	format, err := newOpusFormat(head)
+	if err != nil {
+		return nil, notBuiltIn("an Ogg file", err)
 	}
-	s := &opusSplitter{in: in}
-	if err := s.start(page); err != nil {
-		return nil, err
-	}
-	in.skip(int64(page.size))
-	if second, ok := parseOggPage(in.peek, 0); ok && second.flags&oggFirst != 0 {
-		return nil, &notBuiltInError{"an Ogg file with several tracks"}
-	}
+	s := &opusSplitter{oggStream: pages, format: format, preSkip: int64(binary.LittleEndian.Uint16(head[10:])), head: format.delay, position: -1}
 	expected := time.Duration(-1)
-	if last, ok := lastOggPage(in); ok && last.serial == s.serial {
-		expected = s.stream.shape.duration(max(s.framesUpTo(last.granule), 0))
+	if last, ok := lastOggPage(s.in); ok && last.serial == s.serial {
+		expected = format.shape.duration(max(s.framesUpTo(last.granule), 0))
 	}
-	return newPacketDecoder(in, s, s.stream.shape, expected, warn), nil
+	return newPacketDecoder(s.in, s, format.shape, expected, warn), nil
 }
 
-// start begins a stream at its first page.
-func (s *opusSplitter) start(page oggPage) error {
-	head := page.body
-	if bytes.HasPrefix(head, []byte("\x01vorbis")) {
-		return &notBuiltInError{"an Ogg Vorbis file"}
-	}
+func newOpusFormat(head []byte) (*packetFormat, error) {
 	if len(head) < opusHeadBytes || string(head[:8]) != "OpusHead" {
-		return &notBuiltInError{"an Ogg file that is not Opus"}
+		return nil, media.UnsupportedError("Opus without its header")
 	}
 	shape := plainLayout(celt.Rate, int(head[9]))
 	if err := shape.check(); err != nil {
-		return err
+		return nil, err
 	}
 	if family := head[18]; family != 0 || shape.channels > 2 {
-		return &notBuiltInError{"a multichannel Opus file"}
+		return nil, media.UnsupportedError("multichannel Opus")
 	}
 	decibels := float64(int16(binary.LittleEndian.Uint16(head[16:]))) / 256
 	gain := float32(math.Pow(10, decibels/20))
-	preSkip := int64(binary.LittleEndian.Uint16(head[10:]))
-	*s = opusSplitter{
-		in: s.in, serial: page.serial, preSkip: preSkip, head: int(nearestFrame(preSkip)), position: -1,
-		packets: oggPackets{sequence: page.sequence + 1},
+	return &packetFormat{
 		stream:  &stream{shape, &coding{newCodec: func() codec { return newOpusCodec(shape.channels, gain) }, leadIn: opusLeadIn}},
+		measure: measureOpus, delay: int(nearestFrame(int64(binary.LittleEndian.Uint16(head[10:])))),
+	}, nil
+}
+
+func measureOpus(data []byte) (p packet) {
+	if len(data) > 0 {
+		p.frames = min(opusFrames(data), opusMaxFrames)
 	}
-	return nil
+	if len(data) > 2 { // or else the encoder sent nothing during a silence
+		p.data = data
+	}
+	return p
 }
 
 func nearestFrame(ticks int64) int64 { return (ticks + opusTicks/2) / opusTicks }
@@ -89,42 +80,25 @@ func nearestFrame(ticks int64) int64 { return (ticks + opusTicks/2) / opusTicks 
 func (s *opusSplitter) framesUpTo(position int64) int64 { return (position-s.preSkip-1)/opusTicks + 1 }
 
 func (s *opusSplitter) split() ([]packet, error) {
-	var lost int64
-	page, ok := parseOggPage(s.in.peek, 0)
-	for ; !ok; page, ok = parseOggPage(s.in.peek, 0) {
-		if startsFile(s.in.peek) || s.in.skip(1) == 0 {
-			if lost > 0 && !s.ended {
-				return gap(s.stream, 0, unreadableEnd(lost)), io.EOF
-			}
-			return nil, io.EOF
-		}
-		lost++
-	}
-	if page.flags&oggFirst != 0 {
-		return nil, io.EOF
-	}
-	defer s.in.skip(int64(page.size))
-	if page.serial != s.serial {
-		return gap(s.stream, 0, "a page of a stream that has no header is skipped"), nil
-	}
-	if page.sequence != s.packets.sequence && lost > 0 {
+	page, lost, damage, err := s.next()
+	switch {
+	case damage != "":
+		return gap(s.format.stream, 0, damage), err
+	case err != nil:
+		return nil, err
+	case lost:
 		s.position = max(s.position, 0)
 	}
-	s.ended = page.flags&oggLast != 0
+	defer s.in.skip(int64(page.size))
 	return s.place(page, s.audioPackets(page)), nil
 }
 
 func (s *opusSplitter) audioPackets(page oggPage) []packet {
 	packets := make([]packet, 0, len(page.lacing))
 	for _, data := range s.packets.add(page, opusMaxPacketBytes) {
-		if len(data) == 0 || bytes.HasPrefix(data, []byte("OpusTags")) {
-			continue
+		if len(data) > 0 && !bytes.HasPrefix(data, []byte("OpusTags")) {
+			packets = append(packets, s.format.packet(data))
 		}
-		p := packet{stream: s.stream, data: data, frames: min(opusFrames(data), opusMaxFrames)}
-		if len(data) <= 2 {
-			p.data = nil // the encoder sent nothing during a silence
-		}
-		packets = append(packets, p)
 	}
 	return packets
 }
@@ -144,7 +118,7 @@ func (s *opusSplitter) place(page oggPage, packets []packet) []packet {
 	}
 	if missing := start - s.position; missing > opusJitterTicks {
 		if missing < maxGapSeconds*opusTicksPerSecond {
-			packets = append(gap(s.stream, nearestFrame(missing), "missing audio is replaced by silence"), packets...)
+			packets = append(gap(s.format.stream, nearestFrame(missing), missingAudio), packets...)
 		} else {
 			s.position = start
 		}

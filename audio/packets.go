@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/whisper/whisper/audio/internal/media"
 )
 
 // A run of packets ends at whichever of these it reaches first.
@@ -66,7 +68,7 @@ func gap(in *stream, frames int64, damage string) []packet {
 	return packets
 }
 
-// packetDecoder decodes MP3, FLAC and Opus. One core decodes these far slower than a
+// packetDecoder decodes every built-in codec. One core decodes these far slower than a
 // GPU transcribes them, so the packets are cut into runs that each have a codec of
 // their own. A file's runs are decoded side by side. A pipe's packets are decoded as
 // they come, in the same runs, and so to the same samples.
@@ -76,6 +78,10 @@ type packetDecoder struct {
 	shape    layout
 	expected time.Duration // negative if unknown
 	parallel bool
+	// runsAhead bounds the memory that is held.
+	runsAhead int
+	// failed says that the last samples stand for a packet that could not be decoded.
+	failed bool
 
 	unread []packet
 	err    error // the splitter's, which follows unread
@@ -96,11 +102,12 @@ type decoded struct {
 	shape   layout
 	samples []float32
 	damage  string
+	failed  bool
 }
 
 func newPacketDecoder(in *input, from splitter, shape layout, expected time.Duration, warn *warner) *packetDecoder {
 	in.commit()
-	return &packetDecoder{splitter: from, warn: warn, shape: shape, expected: expected, parallel: in.seeker != nil}
+	return &packetDecoder{splitter: from, warn: warn, shape: shape, expected: expected, parallel: in.seeker != nil, runsAhead: maxRunsAhead}
 }
 
 func (d *packetDecoder) layout() layout                  { return d.shape }
@@ -125,7 +132,7 @@ func (d *packetDecoder) next() ([]float32, error) {
 		}
 	}
 	piece := d.ready[0]
-	d.ready, d.shape = d.ready[1:], piece.shape
+	d.ready, d.shape, d.failed = d.ready[1:], piece.shape, piece.failed
 	if piece.damage != "" {
 		warn := d.warn.warnf
 		if d.err != nil && len(d.unread)+len(d.ahead)+len(d.ready) == 0 {
@@ -162,7 +169,7 @@ func (d *packetDecoder) nextRun() []decoded {
 		runMemory.Put(d.lent)
 		d.lent = nil
 	}
-	for len(d.ahead) <= min(runtime.GOMAXPROCS(0), maxRunsAhead) && d.fill() {
+	for len(d.ahead) <= min(runtime.GOMAXPROCS(0), d.runsAhead) && d.fill() {
 		for full := false; !full && d.fill(); {
 			_, full = d.take()
 		}
@@ -221,7 +228,7 @@ func (r *run) decodeAll(skipped bool) (pieces []decoded) {
 		}
 		piece, last := r.decode(all[len(all):], p), len(pieces)-1
 		all = all[:len(all)+len(piece.samples)]
-		if last >= 0 && piece.shape == pieces[last].shape && piece.damage == "" {
+		if last >= 0 && piece.shape == pieces[last].shape && piece.damage == "" && !pieces[last].failed {
 			pieces[last].samples = all[len(all)-len(piece.samples)-len(pieces[last].samples):]
 		} else {
 			pieces = append(pieces, piece)
@@ -240,7 +247,7 @@ func (r *run) decode(room []float32, p packet) decoded {
 	samples, err := r.decodeWhole(room, p)
 	if err != nil {
 		clear(samples)
-		piece.damage = "a damaged frame is replaced by silence"
+		piece.damage, piece.failed = "a damaged frame is replaced by silence", true
 	}
 	if p.head > 0 {
 		copy(samples, samples[p.head*piece.shape.channels:])
@@ -267,6 +274,8 @@ func (r *run) decodeWhole(room []float32, p packet) (samples []float32, err erro
 	return samples, r.codec(samples, p.data)
 }
 
-const cutOff = "the file is cut off, before the end that its header gives"
+const missingAudio = "missing audio is replaced by silence"
+
+var cutOff = media.ErrCutOff.Error()
 
 func unreadableEnd(bytes int64) string { return fmt.Sprintf("the last %d bytes are not audio", bytes) }

@@ -20,6 +20,8 @@ var builtInFormats = map[string]string{
 	"mp3":            "-ar 44100 -ac 2 -f mp3",
 	"mp3 of MPEG-2":  "-b:a 24k -f mp3",
 	"mp3 at 8 kHz":   "-ar 8000 -b:a 24k -f mp3",
+	"vorbis":         "-c:a libvorbis -f ogg",
+	"aiff":           "-ar 22050 -f aiff",
 	"opus":           "-b:a 64k -f opus",
 	"opus for voice": "-b:a 24k -application voip -frame_duration 60 -f opus",
 }
@@ -159,4 +161,21 @@ func FuzzMP3(f *testing.F) {
 }
 func FuzzOpus(f *testing.F) {
 	fuzzFormat(f, "-b:a 12k -page_duration 40000 -f opus", "-ac 2 -b:a 48k -f opus")
+}
+
+func FuzzVorbis(f *testing.F) {
+	fuzzFormat(f, "-ar 8000 -c:a libvorbis -page_duration 50000 -f ogg", "-ac 2 -strict -2 -c:a vorbis -f ogg")
+}
+
+func FuzzAIFF(f *testing.F) {
+	fuzzFormat(f, "-t 0.01 -metadata title=x -f aiff", "-t 0.01 -ac 2 -c:a pcm_f32be -f aiff", "-t 0.01 -c:a pcm_s8 -f aiff")
+}
+
+func FuzzMP4(f *testing.F) {
+	fuzzFormat(f, "-b:a 12k -f ipod", "-map 0 -map 0 -b:a 8k -movflags faststart -f mov",
+		"-c:a libopus -b:a 8k -frag_duration 80000 -movflags empty_moov+default_base_moof -f mp4", "-b:a 8k -frag_duration 80000 -f mp4")
+}
+
+func FuzzMatroska(f *testing.F) {
+	fuzzFormat(f, "-b:a 8k -cluster_time_limit 60 "+liveWebM, "-map 0 -map 0 -c:a aac -b:a 8k -f matroska", "-ar 8000 -c:a libvorbis -f webm")
 }

@@ -22,10 +22,10 @@ type partTrack struct {
 	ended     bool
 }
 
-func newParts(tracks []*timeline) *parts {
+func newParts(tracks []frameSource) *parts {
 	p := &parts{}
 	for _, t := range tracks {
-		p.tracks = append(p.tracks, &partTrack{source: t, converter: newConverter(t.shape, 0, false)})
+		p.tracks = append(p.tracks, &partTrack{source: t, converter: newConverter(t.layout(), 0, false)})
 	}
 	return p
 }

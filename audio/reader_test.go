@@ -237,6 +237,8 @@ func BenchmarkRead(b *testing.B) {
 		{"mp3-44k-stereo", "-ar 44100 -ac 2 -b:a 128k -f mp3"},
 		{"opus-mono", "-b:a 24k -f opus"},
 		{"m4a-44k-stereo", "-ar 44100 -ac 2 -aac_coder fast -f ipod"},
+		{"webm-opus-stereo", "-ac 2 -b:a 96k -f webm"},
+		{"vorbis-44k-stereo", "-ar 44100 -ac 2 -c:a libvorbis -f ogg"},
 	} {
 		b.Run(format[0], func(b *testing.B) {
 			file, buffer := encode(b, sound, format[1]), make([]float32, 30*SampleRate)

@@ -23,6 +23,7 @@ func openTracks(output io.Reader, chosen selection, timed bool) (frameSource, *t
 		return nil, nil, errors.New("ffmpeg's description of the tracks cannot be understood")
 	}
 	all := &timelines{packets: packets}
+	var sources []frameSource
 	for i, stream := range packets.Streams {
 		shape := plainLayout(stream.Rate, stream.Channels)
 		if err := shape.check(); err != nil {
@@ -32,10 +33,11 @@ func openTracks(output io.Reader, chosen selection, timed bool) (frameSource, *t
 			shape.centre = 0
 		}
 		all.tracks = append(all.tracks, &timeline{all: all, shape: shape, timed: timed, offset: -ffmpegEpoch * int64(shape.rate)})
+		sources = append(sources, all.tracks[i])
 	}
 	switch first := all.tracks[0]; {
 	case len(all.tracks) > 1:
-		return newParts(all.tracks), all, nil
+		return newParts(sources), all, nil
 	case chosen.wide > 0:
 		return &narrowed{frameSource: first, shape: plainLayout(first.shape.rate, max(chosen.tracks[0].channels(), 1))}, all, nil
 	default:

@@ -87,8 +87,8 @@ func TestGapsBecomeSilence(t *testing.T) {
 // The reference is ffmpeg's own filter, which is right while the format stays the same.
 func TestMonoAndStereoThroughFFmpegAreUnchanged(t *testing.T) {
 	for _, options := range []string{
-		"-ar 44100 -ac 2 -f ipod", "-c:a libopus -f webm", "-ar 48000 -ac 2 -f ac3", "-ar 48000 -f ac3", "-ar 22050 -f adts",
-		"-ar 44100 -c:a libvorbis -f ogg", picture + "-af asetpts=PTS+0.7/TB -ar 44100 -c:v mpeg4 -f mp4",
+		"-ar 44100 -ac 2 -c:a alac -f ipod", "-c:a mp3 -f matroska", "-ar 48000 -ac 2 -f ac3", "-ar 48000 -f ac3", "-ar 22050 -f adts",
+		"-ar 44100 -c:a flac -f ogg", picture + "-af asetpts=PTS+0.7/TB -ar 44100 -c:v mpeg4 -c:a ac3 -f mp4",
 	} {
 		file := encode(t, noise(2*SampleRate), options)
 		reference := ffmpeg(t, nil, slices.Concat([]string{"-i", saved(t, "input", file).Name()},

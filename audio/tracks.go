@@ -121,8 +121,8 @@ func (s selection) arguments() (arguments []string) {
 }
 
 // selectTracks selects nothing if the file lacks what is asked for.
-func selectTracks(report ffmpegReport, options Options) (s selection) {
-	tracks, main := report.tracks, options.Track-1
+func selectTracks(tracks []track, container string, options Options) (s selection) {
+	main := options.Track - 1
 	if len(tracks) <= max(main, 0) {
 		return s
 	}
@@ -131,7 +131,7 @@ func selectTracks(report ffmpegReport, options Options) (s selection) {
 	}
 	var left []string
 	for i, t := range tracks {
-		if why := t.difference(tracks[main], report.container); i == main || why == "" && options.Track == 0 {
+		if why := t.difference(tracks[main], container); i == main || why == "" && options.Track == 0 {
 			s.numbers, s.tracks = append(s.numbers, i+1), append(s.tracks, t)
 		} else {
 			left = append(left, fmt.Sprintf("; track %d %s", i+1, why))
@@ -142,7 +142,7 @@ func selectTracks(report ffmpegReport, options Options) (s selection) {
 	}
 	codec := tracks[main].codec
 	changes := slices.Contains([]string{"ac3", "eac3", "dts", "aac_latm"}, codec) ||
-		codec == "aac" && (report.container == "aac" || report.container == "mpegts")
+		codec == "aac" && (container == "aac" || container == "mpegts")
 	if changes && len(s.tracks) == 1 && options.Channel == 0 {
 		s.wide = max(tracks[main].channels(), 6)
 	}

@@ -47,7 +47,7 @@ func wantSamples(t *testing.T, got, want []float32, tolerance float64) {
 }
 
 func TestVariantsThatFFmpegWrites(t *testing.T) {
-	const mp3 = 0.002
+	const mp3, rounding = 0.002, 1e-5
 	speech, _ := mustDecode(t, readFile(t, testenv.Sample(t, "hello.wav")), Options{})
 	for _, test := range []struct {
 		rate, channels int
@@ -74,8 +74,16 @@ func TestVariantsThatFFmpegWrites(t *testing.T) {
 		{32000, 1, "-write_xing 0 -f mp3", mp3},
 		{16000, 1, "-q:a 5 -f mp3", mp3},
 		{8000, 2, "-f mp3", mp3},
-		{22050, 1, "-c:a libvorbis -f ogg", 0},
-		{48000, 1, "-c:a aac -f ipod", 0},
+		{22050, 1, "-c:a libvorbis -f ogg", rounding},
+		{44100, 2, "-c:a libvorbis -q:a 10 -f ogg", rounding},
+		{48000, 3, "-c:a libvorbis -q:a -1 -f ogg", rounding},
+		{48000, 6, "-c:a libvorbis -f ogg", rounding},
+		{48000, 1, "-aac_pns 0 -f ipod", rounding},
+		{44100, 2, "-aac_pns 0 -b:a 32k -f ipod", rounding},
+		{44100, 2, exactAAC + "-aac_ms 1 -f ipod", rounding},
+		{16000, 4, exactAAC + "-f ipod", rounding},
+		{16000, 5, exactAAC + "-f ipod", rounding},
+		{16000, 6, exactAAC + "-f ipod", rounding},
 		{44100, 2, "-f aiff", 0},
 	} {
 		t.Run(fmt.Sprint(test.rate, " ", test.channels, " ", test.options), func(t *testing.T) {

@@ -21,7 +21,7 @@ const (
 
 var (
 	wavSignature = regexp.MustCompile(`^(RIFF|RIFX|RF64|BW64)`)
-	chunkName    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_ ]{3}$`)
+	chunkName    = regexp.MustCompile(`^([A-Za-z_][A-Za-z0-9_ ]{3}|\(c\) )$`) // the last is AIFF's
 )
 
 func isWAV(head []byte) bool {
@@ -41,17 +41,22 @@ func openWAV(in *input, warn *warner) (decoder, error) {
 	if err := d.readHeader(); err != nil {
 		return nil, fmt.Errorf("WAV: %w", err)
 	}
-	in.commit()
-	switch remaining := in.remaining(); {
+	d.begin()
+	return d, nil
+}
+
+// begin follows the header.
+func (d *wavDecoder) begin() {
+	d.in.commit()
+	switch remaining := d.in.remaining(); {
 	case !d.sizeIsPlaceholder() && remaining < 0:
 		d.expect(d.declared)
 	case !d.sizeIsPlaceholder():
 		d.expect(min(d.declared, remaining))
 	default:
 		d.expect(remaining)
-		d.seams = newSeams(in)
+		d.seams = newSeams(d.in)
 	}
-	return d, nil
 }
 
 func (d *wavDecoder) sizeIsPlaceholder() bool {

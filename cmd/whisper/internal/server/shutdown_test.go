@@ -68,7 +68,7 @@ func TestUnreadAudioInAShutdownMayBeSentAgain(t *testing.T) {
 // An MP4 with its index at the end makes ffmpeg seek in the upload.
 func TestKillLeavesNoUpload(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "hello.m4a")
-	must(exec.CommandContext(t.Context(), testenv.Program(t, "ffmpeg"), "-i", testenv.Sample(t, "hello.wav"), path).Output())
+	must(exec.CommandContext(t.Context(), testenv.Program(t, "ffmpeg"), "-i", testenv.Sample(t, "hello.wav"), "-c:a", "alac", path).Output())
 	f := start(t, func(o *Options) {
 		o.Models = []Model{counter{before: func(context.Context, whisper.Request, int) error {
 			// Windows shows the file until its last handle is closed, as it is by a kill too.
