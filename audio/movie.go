@@ -46,12 +46,16 @@ func isMP4(head []byte) bool {
 func isStreamedMP4(in *input) bool { return bytes.Contains(in.peek(4096), []byte("mvex")) }
 
 func openMP4(ctx context.Context, in *input, options Options, warn *warner) (decoder, error) {
-	if in.seeker == nil && !isStreamedMP4(in) {
+	streamed := isStreamedMP4(in)
+	if in.seeker == nil && !streamed {
 		return openCopy(ctx, in, options, warn)
 	}
 	format, _ := foreignFormat(in.peek(sniffBytes))
 	file := newExtent(ctx, in)
 	reader, err := mp4.Open(file, file.size)
+	if err == nil && streamed && !reader.Fragmented() {
+		err = media.UnsupportedError("a damaged list of fragments")
+	}
 	if err != nil {
 		return nil, notBuiltIn(format.name, err)
 	}

@@ -130,6 +130,9 @@ func (r *Reader) measureFragments() {
 	}
 }
 
+// Fragmented reports whether the file is made of fragments. No other can be read as a stream.
+func (r *Reader) Fragmented() bool { return r.fragmented }
+
 // Tracks implements media.Reader.
 func (r *Reader) Tracks() []media.Track { return r.described }
 

@@ -90,10 +90,10 @@ func (r *Reader) passData() {
 // findFragment moves to the next fragment after damage, or to the end.
 func (r *Reader) findFragment(from int64) {
 	const mark, lead = "\x00\x00\x00\x10mfhd", 8
-	for at := from + lead; ; at += int64(searchBytes - len(mark)) {
+	for at := from; ; at += int64(searchBytes - lead - len(mark)) {
 		data, err := r.read(at, searchBytes)
-		if found := bytes.Index(data, []byte(mark)); found >= 0 {
-			r.at = at + int64(found) - lead
+		if found := bytes.Index(data.from(lead), []byte(mark)); found >= 0 {
+			r.at = at + int64(found)
 			return
 		}
 		if err != nil || len(data) < searchBytes {
