@@ -20,6 +20,9 @@ type Options struct {
 	// KeepCues writes the segments of ReadSubtitles as the cues that they were, with
 	// their lines and their markup, in place of laying them out anew.
 	KeepCues bool
+	// Cues, if set, are the times of the cues of srt, vtt and ass, as for a translation of other subtitles. The text waits for Close,
+	// and is shared out among them. One that gets none is left out, and text that is far from them all gets cues of its own.
+	Cues []Span
 	// Highlight marks each word of a cue while it is spoken.
 	Highlight bool
 	// Times starts each paragraph of txt and md with its time.
@@ -48,6 +51,9 @@ func (o Options) Validate() error {
 	}
 	if slices.ContainsFunc(o.Replacements, func(rule Replacement) bool { return rule.From == "" }) {
 		return errors.New("a replacement has no text to replace")
+	}
+	if slices.ContainsFunc(o.Cues, func(c Span) bool { return !within(c.Start, 0, maxTime) || !within(c.End, c.Start, maxTime) }) {
+		return fmt.Errorf("a cue's times must be in order, and within %d hours", maxTime/3600)
 	}
 	return o.Layout.withDefaults().validate()
 }
@@ -123,6 +129,9 @@ func (w *Writer) newEncoder(options Options) encoder {
 }
 
 func subtitleEncoder(options Options, printCue func(*cue), tags *tagPrinter) encoder {
+	if len(options.Cues) > 0 {
+		return newFitter(options, printCue)
+	}
 	if options.KeepCues {
 		return givenEncoder{newCueEncoder(options, printCue), tags}
 	}

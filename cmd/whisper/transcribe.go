@@ -121,6 +121,7 @@ func (call *transcribeCall) run(c *cli.Context, screen *display) error {
 	if err := call.model.options.Check(); err != nil {
 		return err
 	}
+	call.spec.Translate = call.job.Request.Translate
 	plan, err := job.NewPlan(call.spec)
 	if err != nil {
 		return usageError{err}

@@ -17,6 +17,7 @@ func (call *transcribeCall) watch(c *cli.Context, screen *display) error {
 	if err := call.model.options.Check(); err != nil {
 		return err
 	}
+	call.spec.Translate = call.job.Request.Translate
 	watcher, err := job.NewWatcher(call.spec, screen.Notice)
 	if err != nil {
 		return usageError{err}

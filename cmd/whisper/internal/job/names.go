@@ -31,6 +31,11 @@ func (s *Spec) nameOutputs(tasks []Task) {
 			}
 		}
 	}
+	for i := range tasks {
+		if s.Translate && s.Output == "" {
+			s.besideOriginal(&tasks[i])
+		}
+	}
 }
 
 // mirror returns the path that the input would have among the outputs.

@@ -18,6 +18,8 @@ import (
 type stamp struct {
 	// Converted says that the input was a transcript, and not a recording.
 	Converted bool `json:"converted,omitempty"`
+	// Translated says that the text was translated into English.
+	Translated bool `json:"translated,omitempty"`
 	// State stands for the input's path, size and times. While it holds, the input need not be read.
 	State string `json:"state"`
 	// Sample stands for the input's content.
@@ -72,10 +74,11 @@ func folderOf(path string) string {
 
 // origin is an input as it was at one moment. That of a stream is nil.
 type origin struct {
-	path      string
-	converted bool
-	part      string
-	size      int64
+	path       string
+	converted  bool
+	translated bool
+	part       string
+	size       int64
 	// modified is what the file's writer says, and changed what its file system does.
 	modified, changed time.Time
 }
@@ -85,7 +88,16 @@ func (j *Job) originOf(task Task) *origin {
 	if task.Input == Standard || err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	return &origin{task.Input, task.converts, j.partOf(task), info.Size(), info.ModTime(), changeTime(task.Input, info)}
+	return &origin{task.Input, task.converts, j.translates(task), j.partOf(task), info.Size(), info.ModTime(), changeTime(task.Input, info)}
+}
+
+// translates returns the Translated of a task's stamps. A transcript hands its own on.
+func (j *Job) translates(task Task) bool {
+	if task.converts {
+		s, _ := stampOf(task.Input)
+		return s.Translated
+	}
+	return j.Request.Translate
 }
 
 // partOf returns the Part of a task's stamps. A transcript hands its own on.
@@ -137,7 +149,7 @@ func (o *origin) sample() string {
 }
 
 func (o *origin) stamp() stamp {
-	return stamp{Converted: o.converted, State: o.state(), Sample: o.sample(), Part: o.part}
+	return stamp{Converted: o.converted, Translated: o.translated, State: o.state(), Sample: o.sample(), Part: o.part}
 }
 
 // gave reports whether an output that exists may pass as this input's. A stream is new each time.
@@ -147,7 +159,7 @@ func (o *origin) gave(path string, output fs.FileInfo) bool {
 	}
 	inOrder := !output.ModTime().Before(o.made())
 	s, ok := stampOf(path)
-	if ok && s.Part != o.part {
+	if ok && (s.Part != o.part || s.Translated && !o.translated) {
 		return false
 	}
 	if !ok || s.Converted != o.converted {

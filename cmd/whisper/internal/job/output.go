@@ -50,6 +50,7 @@ func (t *transcription) newDraft(output due) (d *draft, err error) {
 		return nil, cannotWrite(output.Path, err)
 	}
 	options := t.Layout(output.Output)
+	options.Cues = t.originalCues(output.Output)
 	options.Recording = strings.TrimSuffix(filepath.Base(t.name), filepath.Ext(t.name))
 	if onReview := options.OnReview; onReview != nil {
 		options.OnReview = func(review transcript.Review) { d.report = func() { onReview(review) } }

@@ -32,6 +32,8 @@ type Spec struct {
 	OutputDir string
 	// Overwrite replaces existing outputs. Otherwise one is kept, or set aside if it is not of its input.
 	Overwrite bool
+	// Translate names outputs STEM.en.EXT where the original has STEM.EXT.
+	Translate bool
 	// Mux makes Output a copy of the input, with the subtitles as a track.
 	Mux bool
 	// Read are the other files that the command reads. Like the inputs, they are never replaced.
