@@ -82,7 +82,8 @@ func isText(head []byte) bool {
 }
 
 // modelTexts match the files of a model that are text, and so do not show what they are.
-var modelTexts = []string{"*config.json", "*.index.json", "*tokens*.json", "tokenizer.json", "vocab.json", "normalizer.json", "merges.txt"}
+var modelTexts = []string{"*config.json", "*.index.json", "*tokens*.json", "tokenizer.json", "vocab.json", "normalizer.json", "merges.txt",
+	"vocabulary.json", "vocabulary.txt", "*.tiktoken"}
 
 // isModelFile reports whether a file is one of the texts beside a model's weights, or is in Hugging Face's cache.
 func isModelFile(path string) bool {
@@ -102,7 +103,7 @@ func isModelFile(path string) bool {
 	}
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return slices.Contains([]string{".safetensors", ".bin"}, filepath.Ext(entry.Name()))
+		return slices.Contains([]string{".safetensors", ".bin", ".pt"}, filepath.Ext(entry.Name()))
 	})
 }
 
