@@ -43,40 +43,44 @@ func (f *fitter) finish(info Info) error {
 	if err := f.cueEncoder.finish(info); err != nil {
 		return err
 	}
-	byStart := func(a, b cue) int { return cmp.Compare(a.start, b.start) }
-	var given, all []cue
+	var given []cue
 	for _, span := range f.out.options.Cues {
 		given = append(given, cue{start: milliseconds(span.Start), end: milliseconds(span.End)})
 	}
-	slices.SortStableFunc(given, byStart)
+	slices.SortStableFunc(given, func(a, b cue) int { return cmp.Compare(a.start, b.start) })
 	var units []unit
-	passed, covered := 0, int64(math.MinInt64/2)
+	used, passed, covered := 0, 0, int64(math.MinInt64/2)
 	for _, c := range f.laid {
 		for ; passed < len(given) && given[passed].start < c.end+fitMargin; passed++ {
 			covered = max(covered, given[passed].end)
 		}
 		if covered > c.start-fitMargin {
 			units = append(units, slices.Concat(c.lines...)...)
-		} else {
-			all = append(all, c)
+			continue
 		}
+		// No word moves past a cue that stays as it is.
+		f.fit(units, given[used:passed])
+		f.out.emit(&c)
+		units, used = nil, passed
 	}
+	f.fit(units, given[used:])
+	return nil
+}
+
+func (f *fitter) fit(units []unit, given []cue) {
 	bounds := f.planner.divide(units, given)
 	for i, c := range given {
 		if share := units[bounds[i]:bounds[i+1]]; len(share) > maxCueUnits { // no screen holds so many
 			cues := f.planner.plan(share, never)
 			f.planner.schedule(cues, c.start, max(c.end, share[len(share)-1].end))
-			all = append(all, cues...)
+			for k := range cues {
+				f.out.emit(&cues[k])
+			}
 		} else if len(share) > 0 {
 			c.lines = f.planner.wrapAll(share)
-			all = append(all, c)
+			f.out.emit(&c)
 		}
 	}
-	slices.SortStableFunc(all, byStart)
-	for i := range all {
-		f.out.emit(&all[i])
-	}
-	return nil
 }
 
 // divide shares units out among cues, by least total cost. Cue i gets those from bounds[i] to bounds[i+1].
