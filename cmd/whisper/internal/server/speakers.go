@@ -34,7 +34,7 @@ const (
 // parseSpeakers returns nil unless the format shows speakers.
 func parseSpeakers(ctx context.Context, fields url.Values, format string, warn *warnings) (*whisper.Diarization, error) {
 	if format != formatDiarized {
-		for _, name := range []string{namesField, referencesField} {
+		for _, name := range []string{namesField, referencesField, countField} {
 			if fields.Get(name) != "" {
 				return nil, badField(name, "%s needs the response_format %s", name, formatDiarized)
 			}

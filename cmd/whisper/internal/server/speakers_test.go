@@ -80,6 +80,7 @@ func TestWrongReferences(t *testing.T) {
 		f.expect(f.form(transcriptions, recording(1), diarized+test.query), http.StatusBadRequest, `"param":"`+test.field+`"`, test.cause)
 	}
 	f.expect(f.form(transcriptions, recording(1), known("Anna", second)), http.StatusBadRequest, "needs the response_format diarized_json")
+	f.expect(f.form(transcriptions, recording(1), "&num_speakers=2"), http.StatusBadRequest, "needs the response_format diarized_json")
 	f.expect(f.form(transcriptions, recording(1), diarized+strings.Repeat(known("Anna", long), 4)), http.StatusRequestEntityTooLarge, referencesField)
 }
 
