@@ -70,6 +70,8 @@ func appOptions(c *cli.Context) (options app.Options, err error) {
 	switch err := call.options.Check(); {
 	case err != nil:
 		return options, err
+	case call.options.Adapter != "" && call.name == "":
+		return options, usagef("the app would choose a model that --adapter may not fit: add --model, or give the adapter's folder as the model")
 	case c.Args().Present():
 		return options, usagef("app takes no arguments: drop files on its window")
 	case c.Int("port") < 0 || c.Int("port") > 65535:

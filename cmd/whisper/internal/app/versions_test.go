@@ -133,7 +133,7 @@ func TestSpeakersReachTheModelAndVoicesAreKeptOnlyOnRequest(t *testing.T) {
 func TestThePageOffersEveryFormat(t *testing.T) {
 	html, err := page.ReadFile("page/index.html")
 	check(t, err)
-	for _, format := range transcript.Formats() {
+	for _, format := range append(transcript.Formats(), transcript.DOCX) {
 		if !strings.Contains(string(html), fmt.Sprintf(`<option value=%q>`, format)) {
 			t.Errorf("%s is not offered", format)
 		}
