@@ -59,7 +59,7 @@ func openMP4(ctx context.Context, in *input, options Options, warn *warner) (dec
 	if err != nil {
 		return nil, notBuiltIn(format.name, err)
 	}
-	return openMovie(format.name, reader, file, options, warn)
+	return openMovie(format.name, reader, max(reader.Duration(), reader.MeasureFragments()), file, options, warn)
 }
 
 func openMatroska(ctx context.Context, in *input, options Options, warn *warner) (decoder, error) {
@@ -68,11 +68,11 @@ func openMatroska(ctx context.Context, in *input, options Options, warn *warner)
 	if err != nil {
 		return nil, notBuiltIn(matroskaName, err)
 	}
-	return openMovie(matroskaName, reader, file, options, warn)
+	return openMovie(matroskaName, reader, reader.Duration(), file, options, warn)
 }
 
-func openMovie(name string, reader media.Reader, file *extent, options Options, warn *warner) (decoder, error) {
-	m := &movie{reader: reader, file: file, warn: warn, expected: reader.Duration()}
+func openMovie(name string, reader media.Reader, expected time.Duration, file *extent, options Options, warn *warner) (decoder, error) {
+	m := &movie{reader: reader, file: file, warn: warn, expected: expected}
 	chosen, err := m.choose(options)
 	if err == nil {
 		err = m.probe()
@@ -202,7 +202,7 @@ func (m *movie) next() ([]float32, error) {
 	}
 	size := m.file.finish()
 	switch empty := len(slices.DeleteFunc(slices.Clone(m.chosen), func(t *movieTrack) bool { return t.begun })); {
-	case empty == len(m.chosen) && (m.expected > 0 || size > emptyFileBytes):
+	case empty == len(m.chosen) && (m.reader.Duration() > 0 || size > emptyFileBytes):
 		return nil, &unreadError{fmt.Errorf("the file has none of its %s audio: it is cut off or damaged", m.chosen[0].codec)}
 	case empty > 0 && empty < len(m.chosen):
 		m.warn.finalf("there is nothing of %d of the audio tracks", empty)

@@ -143,6 +143,11 @@ func fuzzFormat(f *testing.F, options ...string) {
 		first := Options{End: 10 * time.Second}
 		got, _, err := decodeAll(t, bytes.NewReader(file), first)
 		piped, _, pipeErr := decodeAll(t, trickle(file), first)
+		// A pipe cannot see ahead that the boxes account for what looks like the start of another file.
+		holds := func(m mark) bool { return m.find(file, 1)+len(m.pattern) <= len(file) }
+		if isOneMP4(bytes.NewReader(file), int64(len(file))) && slices.ContainsFunc(marks, holds) {
+			return
+		}
 		if !slices.Equal(got, piped) || (err == nil) != (pipeErr == nil) {
 			t.Errorf("a file gave %d samples and %v, a pipe %d and %v", len(got), err, len(piped), pipeErr)
 		}

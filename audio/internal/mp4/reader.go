@@ -60,9 +60,6 @@ func Open(source io.ReaderAt, size int64) (*Reader, error) {
 	if err := r.readMovie(moov); err != nil {
 		return nil, err
 	}
-	if r.fragmented && size >= 0 {
-		r.measureFragments()
-	}
 	return r, nil
 }
 
@@ -110,8 +107,11 @@ func (r *Reader) readMovie(moov box) error {
 	return nil
 }
 
-// measureFragments finds the duration, by a copy of the reader that reads no samples.
-func (r *Reader) measureFragments() {
+// MeasureFragments returns how long the fragments last, or 0 in a stream. It comes before Next.
+func (r *Reader) MeasureFragments() (duration time.Duration) {
+	if r.size < 0 {
+		return 0
+	}
 	walk := *r
 	walk.tracks = nil
 	for _, t := range r.tracks {
@@ -124,10 +124,11 @@ func (r *Reader) measureFragments() {
 	for err := error(nil); err == nil || errors.Is(err, media.ErrDamaged); {
 		if err = walk.nextFragment(); err == nil {
 			for _, t := range walk.tracks {
-				r.duration = max(r.duration, t.timeOf(t.end, t.edits[0])-walk.start)
+				duration = max(duration, t.timeOf(t.end, t.edits[0])-walk.start)
 			}
 		}
 	}
+	return duration
 }
 
 // Fragmented reports whether the file is made of fragments. No other can be read as a stream.
@@ -176,7 +177,7 @@ func (r *Reader) Next(wanted []bool) (media.Block, error) {
 func (r *Reader) list(wanted []bool) error {
 	r.listed = true
 	budget := int64(maxFragmentSamples)
-	if r.size >= 0 { // a sample has at least a byte
+	if !r.fragmented { // a sample has at least a byte
 		budget = min(r.size, maxSamples)
 	}
 	for _, t := range r.tracks {
