@@ -76,6 +76,8 @@ func (e *cueEncoder) changeSpeaker(speaker string, start float64) {
 	if e.speaker = speaker; speaker != "" {
 		e.behind = speaker + ":"
 		e.push(Word{Text: speaker + ":", Start: start, End: start}, true, costFree)
+		name := &e.pending[len(e.pending)-1]
+		name.limit = max(name.limit, e.planner.LineWidth) // the script of the words decides, and not that of the name
 	}
 }
 

@@ -135,6 +135,7 @@ func (k *keeper) print(c *cue) {
 		}
 		c.end = max(c.end, c.start+10)
 	}
+	pause := c.start - k.lastEnd
 	k.opening, k.lastEnd = false, c.end
 	k.write(c)
 	rules := k.planner.broken(c)
@@ -143,6 +144,9 @@ func (k *keeper) print(c *cue) {
 	}
 	if k.timed && c.end-c.start > k.planner.longest {
 		rules = append(rules, fmt.Sprintf("shown for %.2f s, over %g", float64(c.end-c.start)/1000, k.planner.MaxDuration))
+	}
+	if len(k.cues) > 0 && pause < k.planner.gap {
+		rules = append(rules, fmt.Sprintf("%.2f s after the last, under %.2f", float64(pause)/1000, float64(k.planner.gap)/1000))
 	}
 	k.cues = append(k.cues, Cue{
 		Start: float64(c.start) / 1000, End: float64(c.end) / 1000, Spoken: float64(c.lines[0][0].start) / 1000,

@@ -47,3 +47,13 @@ func TestSubtitlesKeepWhatAPersonSettled(t *testing.T) {
 		t.Error("txt passes for subtitles")
 	}
 }
+
+func TestCuesThatTouchBreakARuleAndANameInChineseBreaksNone(t *testing.T) {
+	text := &transcript.Transcript{Info: transcript.Info{Language: "en"}, Segments: []transcript.Segment{
+		{End: 4, Text: " This line is as wide as English allows.\nSo.", Speaker: "A"}, {Start: 4, End: 8, Text: " This line is wider than Chinese is.\nSo.", Speaker: "李"},
+	}}
+	cues, err := text.WriteSubtitles(io.Discard, transcript.SRT, transcript.Options{}, []transcript.Kept{{Times: true}, {Times: true}})
+	if err != nil || len(cues) != 2 || fmt.Sprint(cues[0].Rules, cues[1].Rules) != "[] [0.00 s after the last, under 0.08]" {
+		t.Errorf("got %v and %v", cues, err)
+	}
+}
