@@ -180,7 +180,6 @@ test("a key goes to each doubtful word and left-out stretch and plays it, and th
   await press(page, "Control+Shift+d");
   await page.getByText("got no words here").waitFor();
   await picture(page, "review");
-  await press(page, "Enter");
   await page.keyboard.insertText(garden[1]);
   await page.getByRole("button", { name: "1 to check" }).waitFor();
 

@@ -1,8 +1,9 @@
 // The rows as one text. The browser moves the caret and selects, and every change goes through the draft.
 
 import { element } from "./dom.js";
-import { inserting, newLine, removeLines, replace } from "./model/changes.js";
+import { inserting, newLine, removeLines } from "./model/changes.js";
 import { textOf, timeAt } from "./model/line.js";
+import { Typist } from "./model/typist.js";
 
 /** @import { Outcome } from "./model/changes.js" */
 /** @import { Draft, Step } from "./model/draft.js" */
@@ -33,6 +34,7 @@ export class Editor {
    */
   constructor(draft, rows, player, signal) {
     this.#draft = draft;
+    this.typist = new Typist(draft);
     this.#rows = rows;
     this.#player = player;
     host.onbeforeinput = (event) => this.#onInput(event);
@@ -46,6 +48,7 @@ export class Editor {
       const { selection } = this;
       // Left to itself, the browser would join the rows.
       if (selection && selection.from.line !== selection.to.line) this.type([""]);
+      else if (selection) this.#makeRoom(selection);
       if (this.selection) this.#rows.composing = this.#rows.elementAt(this.selection.from.line);
     }, { signal });
     host.addEventListener("compositionend", () => this.#takeWritten(), { signal });
@@ -109,7 +112,16 @@ export class Editor {
    * @param {boolean} [typed] Whether it is a keystroke.
    */
   type(texts, stretch = this.selection, typed = true) {
-    if (stretch) this.#carryOut(replace(this.#draft.lines, stretch, texts, this.#player.position), typed);
+    if (!stretch) return;
+    const caret = this.typist.type(texts, stretch, { selection: this.selection, typed, playhead: this.#player.position });
+    this.select({ from: caret, to: caret });
+  }
+
+  /** @param {Stretch} selection Where an input method is about to write. */
+  #makeRoom(selection) {
+    const { lastStep } = this.#draft;
+    const room = this.typist.makeRoom(selection);
+    if (this.#draft.lastStep !== lastStep) this.select(room);
   }
 
   /** Adds an empty line below the selection. */
@@ -132,12 +144,9 @@ export class Editor {
     else if (changed !== undefined) this.#rows.reveal(changed);
   }
 
-  /**
-   * @param {Outcome} outcome
-   * @param {boolean} [typed]
-   */
-  #carryOut({ changes, caret }, typed) {
-    this.#draft.change(changes, { selection: this.selection, caret, typed });
+  /** @param {Outcome} outcome */
+  #carryOut({ changes, caret }) {
+    this.#draft.change(changes, { selection: this.selection, caret });
     this.select({ from: caret, to: caret });
   }
 

@@ -49,6 +49,7 @@ export class Review {
     if (!doubt || doubt.why) toast(doubt?.why ?? "Nothing is left to check");
     if (!doubt) return;
     this.#editor.select(doubt.stretch);
+    if (doubt.stretch && doubt.speech) this.#editor.typist.expect(doubt.stretch.from, doubt.speech);
     this.#last = { start: doubt.start, selection: JSON.stringify(this.#editor.selection) };
     this.#player.playSpan(doubt.start - runUp, doubt.end + runOut);
   }

@@ -2,12 +2,13 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { reach, removeLines, replace, setSpeaker, setTime } from "../page/model/changes.js";
+import { reach, removeLines, setSpeaker, setTime } from "../page/model/changes.js";
 import { doubtsOf } from "../page/model/doubts.js";
 import { Draft } from "../page/model/draft.js";
 import { locate, spokenAt, textOf } from "../page/model/line.js";
 import { findAll, replaceAll } from "../page/model/matches.js";
 import { parseStamp, stamp } from "../page/model/times.js";
+import { Typist } from "../page/model/typist.js";
 
 /** A line as the app gives it. Line n starts at 10n s, and has a word a second. */
 function stored(text, key) {
@@ -24,7 +25,7 @@ function draftOf(...texts) {
 const stretch = (line, offset, last = line, end = offset) => ({ from: { line, offset }, to: { line: last, offset: end } });
 const shown = (draft) => draft.lines.map(({ text }) => text).join("|");
 const timed = (draft) => draft.lines.map(({ text, start, end, speaker }) => `${speaker} ${start}-${end} ${text}`).join("|");
-const type = (draft, where, ...texts) => draft.change(replace(draft.lines, where, texts).changes);
+const type = (draft, where, ...texts) => new Typist(draft).type(texts, where);
 
 test("splitting and joining keep each word's time and each line's speaker", () => {
   for (const [where, texts, want] of [
@@ -53,8 +54,63 @@ test("splitting and joining keep each word's time and each line's speaker", () =
 test("a word that is split and joined again is one word", () => {
   const draft = draftOf("together");
   type(draft, stretch(0, 2), "", "");
+  assert.equal(draft.lines[1].lead, " ");
   type(draft, stretch(0, 2, 1, 0), "");
   assert.equal(shown(draft), "together");
+  const unspaced = draftOf("今天天气");
+  type(unspaced, stretch(0, 2), "", "");
+  assert.equal(unspaced.lines[1].lead, "");
+});
+
+/** Types each text in turn, from a selection on. */
+function keys(draft, where, inputs, typist = new Typist(draft)) {
+  for (const input of inputs) {
+    const caret = typist.type(input.split("\n"), where);
+    where = { from: caret, to: caret };
+  }
+  return timed(draft);
+}
+
+test("lines that are pasted over lines keep their speakers and times", () => {
+  for (const [inputs, want] of [
+    [["a b c\nd e\nf a"], "A 0-3 a b c|B 10-12 d e|A 20-22 f a"],
+    [["", "a b c\nd e\nf a"], "A 0-3 a b c|B 10-12 d e|A 20-22 f a"],
+    [["A, b c\nx e\nf a"], "A 0-3 A, b c|B 10-12 x e|A 20-22 f a"],
+    [["x\ny\nz"], "A 0-3 x|B 10-12 y|A 20-22 z"],
+    [["d e\nf a"], "B 10-12 d e|A 20-22 f a"],
+    [["new\na b c\nd\ne\nf a\n"], "A 0-0 new|A 0-3 a b c|B 10-11 d|B 11-12 e|A 20-22 f a|A 22-22 "],
+    [["a b\nc d e\nf a"], "A 0-2 a b|B 2-12 c d e|A 20-22 f a"],
+  ]) {
+    const draft = draftOf("a b c", "d e", "f a");
+    const before = timed(draft);
+    assert.equal(keys(draft, stretch(0, 0, 2, 3), inputs), want);
+    draft.undo();
+    assert.equal(timed(draft), before);
+  }
+});
+
+test("a line that is joined and split off again has its speaker back, and the space that was not selected", () => {
+  const two = () => draftOf("one two three", "four five six");
+  assert.equal(keys(two(), stretch(0, 13, 1, 0), ["", "\n"]), timed(two()));
+  assert.equal(keys(two(), stretch(0, 8, 1, 4), ["3", "\n", "4", "!"]), "A 0-2 one two 3|B 11-13 4! five six");
+  const draft = two();
+  type(draft, stretch(0, 13, 1, 0), "");
+  assert.equal(keys(draft, stretch(0, 18), ["\n"]), "A 0-11 one two three four|A 11-13 five six");
+});
+
+test("what is typed at speech without words is a line of its speaker's", () => {
+  for (const [start, inputs, want] of [
+    [5, ["x", "y"], "C 5-5 xy|B 10-12 a b|A 20-21 c"],
+    [15, ["x", "y"], "B 10-12 a b|C 15-15 xy|A 20-21 c"],
+    [15, ["\n", "x"], "B 10-12 a b|C 15-15 x|A 20-21 c"],
+    [10.5, ["x"], "B 10-12 a x b|A 20-21 c"],
+  ]) {
+    const draft = draftOf("gone", "a b", "c");
+    draft.change(removeLines(draft.lines, 0, 0).changes);
+    const [typist, [doubt]] = [new Typist(draft), doubtsOf(draft.lines, [{ start, end: start + 0.4, speaker: "C" }])];
+    typist.expect(doubt.stretch.from, doubt.speech);
+    assert.equal(keys(draft, doubt.stretch, inputs, typist), want);
+  }
 });
 
 test("any edits change the lines as they would a plain text, reach the app, and can all be undone", () => {

@@ -1,6 +1,6 @@
 // What the user does to the text, as lists of changes for a draft.
 
-import { locate, trusted } from "./line.js";
+import { isUnspaced, locate, trusted } from "./line.js";
 
 /** @import { Line, Place, Stretch, Word } from "./line.js" */
 
@@ -18,7 +18,7 @@ export function newLine(beside, fields) {
   // Far above any index, and so unlikely to be another window's.
   const key = Math.floor(2 ** 32 + Math.random() * 2 ** 52);
   const { end = 0, lead = " ", speaker = "" } = beside ?? {};
-  return { key, start: end, end, lead, text: "", words: [], base: [], speaker, doubtful: "", break: false, fixed: false, estimated: false, ...fields };
+  return { key, start: end, end, lead, text: "", words: [], base: [], speaker, doubtful: "", break: false, fixed: false, estimated: false, seams: [], glued: false, ...fields };
 }
 
 /**
@@ -39,6 +39,17 @@ function cutWords(line, offset) {
     }
   }
   return [before, after];
+}
+
+/**
+ * @param {Line} line
+ * @param {Word[]} tail Its last words, which are split off.
+ * @returns {string} Whose they are: at a place where it was joined, whose they were before.
+ */
+function speakerAfter(line, tail) {
+  const middle = (/** @type {Word | undefined} */ word) => (word ? (word.start + word.end) / 2 : -1);
+  const before = middle(line.words.at(-1 - tail.length));
+  return line.seams.findLast(({ at }) => before < at && at <= middle(tail[0]))?.speaker ?? line.speaker;
 }
 
 /**
@@ -67,11 +78,12 @@ export function replace(lines, { from, to }, texts, playhead = 0) {
   /** @type {Change[]} */
   const changes = removing(from.line + 1);
   if (texts.length === 1) {
-    const apart = !end && (to.offset === 0 || head === first.text) && /\S$/.test(head) && /^\S/.test(tail);
+    const apart = !end && !last.glued && (to.offset === 0 || head === first.text) && /\S$/.test(head) && /^\S/.test(tail);
     const [words, base] = [[...headWords, ...tailWords], [...trusted(first, headWords), ...trusted(last, tailWords)]];
     const times = tail ? { end: Math.max(first.end, last.end), fixed: first.fixed || last.fixed } : {};
     const text = head + end + (apart ? last.lead : "") + tail;
-    changes.push({ key: first.key, patch: { text, words, base, estimated: first.estimated || last.estimated, ...times } });
+    const seams = [...first.seams, ...tailWords.slice(0, 1).map(({ start }) => ({ at: start, speaker: last.speaker })), ...last.seams];
+    changes.push({ key: first.key, patch: { text, words, base, seams, estimated: first.estimated || last.estimated, ...times } });
     return { changes, caret: { line: from.line, offset: head.length + end.length } };
   }
   const parted = tailWords.length > 0;
@@ -83,11 +95,13 @@ export function replace(lines, { from, to }, texts, playhead = 0) {
   const start = !parted && playhead > headEnd && playhead < (lines[to.line + 1]?.start ?? Infinity) ? playhead : headEnd;
   const added = texts.slice(1, -1).map((text) => newLine(first, { text, start, end: start }));
   const inWord = texts.every((text) => !text) && /\S$/.test(head) && /^\S/.test(tail);
-  const lead = inWord ? "" : /\s$/.test(head) || /^\s/.test(tail) ? " " : last.lead;
+  const spaced = inWord ? !isUnspaced.test(head.slice(-2) + tail.slice(0, 2)) : /\s$/.test(head) || /^\s/.test(tail);
+  const lead = spaced ? " " : inWord ? "" : last.lead;
+  const speaker = parted ? speakerAfter(last, tailWords) : last.speaker;
   const rest = parted
     ? { words: tailWords, base: trusted(last, tailWords), start: tailWords[0].start, end: last.end, fixed: last.fixed && last.end > tailWords[0].start, estimated: last.estimated }
     : { start, end: start };
-  added.push(newLine(last, { text: (end + tail).trimStart(), lead, break: !end, ...rest }));
+  added.push(newLine(last, { text: (end + tail).trimStart(), lead, speaker, seams: last.seams, glued: inWord, break: !end, ...rest }));
   return { changes: [...changes, ...inserting(added, first)], caret: { line: caret.line, offset: end.trimStart().length } };
 }
 

@@ -5,8 +5,8 @@ import { locate } from "./line.js";
 /** @import { Line, Stretch, Word } from "./line.js" */
 
 /**
- * @typedef {{start: number, end: number}} Span
- * @typedef {Span & {why: string, stretch: Stretch | undefined}} Doubt The stretch is a word to retype, or else a place.
+ * @typedef {{start: number, end: number, speaker?: string}} Span
+ * @typedef {Span & {why: string, stretch: Stretch | undefined, speech?: Span}} Doubt The stretch is a word to retype, or else a place.
  */
 
 /** @type {(word: Word) => boolean} */
@@ -20,10 +20,14 @@ export const isDoubtful = ({ probability }) => probability < 0.4;
 export function doubtsOf(lines, leftOut) {
   /** @type {(line: number, from: number, to?: number) => Stretch} */
   const within = (line, from, to = from) => ({ from: { line, offset: from }, to: { line, offset: to } });
-  const doubts = leftOut.map(({ start, end }) => {
+  /** @type {Doubt[]} */
+  const doubts = leftOut.map((speech) => {
+    const { start, end } = speech;
     const line = lines.findLastIndex((line) => line.start <= start);
-    const stretch = line >= 0 ? within(line, lines[line].text.length) : lines.length > 0 ? within(0, 0) : undefined;
-    return { start, end, why: "Something like speech got no words here", stretch };
+    const words = line >= 0 ? locate(lines[line]) : [];
+    const next = words.findIndex(({ word }) => word.start > start);
+    const stretch = line >= 0 ? within(line, words[next - 1]?.to ?? lines[line].text.length) : lines.length > 0 ? within(0, 0) : undefined;
+    return { start, end, why: "Something like speech got no words here", stretch, speech };
   });
   lines.forEach((line, index) => {
     if (line.doubtful && line.text) doubts.push({ start: line.start, end: line.end, why: `A doubtful line: ${line.doubtful}`, stretch: within(index, 0) });

@@ -36,6 +36,10 @@ export class Draft {
     return this.#past.length > 0;
   }
 
+  get lastStep() {
+    return this.#past.at(-1);
+  }
+
   get canRedo() {
     return this.#future.length > 0;
   }
@@ -159,7 +163,7 @@ export class Draft {
         if (line) this.#insert(line, next.after);
         this.#carryOver(next.key, undefined, line);
       } else if (line?.text === old.text) {
-        this.lines[at] = { ...line, base: old.base };
+        this.lines[at] = { ...line, base: old.base, seams: old.seams, glued: old.glued };
       } else {
         this.lines.splice(at, 1, ...(line ? [line] : []));
         this.#carryOver(next.key, old, line);

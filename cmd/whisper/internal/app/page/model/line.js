@@ -19,6 +19,8 @@
  * @property {boolean} break Whether the user began a subtitle with it.
  * @property {boolean} fixed Whether the user set its times.
  * @property {boolean} estimated Whether the model has yet to time its words.
+ * @property {{at: number, speaker: string}[]} seams Where lines were joined to make it, and whose they were.
+ * @property {boolean} glued Whether it was split off where there was no space.
  *
  * @typedef {object} Stored A line as the app has it.
  * @property {number} key
@@ -35,6 +37,10 @@
  * @property {boolean} [estimated]
  */
 
+/** The scripts without spaces, for a class of characters. */
+export const unspaced = "\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}";
+export const isUnspaced = new RegExp(`[${unspaced}]`, "u");
+
 /**
  * @param {Stored} stored
  * @param {string} [known] The lead that the line had.
@@ -44,7 +50,7 @@ export function fromStored(stored, known) {
   const { key, start, end, text, speaker = "", doubtful = "", fixed = false, estimated = false } = stored;
   const lead = known !== "" && text.startsWith(" ") ? " " : "";
   const words = stored.words ?? (text.trim() ? [{ word: text, start, end, probability: 1 }] : []);
-  return { key, start, end, lead, text: text.slice(lead.length), words, speaker, doubtful, break: stored.break ?? false, fixed, estimated };
+  return { key, start, end, lead, text: text.slice(lead.length), words, speaker, doubtful, break: stored.break ?? false, fixed, estimated, seams: [], glued: false };
 }
 
 /**

@@ -1,13 +1,12 @@
 // Finding text, within lines and across them.
 
 import { replace } from "./changes.js";
+import { isUnspaced, unspaced } from "./line.js";
 
 /** @import { Change } from "./changes.js" */
 /** @import { Line, Stretch } from "./line.js" */
 
 const alike = ["'’‘ʼ", '"“”„', "-‐‑"];
-const unspaced = "\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}";
-const isUnspaced = new RegExp(`[${unspaced}]`, "u");
 // Where words are not spaced, any place may be the end of one.
 const letter = `(?![${unspaced}])[\\p{L}\\p{M}\\p{N}]`;
 
