@@ -128,6 +128,7 @@ func (it *item) insertStretch(from, to float64) (*document, error) {
 	if err := errors.Join(earlierErr, heardErr); err != nil {
 		return nil, err
 	}
+	turns, discarded := d.attribute()
 	var added []line
 	for _, l := range heard.lines {
 		for i, word := range l.Words {
@@ -138,6 +139,11 @@ func (it *item) insertStretch(from, to float64) (*document, error) {
 		}
 	}
 	d.lines = slices.DeleteFunc(d.lines, func(l line) bool { return liesIn(&l.Segment, from, to) })
+	if len(d.lines) == 0 || d.Model == "" {
+		d.Model = heard.Model
+	} else if heard.Model != "" && !slices.Contains(strings.Split(d.Model, " + "), heard.Model) {
+		d.Model += " + " + heard.Model
+	}
 	at := slices.IndexFunc(d.lines, func(l line) bool { return l.Start > from })
 	if at < 0 {
 		at = len(d.lines)
@@ -146,7 +152,8 @@ func (it *item) insertStretch(from, to float64) (*document, error) {
 	for i := range d.lines {
 		d.lines[i].Key = int64(i)
 	}
-	d.discarded = append(slices.DeleteFunc(d.discarded, func(s transcript.Segment) bool { return liesIn(&s, from, to) }), heard.discarded...)
+	d.begin(turns)
+	d.discarded = append(slices.DeleteFunc(discarded, func(s transcript.Segment) bool { return liesIn(&s, from, to) }), heard.discarded...)
 	slices.SortStableFunc(d.discarded, byStart)
 	if err := d.write(it.path(transcriptName)); err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ type document struct {
 	transcript.Info
 	lines     []line
 	discarded []transcript.Segment
-	turns     []transcript.Turn
+	origin    origin
 }
 
 // A line is a segment, which may be empty.
@@ -34,15 +34,18 @@ type marks struct {
 	Fixed bool `json:"fixed,omitempty"`
 	// Estimated says that the model has yet to time its words.
 	Estimated bool `json:"estimated,omitempty"`
+	// Firm has a character for each word of such a line: firm, if it had its time before the edit.
+	Firm string `json:"firm,omitempty"`
 }
 
 func (l *line) isEmpty() bool { return strings.TrimSpace(l.Text) == "" }
 
 func newDocument(text *transcript.Transcript) *document {
-	d := &document{Info: text.Info, discarded: text.Discarded, turns: text.Turns, lines: make([]line, len(text.Segments))}
+	d := &document{Info: text.Info, discarded: text.Discarded, lines: make([]line, len(text.Segments))}
 	for i, segment := range text.Segments {
 		d.lines[i] = line{segment, marks{Key: int64(i)}}
 	}
+	d.begin(text.Turns)
 	return d
 }
 
@@ -57,18 +60,25 @@ func readDocument(path string) (*document, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	d := newDocument(text)
-	var saved struct{ Lines []marks }
+	var saved struct {
+		Lines  []marks
+		Origin *origin
+	}
 	// Marks that no longer fit, after an edit by hand, would belong to other lines.
 	if bytes.Contains(data, []byte(`"lines"`)) && json.Unmarshal(data, &saved) == nil && len(saved.Lines) == len(d.lines) {
 		for i := range d.lines {
 			d.lines[i].marks = saved.Lines[i]
+		}
+		if d.begin(text.Turns); saved.Origin != nil {
+			d.origin = *saved.Origin
 		}
 	}
 	return d, nil
 }
 
 func (d *document) write(path string) error {
-	text := &transcript.Transcript{Info: d.Info, Discarded: d.discarded, Turns: d.turns}
+	turns, _ := d.attribute()
+	text := &transcript.Transcript{Info: d.Info, Discarded: d.discarded, Turns: turns}
 	all := make([]marks, len(d.lines))
 	for i, l := range d.lines {
 		text.Segments, all[i] = append(text.Segments, l.Segment), l.marks
@@ -80,6 +90,10 @@ func (d *document) write(path string) error {
 	out.Truncate(bytes.LastIndexByte(out.Bytes(), '}'))
 	out.WriteString(",\n\"lines\":")
 	if err := json.NewEncoder(&out).Encode(all); err != nil {
+		return err
+	}
+	out.WriteString(`,"origin":`)
+	if err := json.NewEncoder(&out).Encode(d.origin); err != nil {
 		return err
 	}
 	return writeFile(path, append(out.Bytes(), "}\n"...))
@@ -96,7 +110,8 @@ func (d *document) indexOf(key int64) int {
 
 // export returns the transcript without its empty lines, and what the user has settled of each segment's subtitles.
 func (d *document) export() (*transcript.Transcript, []transcript.Kept) {
-	text := &transcript.Transcript{Info: d.Info, Turns: d.exportedTurns()}
+	turns, discarded := d.attribute()
+	text := &transcript.Transcript{Info: d.Info, Turns: turns}
 	var kept []transcript.Kept
 	broken := false
 	for _, l := range d.lines {
@@ -105,7 +120,7 @@ func (d *document) export() (*transcript.Transcript, []transcript.Kept) {
 			broken = false
 		}
 	}
-	text.Discarded = slices.DeleteFunc(slices.Clone(d.discarded), d.fills)
+	text.Discarded = slices.DeleteFunc(discarded, d.fills)
 	return text, kept
 }
 

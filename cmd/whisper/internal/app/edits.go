@@ -119,7 +119,6 @@ func (d *document) insert(e edit) int {
 
 // applyEdits changes an item's document, and returns the edits that were new and what they displaced.
 func (it *item) applyEdits(edits []edit, d *document) (applied []edit, lost []displaced, err error) {
-	before := slices.Clone(d.lines)
 	rewritten := map[int64]bool{}
 	for _, e := range edits {
 		last, known := it.lastEdits[e.pen]
@@ -140,9 +139,6 @@ func (it *item) applyEdits(edits []edit, d *document) (applied []edit, lost []di
 		if rewritten[d.lines[i].Key] {
 			d.place(i)
 		}
-	}
-	if slices.ContainsFunc(applied, func(e edit) bool { return e.Speaker != nil || e.Removed }) {
-		d.moveTurns(before)
 	}
 	return applied, lost, nil
 }

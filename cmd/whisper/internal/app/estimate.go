@@ -21,6 +21,7 @@ const (
 // rewrite gives a line a new text, whose words take their times from base, or if that is nil, from the line's own.
 func (l *line) rewrite(text string, base []transcript.Word) {
 	was, tokens := l.Text, l.Tokens
+	guessed := base == nil && l.Estimated
 	if base == nil {
 		base = l.Words
 	} else {
@@ -44,10 +45,18 @@ func (l *line) rewrite(text string, base []transcript.Word) {
 	if l.Tokens = nil; text == was {
 		l.Tokens = tokens
 	}
-	gained := slices.ContainsFunc(l.Words, func(word transcript.Word) bool {
-		return word.Probability == typed && !slices.ContainsFunc(base, func(old transcript.Word) bool { return old.Start == word.Start && old.End == word.End })
-	})
-	l.Estimated = (l.Estimated || gained) && !l.isEmpty()
+	gained, mask := false, []byte(strings.Repeat(".", len(l.Words)))
+	for i, word := range l.Words {
+		switch {
+		case word.Probability == typed && !slices.ContainsFunc(base, func(old transcript.Word) bool { return old.Start == word.Start && old.End == word.End }):
+			gained = true
+		case !guessed && !isInstant(word):
+			mask[i] = firm
+		}
+	}
+	if l.Estimated, l.Firm = (l.Estimated || gained) && !l.isEmpty(), ""; l.Estimated {
+		l.Firm = string(mask)
+	}
 	if n := len(l.Words); n > 0 && !l.Fixed {
 		l.Start, l.End = l.Words[0].Start, l.Words[n-1].End
 	}
@@ -82,9 +91,11 @@ func (d *document) place(index int) {
 		l.End = l.Start
 	case len(words) == 0:
 	case l.Fixed:
-		if words[0].End <= from || words[len(words)-1].Start >= to || slices.ContainsFunc(words, isInstant) && l.Estimated {
+		if words[0].End <= from || words[len(words)-1].Start >= to || l.Estimated && !strings.ContainsRune(l.Firm, firm) {
 			share(words, from, to)
-			l.Estimated = true
+			l.Estimated, l.Firm = true, ""
+		} else if l.Estimated {
+			estimate(words, from, to)
 		}
 		words[0].Start, words[len(words)-1].End = max(words[0].Start, from), min(words[len(words)-1].End, to)
 	default:
@@ -92,7 +103,7 @@ func (d *document) place(index int) {
 		const slack = 0.05
 		if start, end := words[0].Start, words[len(words)-1].End; start < from-slack || end > to+slack {
 			share(words, min(max(start, from), to), max(min(end, to), from))
-			l.Estimated = true
+			l.Estimated, l.Firm = true, ""
 		}
 		if l.Estimated {
 			estimate(words, from, to)
@@ -103,8 +114,8 @@ func (d *document) place(index int) {
 
 func isInstant(word transcript.Word) bool { return word.End-word.Start < shortestWord/2 }
 
-// estimate gives the words that were typed before and after the others some of the room there. If
-// that leaves a word without time, all share the line's.
+// estimate gives the words that were typed before and after the others some of the room there. Those
+// between two others get a little of their time. If that leaves a word without any, all share the line's.
 func estimate(words []transcript.Word, from, to float64) {
 	first, end := 0, len(words)
 	for end > 0 && isInstant(words[end-1]) {
@@ -121,9 +132,35 @@ func estimate(words []transcript.Word, from, to float64) {
 	start, stop := words[first].Start, words[end-1].End
 	share(words[:first], max(min(from, start), start-speakingTime(words[:first])), start)
 	share(words[end:], stop, min(max(to, stop), stop+speakingTime(words[end:])))
-	if slices.ContainsFunc(words, isInstant) {
+	for i := 0; i < len(words); i++ {
+		past := i
+		for past < len(words) && isInstant(words[past]) {
+			past++
+		}
+		if past > i {
+			squeeze(words, i, past)
+			i = past
+		}
+	}
+	if slices.ContainsFunc(words, func(word transcript.Word) bool { return word.End-word.Start < shortestWord/20 }) {
 		share(words, words[0].Start, words[len(words)-1].End)
 	}
+}
+
+// squeeze gives the words from first up to past as much as a third of the word on each side.
+func squeeze(words []transcript.Word, first, past int) {
+	from, to, wanted := words[first].Start, words[past-1].End, speakingTime(words[first:past])/2
+	if first > 0 {
+		before := &words[first-1]
+		before.End -= min(wanted, (before.End-before.Start)/3)
+		from = before.End
+	}
+	if past < len(words) {
+		after := &words[past]
+		after.Start += min(wanted, (after.End-after.Start)/3)
+		to = after.Start
+	}
+	share(words[first:past], from, max(from, to))
 }
 
 func speakingTime(words []transcript.Word) (seconds float64) {

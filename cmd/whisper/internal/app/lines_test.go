@@ -45,8 +45,8 @@ func TestTypedWordsGetAnEstimateAndThenTheModelsTimes(t *testing.T) {
 		{`{"index":0,"was":" One two.","text":" One too."}`, "0:1.00-2.00 One too.|1:4.00-5.00 Three.", ""},
 		{`{"index":0,"was":" One two.","text":" One two. "}`, "0:1.00-2.00 One two. |1:4.00-5.00 Three.", ""},
 		{`{"index":0,"was":" One two.","text":" two."}`, "0:1.50-2.00 two.|1:4.00-5.00 Three.", ""},
-		{`{"index":0,"was":" One two.","text":" So One two. And a half."}`, "0:0.80-2.80~ So One two. And a half.|1:4.00-5.00 Three.", "0:0.50-2.00 So One two. And a half.|1:4.00-5.00 Three."},
-		{`{"index":0,"was":" One two.","text":" One or two."}`, "0:1.00-2.00~ One or two.|1:4.00-5.00 Three.", "0:0.50-1.25 One or two.|1:4.00-5.00 Three."},
+		{`{"index":0,"was":" One two.","text":" So One two. And a half."}`, "0:0.80-2.80~ So One two. And a half.|1:4.00-5.00 Three.", "0:0.50-2.80 So One two. And a half.|1:4.00-5.00 Three."},
+		{`{"index":0,"was":" One two.","text":" One or two."}`, "0:1.00-2.00~ One or two.|1:4.00-5.00 Three.", "0:1.00-2.00 One or two.|1:4.00-5.00 Three."},
 		{`{"index":7,"after":0,"start":3,"end":3,"text":" Half","base":[]}`, "0:1.00-2.00 One two.|7:3.00-3.33~ Half|1:4.00-5.00 Three.", "0:1.00-2.00 One two.|7:2.50-2.75 Half|1:4.00-5.00 Three."},
 		{`{"index":7,"after":99,"start":3,"end":3,"text":"","base":[]}`, "0:1.00-2.00 One two.|7:3.00-3.00|1:4.00-5.00 Three.", ""},
 		{`{"index":0,"was":" One two.","text":" One two.","fixed":true,"start":1.2,"end":3}`, "0:1.20-3.00 One two.|1:4.00-5.00 Three.", ""},
@@ -66,6 +66,24 @@ func TestTypedWordsGetAnEstimateAndThenTheModelsTimes(t *testing.T) {
 		expect(t, s.lines(item), test.timed)
 		expect(t, len(s.snapshot().Items[0].Displaced), 0)
 	}
+}
+
+func TestTypedWordsPushNoneOffItsSpeech(t *testing.T) {
+	timed := func(times ...float64) (words []transcript.Word) {
+		for i := 1; i < len(times); i++ {
+			words = append(words, transcript.Word{Start: times[i-1], End: times[i]})
+		}
+		return words
+	}
+	before, held := timed(1, 2, 2.25, 4, 5), []bool{true, false, true, true}
+	expect(t, fmt.Sprint(hold(before, timed(1, 2, 6, 7, 8), held)), fmt.Sprint(before))
+	expect(t, fmt.Sprint(hold(before, timed(1, 1.5, 3, 4, 7), held)), fmt.Sprint(timed(1, 1.5, 3, 4, 5)))
+}
+
+func TestSpeechWithoutWordsIsItsTurnsSpeakers(t *testing.T) {
+	s, item := shelved(t, `{"duration":5,"segments":[{"start":0,"end":1,"text":" One.","speaker":"A"}],
+"discarded":[{"start":2,"end":3,"text":"","discarded":"not in the script"}],"turns":[{"start":0,"end":1,"speaker":"A"},{"start":2,"end":3,"speaker":"B"}]}`)
+	expect(t, s.call("GET", item+"/left-out", "", 200), `[{"start":2,"end":3,"speaker":"B"}]`+"\n")
 }
 
 func TestALongTextIsTimedInPartsThatFitAWindow(t *testing.T) {
@@ -109,13 +127,19 @@ func TestTurnsFollowTheLines(t *testing.T) {
 	for edits, want := range map[string]string{
 		`{"index":0,"speaker":"Anna"},{"index":1,"speaker":"Anna"}`:                     "[{0 3 Anna} {3 5 B} {4.5 6 Anna}]",
 		`{"index":0,"speaker":"B"},{"index":1,"speaker":"B"},{"index":2,"speaker":"A"}`: "[{0 3 B} {3 5 A} {4.5 6 B}]",
-		`{"index":1,"speaker":"B"}`: "[{0 1.5 A} {1.5 5 B} {4.5 6 A}]",
-		`{"index":2,"speaker":"A"}`: "[{0 6 A}]",
+		`{"index":1,"speaker":"B"}`:                           "[{0 1.5 A} {1.5 5 B} {4.5 6 A}]",
+		`{"index":2,"speaker":"A"}`:                           "[{0 6 A}]",
+		`{"index":2,"speaker":"A"}|{"index":2,"speaker":"B"}`: "[{0 3 A} {3 5 B} {4.5 6 A}]",
+		`{"index":2,"was":" Three.","removed":true}|{"index":9,"after":1,"text":" Three.","speaker":"A","base":[{"word":" Three.","start":4,"end":5}]}`:  "[{0 6 A}]",
 		`{"index":1,"was":" Two too.","text":" Two"},{"index":9,"after":1,"text":" too.","speaker":"C","base":[{"word":" too.","start":2.5,"end":2.9}]}`: "[{0 2.5 A} {2.5 3 C} {3 5 B} {4.5 6 A}]",
 		`{"index":9,"after":2,"start":7,"end":8,"fixed":true,"text":" Four.","speaker":"C","base":[]}`:                                                   "[{0 3 A} {3 5 B} {4.5 6 A} {7 8 C}]",
 	} {
 		s, item := shelved(t, talk)
-		s.call("PATCH", item+"/segments", "["+edits+"]", 200)
+		for batch := range strings.SplitSeq(edits, "|") {
+			s.call("PATCH", item+"/segments", "["+batch+"]", 200)
+			s.stop()
+			s = start(t, s.options)
+		}
 		s.lines(item)
 		text, err := transcript.Read(strings.NewReader(s.call("GET", item+"/export/json", "", 200)))
 		check(t, err)

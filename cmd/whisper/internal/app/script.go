@@ -45,7 +45,7 @@ func (a *App) postScript(w http.ResponseWriter, r *http.Request, it *item) error
 	next, err := a.createVersion(it, done, func(next *item) error {
 		next.adopt(d)
 		for _, s := range unspoken {
-			next.Notices = append(next.Notices, fmt.Sprintf("Not found in the recording (%d characters):%.80s", len([]rune(s.Text))-1, s.Text))
+			next.Notices = append(next.Notices, fmt.Sprintf("Not found in the recording (%d characters):%s", len([]rune(s.Text))-1, opening(s.Text)))
 		}
 		return d.write(next.path(transcriptName))
 	})
@@ -61,6 +61,38 @@ func wordsOf(l line, text string) []transcript.Word {
 	return l.Words
 }
 
+func isSpoken(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+// scriptWords parts a script. What is not spoken, such as an emoji, stays with a word of its paragraph if it opens or ends that.
+func scriptWords(script string) (all []transcript.Word) {
+	spoken := func(word transcript.Word) bool { return strings.ContainsFunc(word.Text, isSpoken) }
+	for paragraph := range strings.Lines(script) {
+		words := wordsOf(line{}, " "+strings.Join(strings.Fields(paragraph), " "))
+		for n := len(words); n > 1 && len(words[n-1].Text) < partBytes && !spoken(words[n-1]); n-- {
+			words[n-2].Text += words[n-1].Text
+			words = words[:n-1]
+		}
+		for ; len(words) > 1 && len(words[0].Text) < partBytes && !spoken(words[0]); words = words[1:] {
+			words[1].Text = words[0].Text + words[1].Text
+		}
+		all = append(all, words...)
+	}
+	return all
+}
+
+// opening returns a text, or its first words and an ellipsis.
+func opening(text string) string {
+	const most = 80
+	cut := fmt.Sprintf("%.*s", most, text)
+	if cut == text {
+		return text
+	}
+	if space := strings.LastIndexByte(text[:len(cut)+1], ' '); space > len(cut)/2 {
+		cut = cut[:space]
+	}
+	return cut + "…"
+}
+
 // A run is so many words of a script and of a transcript, which are the same or stand in each other's place.
 type run struct {
 	script, heard int
@@ -72,7 +104,7 @@ func compare(script, heard []transcript.Word) (runs []run) {
 	codes := map[string]rune{}
 	encode := func(words []transcript.Word) (encoded []rune) {
 		for _, word := range words {
-			key := strings.TrimFunc(fold(word.Text).folded, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) })
+			key := strings.TrimFunc(fold(word.Text).folded, func(r rune) bool { return !isSpoken(r) })
 			if codes[key] == 0 {
 				codes[key] = rune(0x10000 + len(codes)) // above the surrogates, which no string can hold
 			}
@@ -113,7 +145,7 @@ type overlay struct {
 // withScript returns a document that has a script's words in this one's lines, and those that there is no time for.
 // Speech that the script lacks is marked as left out.
 func (d *document) withScript(script string) (*document, []transcript.Segment, error) {
-	o := &overlay{document: d, script: wordsOf(line{}, " "+strings.Join(strings.Fields(script), " ")), texts: make([]string, len(d.lines)), bases: make([][]transcript.Word, len(d.lines))}
+	o := &overlay{document: d, script: scriptWords(script), texts: make([]string, len(d.lines)), bases: make([][]transcript.Word, len(d.lines))}
 	for i, l := range d.lines {
 		words := wordsOf(l, l.Text+" ") // a text that is unchanged would keep the model's parts
 		o.heard, o.lineOf = append(o.heard, words...), append(o.lineOf, slices.Repeat([]int{i}, len(words))...)
@@ -132,7 +164,8 @@ func (d *document) withScript(script string) (*document, []transcript.Segment, e
 		o.lay(s, s+r.script, h, h+r.heard, r.same)
 		s, h = s+r.script, h+r.heard
 	}
-	next := &document{Info: d.Info, turns: d.turns, discarded: slices.Concat(d.discarded, o.unspoken, o.unwritten)}
+	turns, discarded := d.attribute()
+	next := &document{Info: d.Info, discarded: slices.Concat(discarded, o.unspoken, o.unwritten)}
 	slices.SortStableFunc(next.discarded, byStart)
 	for i, l := range d.lines {
 		l.marks, l.Doubtful = marks{Key: int64(len(next.lines))}, ""
@@ -144,6 +177,7 @@ func (d *document) withScript(script string) (*document, []transcript.Segment, e
 	for i := range next.lines {
 		next.place(i)
 	}
+	next.begin(turns)
 	return next, o.unspoken, nil
 }
 

@@ -114,16 +114,21 @@ func (a *App) getSegments(w http.ResponseWriter, r *http.Request, it *item) (err
 	return reply(w, list)
 }
 
-// getLeftOut answers with the starts and ends of what sounds like speech, and has no words.
+// getLeftOut answers with the starts, ends and speakers of what sounds like speech, and has no words.
 func (a *App) getLeftOut(w http.ResponseWriter, _ *http.Request, it *item) error {
 	d, err := a.finishedText(it, nil)
 	if err != nil {
 		return err
 	}
-	list := []map[string]float64{}
+	list := []transcript.Turn{}
+	turns, _ := d.attribute()
 	for _, segment := range d.discarded {
 		if isLeftOut(segment) && !d.fills(segment) {
-			list = append(list, map[string]float64{"start": segment.Start, "end": segment.End})
+			speech := transcript.Turn{Start: segment.Start, End: segment.End, Speaker: d.speakerAt(segment.Start)}
+			if turn := turnAt(turns, segment.Start, segment.End); turn != nil {
+				speech.Speaker = turn.Speaker
+			}
+			list = append(list, speech)
 		}
 	}
 	return reply(w, list)

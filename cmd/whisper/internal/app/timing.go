@@ -70,10 +70,14 @@ func (d *document) nextEstimated() (first, last int) {
 // timeLines returns the lines from first to last with the times that the model gives their words.
 func (a *App) timeLines(ctx context.Context, it *item, d *document, first, last int) ([]line, error) {
 	timed := slices.Clone(d.lines[first : last+1])
-	var words []transcript.Word
+	var before []transcript.Word
+	var held []bool
 	for _, l := range timed {
-		words = append(words, l.Words...)
+		for i, word := range l.Words {
+			before, held = append(before, word), append(held, !l.Estimated || i < len(l.Firm) && l.Firm[i] == firm)
+		}
 	}
+	words := slices.Clone(before)
 	from, to := d.room(first, last)
 	if len(words) > 0 { // lines of two speakers may overlap
 		from, to = min(from, words[0].Start), max(to, words[len(words)-1].End)
@@ -90,10 +94,11 @@ func (a *App) timeLines(ctx context.Context, it *item, d *document, first, last 
 	}); err != nil {
 		return nil, err
 	}
+	words = hold(before, words, held)
 	for i := range timed {
 		l := &timed[i]
 		n := len(l.Words)
-		if l.Words, words, l.Estimated = words[:n:n], words[n:], false; n > 0 && !l.Fixed {
+		if l.Words, words, l.Estimated, l.Firm = words[:n:n], words[n:], false, ""; n > 0 && !l.Fixed {
 			l.Start, l.End = l.Words[0].Start, l.Words[n-1].End
 		}
 	}

@@ -7,49 +7,85 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
-// A handover is a stretch whose words were one speaker's before some edits, and are a speaker's after them.
+// An origin is who spoke when, before any edit. The turns follow from it and the lines as they are now.
+type origin struct {
+	Turns []transcript.Turn `json:"turns,omitempty"`
+	Lines []firstLine       `json:"lines,omitempty"`
+}
+
+type firstLine struct {
+	Key     int64   `json:"key"`
+	Start   float64 `json:"start"`
+	End     float64 `json:"end"`
+	Speaker string  `json:"speaker"`
+}
+
+// begin takes the lines as they are, and some turns, for the origin.
+func (d *document) begin(turns []transcript.Turn) {
+	d.origin = origin{Turns: turns}
+	for i := range d.lines {
+		if l := &d.lines[i]; l.Speaker != "" {
+			d.origin.Lines = append(d.origin.Lines, firstLine{l.Key, l.Start, l.End, l.Speaker})
+		}
+	}
+}
+
+// A handover is a stretch whose words were one speaker's at first, and are a speaker's now.
 type handover struct {
 	transcript.Span
 	from, to string
 }
 
 // handovers lists, in order, where each line lies over what it was made from.
-func handovers(before, after []line) (list []handover) {
-	old, left := map[int64]*line{}, map[int64]bool{}
-	var removed []*line
-	for i := range after {
-		left[after[i].Key] = true
-	}
-	for i := range before {
-		if old[before[i].Key] = &before[i]; !left[before[i].Key] {
-			removed = append(removed, &before[i])
+func (d *document) handovers() (list []handover) {
+	current, first := map[int64]*line{}, map[int64]bool{}
+	for i := range d.lines {
+		if l := &d.lines[i]; !l.isEmpty() {
+			current[l.Key] = l
 		}
 	}
-	add := func(was, now *line) {
-		if span := (transcript.Span{Start: max(was.Start, now.Start), End: min(was.End, now.End)}); span.Start < span.End {
-			list = append(list, handover{span, was.Speaker, now.Speaker})
-		}
+	for _, was := range d.origin.Lines {
+		first[was.Key] = true
 	}
-	for i := range after {
-		now := &after[i]
-		if was := old[now.Key]; was != nil {
-			add(was, now)
-			for _, was := range removed {
-				add(was, now)
-			}
+	for i := range d.lines {
+		now, count := &d.lines[i], len(list)
+		if now.isEmpty() {
 			continue
 		}
-		for j := range before {
-			add(&before[j], now)
+		for _, was := range d.origin.Lines {
+			if was.End <= now.Start || was.Start >= now.End {
+				continue
+			}
+			span := transcript.Span{Start: max(was.Start, now.Start), End: min(was.End, now.End)}
+			// Lines of two speakers may overlap, and then each has its own words.
+			if own, middle := current[was.Key], (span.Start+span.End)/2; own == now || own == nil || middle < own.Start || middle > own.End {
+				list = append(list, handover{span, was.Speaker, now.Speaker})
+			}
+		}
+		if len(list) == count && !first[now.Key] { // it was written where there was no line
+			if turn := turnAt(d.origin.Turns, now.Start, now.End); turn != nil {
+				list = append(list, handover{transcript.Span{Start: now.Start, End: now.End}, turn.Speaker, now.Speaker})
+			}
 		}
 	}
 	return list
 }
 
-// moveTurns gives each part of a turn to whoever has its words now. A speaker whose
-// lines all went to one other hands over the rest too, which renames or joins them.
-func (d *document) moveTurns(before []line) {
-	list, heirs := handovers(before, d.lines), map[string]string{}
+// turnAt returns the turn that has most of a stretch, or nil.
+func turnAt(turns []transcript.Turn, from, to float64) (found *transcript.Turn) {
+	most := 0.0
+	for i, turn := range turns {
+		if shared := min(turn.End, to) - max(turn.Start, from); shared > most {
+			most, found = shared, &turns[i]
+		}
+	}
+	return found
+}
+
+// attribute gives each part of a turn to whoever has its words now. A speaker whose lines all went to
+// one other hands over the rest too, and what was discarded, which renames or joins them.
+func (d *document) attribute() ([]transcript.Turn, []transcript.Segment) {
+	list, heirs := d.handovers(), map[string]string{}
 	for _, h := range list {
 		if heir, known := heirs[h.from]; known && heir != h.to {
 			h.to = h.from
@@ -57,11 +93,11 @@ func (d *document) moveTurns(before []line) {
 		heirs[h.from] = h.to
 	}
 	var turns []transcript.Turn
-	for _, turn := range d.turns {
+	for _, turn := range d.origin.Turns {
 		part, reached := turn, -1.0
 		part.Speaker = cmp.Or(heirs[turn.Speaker], turn.Speaker)
 		for _, h := range list {
-			if h.from != turn.Speaker || h.End <= turn.Start || h.Start >= turn.End {
+			if h.End <= turn.Start || h.Start >= turn.End || h.from != turn.Speaker {
 				continue
 			}
 			if middle := max(part.Start, min((reached+h.Start)/2, turn.End)); reached >= 0 && h.to != part.Speaker {
@@ -71,23 +107,25 @@ func (d *document) moveTurns(before []line) {
 		}
 		turns = append(turns, part)
 	}
-	d.turns = slices.DeleteFunc(turns, func(turn transcript.Turn) bool { return turn.Speaker == "" })
-	d.discarded = slices.Clone(d.discarded)
-	for i := range d.discarded {
-		if segment := &d.discarded[i]; segment.Speaker != "" {
+	turns = slices.DeleteFunc(turns, func(turn transcript.Turn) bool { return turn.Speaker == "" })
+	discarded := slices.Clone(d.discarded)
+	for i := range discarded {
+		if segment := &discarded[i]; segment.Speaker != "" {
+			segment.Words = slices.Clone(segment.Words)
 			segment.SetSpeaker(cmp.Or(heirs[segment.Speaker], segment.Speaker))
 		}
 	}
+	return d.complete(turns), discarded
 }
 
-// exportedTurns adds a turn for each line that lies in none of its speaker's, and joins those of one speaker that meet.
-func (d *document) exportedTurns() (joined []transcript.Turn) {
-	if len(d.turns) == 0 {
+// complete adds a turn for each line that lies in none of its speaker's, and joins those of one speaker that meet.
+func (d *document) complete(moved []transcript.Turn) (joined []transcript.Turn) {
+	if len(moved) == 0 {
 		return nil
 	}
-	turns := slices.Clone(d.turns)
+	turns := slices.Clone(moved)
 	for i := range d.lines {
-		if l := &d.lines[i]; l.Speaker != "" && !l.isEmpty() && !slices.ContainsFunc(d.turns, func(turn transcript.Turn) bool {
+		if l := &d.lines[i]; l.Speaker != "" && !l.isEmpty() && !slices.ContainsFunc(moved, func(turn transcript.Turn) bool {
 			return turn.Start < l.End && l.Start < turn.End && turn.Speaker == l.Speaker
 		}) {
 			turns = append(turns, transcript.Turn{Start: l.Start, End: l.End, Speaker: l.Speaker})

@@ -21,11 +21,11 @@ type stretcher struct{ *scripted }
 
 func (stretcher) Run(_ context.Context, _ whisper.Source, r whisper.Request, emit func(whisper.Update) error) (transcript.Info, error) {
 	word := transcript.Word{Text: " " + r.Prompt, Start: r.Offset + 0.3, End: r.Offset + 1}
-	return transcript.Info{}, emit(whisper.Update{Segments: []transcript.Segment{{Start: word.Start, End: word.End, Text: word.Text, Words: []transcript.Word{word}}}})
+	return transcript.Info{Model: "base"}, emit(whisper.Update{Segments: []transcript.Segment{{Start: word.Start, End: word.End, Text: word.Text, Words: []transcript.Word{word}}}})
 }
 
 func TestAStretchIsTranscribedAgainByAnotherModelIntoANewItem(t *testing.T) {
-	s, item := shelved(t, twoLines)
+	s, item := shelved(t, strings.Replace(twoLines, "{", `{"model":"tiny",`, 1))
 	s.call("PATCH", item+"/segments", `[{"index":0,"speaker":"Anna"},{"index":1,"was":" Three.","text":" Tres.","speaker":"Ben"}]`, 200)
 	s.stop()
 	guest := stretcher{newScripted(true)}
@@ -38,6 +38,7 @@ func TestAStretchIsTranscribedAgainByAnotherModelIntoANewItem(t *testing.T) {
 	}
 	next := s.post(item+"/retake", `{"settings":{"model":"base","prompt":"Uno."},"from":1.6,"to":3}`)
 	expect(t, s.reach(done, 2).Name, "talk (2).wav")
+	expect(t, s.reach(done, 2).Model, "tiny + base")
 	expect(t, s.lines(next), "0:1.00-1.70 Uno.|1:4.00-5.00 Tres.")
 	expect(t, s.call("GET", next+"/export/txt", "", 200), "Anna: Uno.\n\nBen: Tres.\n")
 	expect(t, s.lines(item), "0:1.00-2.00 One two.|1:4.00-5.00 Tres.")
@@ -57,14 +58,15 @@ func TestAScriptIsLaidOverWhatWasHeard(t *testing.T) {
 		heard.Add(segment)
 	}
 	const unspoken = "A long preface that nobody reads aloud, as it is only for the page. "
-	d, lost, err := newDocument(heard).withScript(unspoken + "The garden was empty!\n\nThey planted\nrunner beans there. 今天天氣很好。")
+	d, lost, err := newDocument(heard).withScript(unspoken + "The garden was empty! 🌱\n\n🫘 They planted\nrunner beans there. 今天天氣很好。")
 	check(t, err)
 	var got []string
 	for _, l := range d.lines {
 		got = append(got, fmt.Sprintf("%.0f%s", l.Start, l.Text))
 	}
-	expect(t, strings.Join(got, "|"), "0 The garden was empty!|8 They planted runner beans there.|12 今天天氣很好。")
+	expect(t, strings.Join(got, "|"), "0 The garden was empty! 🌱|8 🫘 They planted runner beans there.|12 今天天氣很好。")
 	expect(t, len(lost), 1)
+	expect(t, opening(unspoken+"An afterthought follows."), unspoken+"An…")
 	expect(t, lost[0].Text+" ", " "+unspoken)
 	expect(t, fmt.Sprint(d.discarded[1].Start, d.discarded[1].End, isLeftOut(d.discarded[1])), "4 7 true")
 
