@@ -98,6 +98,7 @@ func (t *transcription) whileClaimed(ctx context.Context) (err error) {
 	}
 	if t.origin != nil && t.workspace != nil {
 		t.stamp = t.origin.stamp()
+		t.stamp.Twin = t.twin
 	}
 	if t.converts {
 		return t.convert(ctx)

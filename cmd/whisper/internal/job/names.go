@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/whisper/whisper/transcript"
 )
 
 // nameOutputs gives each task its outputs.
@@ -16,6 +18,7 @@ func (s *Spec) nameOutputs(tasks []Task) {
 		task.Replace, task.overwrite, task.muxes = s.Overwrite || s.Output != "", s.Overwrite, s.Mux
 		s.name(task, withoutExtension(s.mirror(task)))
 		if key := names.of(withoutExtension(task.Input) + "."); task.err == nil && s.Output == "" {
+			task.twin = task.claimTo(s.mirror(task), true) > 0
 			twins[key] = append(twins[key], task)
 		}
 	}
@@ -23,15 +26,21 @@ func (s *Spec) nameOutputs(tasks []Task) {
 		if !slices.ContainsFunc(group, func(task *Task) bool { return filepath.Base(task.Input) != filepath.Base(group[0].Input) }) {
 			continue
 		}
-		// A recording that was there first is not done again under a new name.
-		first := slices.IndexFunc(group, (*Task).ownsOutput)
+		// A recording that was there first keeps its name, even when it has changed.
+		first, strongest := "", 0
 		for _, task := range group {
-			if first < 0 || filepath.Base(task.Input) != filepath.Base(group[first].Input) {
-				s.name(task, s.mirror(task))
+			if claim := task.claimTo(withoutExtension(s.mirror(task)), false); claim > strongest && !task.twin {
+				first, strongest = filepath.Base(task.Input), claim
 			}
+		}
+		for _, task := range group {
+			task.twin = filepath.Base(task.Input) != first
 		}
 	}
 	for i := range tasks {
+		if tasks[i].twin {
+			s.name(&tasks[i], s.mirror(&tasks[i]))
+		}
 		if s.Translate && s.Output == "" {
 			s.besideOriginal(&tasks[i])
 		}
@@ -59,11 +68,27 @@ func (s *Spec) name(task *Task, stem string) {
 
 func withoutExtension(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
-// ownsOutput reports whether one of the task's outputs is there, with the stamp of its input.
-func (t Task) ownsOutput() bool {
-	info, err := os.Stat(t.Input)
-	return err == nil && info.Mode().IsRegular() && slices.ContainsFunc(t.Outputs, func(output Output) bool {
-		s, ok := stampOf(output.Path)
-		return ok && s.Sample == (&origin{path: t.Input, size: info.Size()}).sample()
-	})
+// claimTo rates how surely an output with that stem, in any format, is the task's: 2 for its input's content,
+// and 1 more for its path. With twin, only outputs that were named for a twin count.
+func (t Task) claimTo(stem string, twin bool) (strongest int) {
+	for _, format := range append(transcript.Formats(), transcript.DOCX) {
+		path := stem + "." + string(format)
+		s, ok := stampOf(path)
+		if !ok || s.Twin != twin {
+			continue
+		}
+		info, err := os.Stat(t.Input)
+		if err != nil || !info.Mode().IsRegular() {
+			return 0
+		}
+		claim, input := 0, origin{path: t.Input, size: info.Size(), modified: info.ModTime(), changed: changeTime(t.Input, info)}
+		if s.State == input.state() || s.Sample == input.sample() {
+			claim = 2
+		}
+		if SamePlace(s.sourceOf(path), t.Input) {
+			claim++
+		}
+		strongest = max(strongest, claim)
+	}
+	return strongest
 }

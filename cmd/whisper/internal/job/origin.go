@@ -20,6 +20,8 @@ type stamp struct {
 	Converted bool `json:"converted,omitempty"`
 	// Translated says that the text was translated into English.
 	Translated bool `json:"translated,omitempty"`
+	// Twin says that the name has the input's extension, to tell it from another input's.
+	Twin bool `json:"twin,omitempty"`
 	// State stands for the input's path, size and times. While it holds, the input need not be read.
 	State string `json:"state"`
 	// Sample stands for the input's content.
@@ -56,13 +58,18 @@ func (s *stamp) locate(input, output string) {
 	}
 }
 
+// sourceOf returns where an output's input was.
+func (s *stamp) sourceOf(output string) string {
+	if path := string(s.Source); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folderOf(output), string(s.Source))
+}
+
 // sourceRemains reports whether an output's input is still where it was. Another recording
 // under its name does not count, but a transcript that has been corrected since does.
 func (s *stamp) sourceRemains(output string) bool {
-	path := string(s.Source)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(folderOf(output), path)
-	}
+	path := s.sourceOf(output)
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && (s.Converted || (&origin{path: path, size: info.Size()}).sample() == s.Sample)
 }

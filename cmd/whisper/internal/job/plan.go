@@ -70,6 +70,8 @@ type Task struct {
 	converts bool
 	// muxes says that the output is a video with the subtitles in it.
 	muxes bool
+	// twin says that the outputs keep the input's extension in their stem.
+	twin bool
 }
 
 // Output is a file to write, or Standard.
