@@ -53,6 +53,9 @@ func (e *cueEncoder) add(segment Segment) error {
 	// Text without kana and without a language stays with the script of the text before it.
 	e.japanese = segment.Language == "ja" || segment.Language == "" && e.japanese || strings.ContainsFunc(segment.Text, isKana)
 	e.rightToLeft = segment.runsRightToLeft(e.rightToLeft)
+	if rows := segment.dialogueRows(); len(rows) > 1 && !e.options.BySegment {
+		return e.addDialogue(segment, rows)
+	}
 	words := segment.timedWords()
 	if speaker := oneLine(segment.Speaker); speaker != e.speaker {
 		e.changeSpeaker(speaker, words[0].Start)

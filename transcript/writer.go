@@ -74,6 +74,8 @@ type Writer struct {
 	offset  float64
 	encoder encoder
 	turns   []Turn
+	// keepsCues says that a cue that was read is written as one.
+	keepsCues bool
 }
 
 // NewWriter returns a Writer of the given format.
@@ -87,6 +89,7 @@ func NewWriter(w io.Writer, format Format, options Options) (*Writer, error) {
 	}
 	writer := &Writer{out: bufio.NewWriter(w), format: format, offset: options.Offset}
 	encoder := writer.newEncoder(options)
+	_, writer.keepsCues = encoder.(givenEncoder)
 	if len(options.Replacements) > 0 {
 		encoder = newReplacer(options, encoder)
 	}
@@ -144,7 +147,16 @@ func (w *Writer) Write(segment Segment) error {
 		return nil
 	}
 	segment.followSpeaker()
-	return w.send(w.encoder.add(segment.shifted(w.offset)))
+	parts := []Segment{segment}
+	if !w.keepsCues {
+		parts = segment.byVoice()
+	}
+	for _, part := range parts {
+		if err := w.encoder.add(part.shifted(w.offset)); err != nil {
+			return err
+		}
+	}
+	return w.out.Flush()
 }
 
 // AddTurns adds turns, at any time before Close. Only json and rttm show them.
