@@ -120,6 +120,8 @@ func (a *aligner) readArguments(c *cli.Context, notice func(string)) (job.Spec, 
 	read := func(r io.Reader) (transcript.Format, error) { return a.read(r, encoding, notice) }
 	var format transcript.Format
 	switch {
+	case job.HasMediaExtension(path):
+		err = fmt.Errorf("%s is a recording: name the recording first, and then its text or its subtitles", path)
 	case slices.Contains(markupExtensions, strings.ToLower(filepath.Ext(path))):
 		err = fmt.Errorf("%s: give the text as plain text, srt, vtt or a JSON transcript", path)
 	case path != job.Standard:

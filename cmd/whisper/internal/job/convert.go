@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -63,7 +64,21 @@ func (t *transcription) convert(ctx context.Context) error {
 		}
 		segments[i].Language = cmp.Or(segment.Language, saved.Language)
 	}
+	t.warnOfEarly(saved.Segments)
 	return t.writeOutputs(func() (transcript.Info, error) { return saved.Info, t.write(segments, saved.Turns) })
+}
+
+// warnOfEarly tells of the segments that the offset leaves no time.
+func (t *transcription) warnOfEarly(segments []transcript.Segment) {
+	early, offset := 0, t.Layout(t.Outputs[0]).Offset
+	for _, segment := range segments {
+		if offset < 0 && segment.End+offset <= 0 {
+			early++
+		}
+	}
+	if early > 0 {
+		t.notice(Notice{t.Input, Warning, fmt.Errorf("--offset moves %d of %d cues or segments to before the start: their times become 0", early, len(segments))})
+	}
 }
 
 // readSaved tells subtitles from JSON by their text, or else by their name.
@@ -73,6 +88,8 @@ func (t *transcription) readSaved(input io.Reader) (saved *transcript.Transcript
 	case err != nil:
 	case SubtitleFormat(t.Input, text) != "":
 		saved, err = transcript.ReadSubtitles(strings.NewReader(text))
+	case !strings.EqualFold(filepath.Ext(t.Input), ".json") && t.Input != Standard && !strings.HasPrefix(strings.TrimSpace(text), "{"):
+		err = errors.New("not a JSON transcript, srt or vtt, which are all that convert reads")
 	case detected != "":
 		err = fmt.Errorf("not a JSON transcript: %w: save it as UTF-8", transcript.ErrEncoding)
 	default:
@@ -86,10 +103,33 @@ var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
 // ReadText is transcript.ReadEncoded, without colour codes, and with the flag that helps in its error.
 func ReadText(input io.Reader, encoding string) (text, detected string, err error) {
-	if text, detected, err = transcript.ReadEncoded(input, encoding); errors.Is(err, transcript.ErrEncoding) {
-		err = fmt.Errorf("%w, or name its encoding, as in --encoding windows-1252", err)
+	buffered := bufio.NewReader(input)
+	start, err := buffered.Peek(256)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", "", err
+	}
+	likely := likelyEncoding(start)
+	if text, detected, err = transcript.ReadEncoded(buffered, encoding); errors.Is(err, transcript.ErrEncoding) {
+		err = fmt.Errorf("%w, or name its encoding, as in --encoding %s", err, likely)
 	}
 	return colourCode.ReplaceAllString(text, ""), detected, err
+}
+
+// likelyEncoding names one to try. Only UTF-16 has zero bytes, in the upper half of a space, a digit or a Latin letter.
+func likelyEncoding(start []byte) string {
+	var zeros [2]int
+	for i, b := range start {
+		if b == 0 {
+			zeros[i%2]++
+		}
+	}
+	switch {
+	case zeros[0] > zeros[1]:
+		return "utf-16be"
+	case zeros[1] > 0:
+		return "utf-16le"
+	}
+	return "windows-1252"
 }
 
 // DetectedEncoding words the notice that a file was not in UTF-8.
