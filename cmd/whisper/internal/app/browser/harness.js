@@ -107,12 +107,18 @@ export async function drop(page, path, name = basename(path)) {
 
 /** Clicks or double-clicks the first place where the transcript has some text. */
 export async function clickText(page, text, clickCount = 1) {
-  const { x, y } = await page.locator(".row", { hasText: text }).first().evaluate((field, text) => {
-    const range = new Range();
-    range.setStart(field.firstChild, field.textContent.indexOf(text));
-    range.setEnd(field.firstChild, range.startOffset + text.length);
-    const box = range.getClientRects()[0];
-    return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+  const { x, y } = await page.locator(".row", { hasText: text }).first().evaluate(async (field, text) => {
+    // Rows take their true height only as they come into view, which moves those around them.
+    for (let [last, steady] = [0, 0]; ; await new Promise(requestAnimationFrame)) {
+      const range = new Range();
+      range.setStart(field.firstChild, field.textContent.indexOf(text));
+      range.setEnd(field.firstChild, range.startOffset + text.length);
+      const [[box], view] = [range.getClientRects(), document.querySelector("#scroller").getBoundingClientRect()];
+      const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+      if (y < view.top || y > view.bottom) field.scrollIntoView({ block: "center" });
+      [last, steady] = [y, y === last ? steady + 1 : 0];
+      if (steady === 3) return { x, y };
+    }
   }, text);
   await page.mouse.click(x, y, { clickCount });
 }
