@@ -14,10 +14,11 @@ func TestEachVoiceOfACueIsASpeaker(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := ""
+	var lines strings.Builder
 	for _, s := range saved.Segments {
-		got += fmt.Sprintf("%g-%g %s:%s;", s.Start, s.End, s.Speaker, s.Text)
+		fmt.Fprintf(&lines, "%g-%g %s:%s;", s.Start, s.End, s.Speaker, s.Text)
 	}
+	got := lines.String()
 	if want := "1-5 Ben: Yes;5-8 Anna: No;"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
