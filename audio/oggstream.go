@@ -12,6 +12,8 @@ type oggStream struct {
 	serial  uint32
 	packets oggPackets
 	ended   bool
+	// position is the granule position of the next packet, or -1 before the first.
+	position int64
 }
 
 func openOgg(in *input, warn *warner) (decoder, error) {
@@ -19,7 +21,7 @@ func openOgg(in *input, warn *warner) (decoder, error) {
 	if !ok {
 		return nil, errors.New("the first Ogg page is damaged or cut off")
 	}
-	head, pages := bytes.Clone(page.body), oggStream{in: in, serial: page.serial, packets: oggPackets{sequence: page.sequence + 1}}
+	head, pages := bytes.Clone(page.body), oggStream{in: in, serial: page.serial, packets: oggPackets{sequence: page.sequence + 1}, position: -1}
 	in.skip(int64(page.size))
 	switch second, ok := parseOggPage(in.peek, 0); {
 	case ok && second.flags&oggFirst != 0:
@@ -30,6 +32,21 @@ func openOgg(in *input, warn *warner) (decoder, error) {
 		return openVorbis(pages, head, warn)
 	}
 	return nil, &notBuiltInError{"an Ogg file that is neither Opus nor Vorbis"}
+}
+
+// takePage returns the packets that place makes of the next page, or a gap for the damage in its stead.
+func (s *oggStream) takePage(format *packetFormat, place func(page oggPage, lost bool) []packet) ([]packet, error) {
+	page, lost, damage, err := s.next()
+	switch {
+	case damage != "":
+		return gap(format.stream, 0, damage), err
+	case err != nil:
+		return nil, err
+	case lost:
+		s.position = max(s.position, 0)
+	}
+	defer s.in.skip(int64(page.size))
+	return place(page, lost), nil
 }
 
 // next returns the page that the input is then at, and whether any were lost before it. In place of a page

@@ -28,8 +28,6 @@ type opusSplitter struct {
 	// preSkip is the ticks at the start that are not the recording's, and head the frames of them still to be dropped.
 	preSkip int64
 	head    int
-	// position is the granule position of the next packet, or -1 before the first.
-	position int64
 }
 
 func openOpus(pages oggStream, head []byte, warn *warner) (decoder, error) {
@@ -37,7 +35,7 @@ func openOpus(pages oggStream, head []byte, warn *warner) (decoder, error) {
 	if err != nil {
 		return nil, notBuiltIn("an Ogg file", err)
 	}
-	s := &opusSplitter{oggStream: pages, format: format, preSkip: int64(binary.LittleEndian.Uint16(head[10:])), head: format.delay, position: -1}
+	s := &opusSplitter{oggStream: pages, format: format, preSkip: int64(binary.LittleEndian.Uint16(head[10:])), head: format.delay}
 	expected := time.Duration(-1)
 	if last, ok := lastOggPage(s.in); ok && last.serial == s.serial {
 		expected = format.shape.duration(max(s.framesUpTo(last.granule), 0))
@@ -80,17 +78,7 @@ func nearestFrame(ticks int64) int64 { return (ticks + opusTicks/2) / opusTicks 
 func (s *opusSplitter) framesUpTo(position int64) int64 { return (position-s.preSkip-1)/opusTicks + 1 }
 
 func (s *opusSplitter) split() ([]packet, error) {
-	page, lost, damage, err := s.next()
-	switch {
-	case damage != "":
-		return gap(s.format.stream, 0, damage), err
-	case err != nil:
-		return nil, err
-	case lost:
-		s.position = max(s.position, 0)
-	}
-	defer s.in.skip(int64(page.size))
-	return s.place(page, s.audioPackets(page)), nil
+	return s.takePage(s.format, func(page oggPage, _ bool) []packet { return s.place(page, s.audioPackets(page)) })
 }
 
 func (s *opusSplitter) audioPackets(page oggPage) []packet {

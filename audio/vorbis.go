@@ -39,14 +39,14 @@ type vorbisSplitter struct {
 	format *packetFormat
 	// first is audio that shares a page with the headers.
 	first []packet
-	// position is the granule position of the next packet, or -1 before the first. origin is that of the first.
-	position, origin int64
+	// origin is the granule position of the first packet.
+	origin int64
 	// surplus is how far the packets so far run past their pages' positions, as where a file was spliced.
 	surplus int64
 }
 
 func openVorbis(pages oggStream, identification []byte, warn *warner) (decoder, error) {
-	s, in := &vorbisSplitter{oggStream: pages, position: -1}, pages.in
+	s, in := &vorbisSplitter{oggStream: pages}, pages.in
 	headers := [][]byte{identification}
 	var page oggPage
 	for len(headers) < 3 {
@@ -85,17 +85,9 @@ func (s *vorbisSplitter) split() (packets []packet, err error) {
 }
 
 func (s *vorbisSplitter) read() ([]packet, error) {
-	page, lost, damage, err := s.next()
-	switch {
-	case damage != "":
-		return gap(s.format.stream, 0, damage), err
-	case err != nil:
-		return nil, err
-	case lost:
-		s.position = max(s.position, 0)
-	}
-	defer s.in.skip(int64(page.size))
-	return s.place(page, s.packets.add(page, media.MaxPacketBytes), lost), nil
+	return s.takePage(s.format, func(page oggPage, lost bool) []packet {
+		return s.place(page, s.packets.add(page, media.MaxPacketBytes), lost)
+	})
 }
 
 // place puts a page's packets on the timeline: it fills a gap before them, and takes
