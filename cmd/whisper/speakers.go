@@ -115,13 +115,15 @@ func (call *transcribeCall) loadSpeakers(ctx context.Context, model *whisper.Mod
 	if err := model.LoadSpeakers(ctx); err != nil {
 		return err
 	}
-	for i, voice := range call.job.Request.Diarize.Known {
+	known := call.job.Request.Diarize.Known
+	together := model.LoadSpeakers(ctx, known...)
+	if together == nil {
+		return nil
+	}
+	for i, voice := range known { // to name the file, if one alone is at fault
 		if err := model.LoadSpeakers(ctx, voice); err != nil {
 			return fmt.Errorf("--voice: %s: %w", call.voiceFiles[i], err)
 		}
 	}
-	if err := model.LoadSpeakers(ctx, call.job.Request.Diarize.Known...); err != nil {
-		return fmt.Errorf("--voice: %w", err)
-	}
-	return nil
+	return fmt.Errorf("--voice: %w", together)
 }

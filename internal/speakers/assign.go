@@ -122,9 +122,12 @@ func assign(pieces []piece, cast []speaker, said wordIndex) [][2]int {
 	path := likeliest(len(alone), len(cast), func(item int, scores []float64) float64 {
 		p := pieces[alone[item]]
 		all.odds(scores, p.sound, p.length(), p.phrase)
-		all.odds(phraseOdds, &p.phrase.sound, p.phrase.spoken, p.phrase)
 		for k := range scores {
-			if scores[k] = max(scores[k], -mostDoubt); p.span != p.phrase.span {
+			scores[k] = max(scores[k], -mostDoubt)
+		}
+		if p.span != p.phrase.span {
+			all.odds(phraseOdds, &p.phrase.sound, p.phrase.spoken, p.phrase)
+			for k := range scores {
 				scores[k] += math.Log(1 - phraseShare + phraseShare*float64(len(cast))*math.Exp(phraseOdds[k]))
 			}
 		}

@@ -23,10 +23,10 @@ type wordIndex []word
 
 func indexOf(segments []transcript.Segment) (said wordIndex) {
 	for _, s := range segments {
+		if s.Discarded != "" {
+			continue
+		}
 		for i := range s.Words {
-			if s.Discarded != "" {
-				break
-			}
 			w := word{Word: &s.Words[i], opens: len(said) == 0, ends: true}
 			if n := len(said); n > 0 {
 				// Whisper often goes on with a capital, but no full stop, where the speaker changes.
@@ -49,7 +49,7 @@ func (said wordIndex) within(s span) wordIndex {
 // lone reports whether the words are a sentence of one word.
 func (said wordIndex) lone() bool { return len(said) == 1 && said[0].opens && said[0].ends }
 
-// span returns the places of those words.
+// span returns the places of the words within a span.
 func (said wordIndex) span(s span) span {
 	start, end := s.seconds()
 	from := func(time float64) int {
