@@ -8,13 +8,14 @@ import (
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/backend/cpu"
 	"github.com/whisper/whisper/internal/testenv"
+	"github.com/whisper/whisper/internal/testenv/sound"
 )
 
 func TestAPauseChangesNoResult(t *testing.T) {
 	device, err := cpu.New(cpu.Options{})
 	check(t, err)
 	r := newRunner(t, device, testenv.Model(t, "tiny"))
-	samples, tokens := readAudio(t, testenv.Sample(t, "hello.wav")), []int32{50258, 50259, 50359}
+	samples, tokens := sound.Read(t, testenv.Sample(t, "hello.wav")), []int32{50258, 50259, 50359}
 	pass := func(samples []float32) iter.Seq[float64] {
 		clip := backend.Clip{Samples: samples, Frames: len(samples) / backend.FrameHop, Peak: backend.OwnPeak}
 		return func(pause func(float64) bool) { r.EncodePausing(clip, 0, pause) }

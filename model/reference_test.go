@@ -1,16 +1,13 @@
 package model_test
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"testing"
 
-	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/backend/cpu"
 	"github.com/whisper/whisper/internal/testenv"
+	"github.com/whisper/whisper/internal/testenv/sound"
 )
 
 // TestMatchesReference compares every stage with openai/whisper's own, at f32 on real weights.
@@ -24,7 +21,7 @@ func matchReference(t *testing.T, size string) {
 	const tolerance = 1e-4
 	results := readResults(t, testenv.Reference(t, "hello-"+size+".safetensors"))
 	mel := result[float32](t, readResults(t, testenv.Reference(t, "hello-mel.safetensors")), "mel80")
-	samples := readAudio(t, testenv.Sample(t, "hello.wav"))
+	samples := sound.Read(t, testenv.Sample(t, "hello.wav"))
 	tokens := result[int32](t, results, "tokens")
 	device, err := cpu.New(cpu.Options{Threads: 1, Precision: cpu.F32})
 	check(t, err)
@@ -69,21 +66,4 @@ func everyNth(values []float32, width, n int) (kept []float32) {
 		kept = append(kept, values[start:start+width]...)
 	}
 	return kept
-}
-
-func readAudio(t *testing.T, path string) (samples []float32) {
-	t.Helper()
-	file, err := os.Open(path)
-	check(t, err)
-	defer func() { check(t, file.Close()) }()
-	reader, err := audio.Open(t.Context(), file, audio.Options{})
-	check(t, err)
-	defer func() { check(t, reader.Close()) }()
-	for buffer := make([]float32, audio.SampleRate); ; {
-		n, err := reader.Read(buffer)
-		if samples = append(samples, buffer[:n]...); errors.Is(err, io.EOF) {
-			return samples
-		}
-		check(t, err)
-	}
 }

@@ -1,12 +1,8 @@
 package voice
 
 import (
-	"errors"
-	"io"
-	"os"
 	"testing"
 
-	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/backend/cpu"
 	"github.com/whisper/whisper/internal/testenv/weights"
 )
@@ -26,23 +22,6 @@ func load(t testing.TB, options Options) (*Segmenter, *Printer) {
 	printer, err := NewPrinter(speakers.Voices, options)
 	check(t, err)
 	return segmenter, printer
-}
-
-func readAudio(t testing.TB, path string) (samples []float32) {
-	t.Helper()
-	file, err := os.Open(path)
-	check(t, err)
-	defer func() { check(t, file.Close()) }()
-	reader, err := audio.Open(t.Context(), file, audio.Options{})
-	check(t, err)
-	defer func() { check(t, reader.Close()) }()
-	for buffer := make([]float32, audio.SampleRate); ; {
-		n, err := reader.Read(buffer)
-		if samples = append(samples, buffer[:n]...); errors.Is(err, io.EOF) {
-			return samples
-		}
-		check(t, err)
-	}
 }
 
 func cosine(a, b [PrintSize]float32) (sum float64) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/internal/testenv"
+	"github.com/whisper/whisper/internal/testenv/sound"
 )
 
 // speechWindows cuts the samples into windows, or the Opus files in the folder that WHISPER_TEST_SPEECH names.
@@ -24,7 +25,7 @@ func speechWindows(t *testing.T) (windows [][]float32) {
 	}
 	windows = append(windows, conversation(t))
 	for _, path := range paths {
-		for samples := readAudio(t, path); len(samples) >= WindowSamples; samples = samples[WindowSamples/2:] {
+		for samples := sound.Read(t, path); len(samples) >= WindowSamples; samples = samples[WindowSamples/2:] {
 			windows = append(windows, samples[:WindowSamples])
 		}
 	}

@@ -12,11 +12,12 @@ import (
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/backend/cpu"
 	"github.com/whisper/whisper/internal/testenv"
+	"github.com/whisper/whisper/internal/testenv/sound"
 )
 
 // conversation is the window of tools/make_voice_reference.py: the sample, and a lower voice that cuts in.
 func conversation(t testing.TB) []float32 {
-	samples, window := readAudio(t, testenv.Sample(t, "hello.wav")), make([]float32, WindowSamples)
+	samples, window := sound.Read(t, testenv.Sample(t, "hello.wav")), make([]float32, WindowSamples)
 	copy(window, samples)
 	for i := range min(len(samples)*3/2, WindowSamples-2*audio.SampleRate) {
 		window[2*audio.SampleRate+i] += samples[i*2/3]

@@ -3,10 +3,8 @@
 package dialogue
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/internal/testenv"
+	"github.com/whisper/whisper/internal/testenv/sound"
 	"github.com/whisper/whisper/transcript"
 )
 
@@ -30,17 +29,12 @@ type Dialogue struct {
 // New makes the dialogue.
 func New(t testing.TB) Dialogue {
 	t.Helper()
-	sample := func(name string) []float32 {
-		data, err := os.ReadFile(testenv.Sample(t, name))
-		check(t, err)
-		return decode(t, data, audio.Options{})
-	}
 	lower := func(samples []float32) []float32 {
 		data, err := binary.Append(nil, binary.LittleEndian, samples)
 		check(t, err)
-		return decode(t, data, audio.Options{Raw: "f32le", Rate: audio.SampleRate * 3 / 4})
+		return sound.Decode(t, data, audio.Options{Raw: "f32le", Rate: audio.SampleRate * 3 / 4})
 	}
-	garden, hello := sample("garden.mp3"), sample("hello.wav")
+	garden, hello := sound.Read(t, testenv.Sample(t, "garden.mp3")), sound.Read(t, testenv.Sample(t, "hello.wav"))
 	d := Dialogue{Anna: hello, Ben: lower(hello)}
 	for _, line := range []transcript.Turn{
 		{Start: 0, End: 8.03, Speaker: "Anna"}, {Start: 8.03, End: 18.62, Speaker: "Ben"},
@@ -73,20 +67,6 @@ func (d Dialogue) Folder(t testing.TB) string {
 		check(t, errors.Join(encoder.Write(buffer), encoder.Close(), file.Close()))
 	}
 	return dir
-}
-
-func decode(t testing.TB, data []byte, options audio.Options) (samples []float32) {
-	t.Helper()
-	reader, err := audio.Open(t.Context(), bytes.NewReader(data), options)
-	check(t, err)
-	for block := make([]float32, audio.SampleRate); !errors.Is(err, io.EOF); {
-		check(t, err)
-		var n int
-		n, err = reader.Read(block)
-		samples = append(samples, block[:n]...)
-	}
-	check(t, reader.Close())
-	return samples
 }
 
 func check(t testing.TB, err error) {
