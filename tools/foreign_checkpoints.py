@@ -19,32 +19,14 @@ import whisper
 from safetensors.torch import save_file
 from transformers import WhisperForConditionalGeneration, WhisperTokenizer
 
+from make_reference import renamed
+
 BASE = "openai/whisper-tiny"
 END, TRANSLATE, SIZE = 50257, 50358, 51865
 PROMPT = [50258, 50259, 50359, 50363]
 TOKENS = [*PROMPT, 2425, 11, 341, 307, 257, 1500, 13]
 SAMPLES = whisper.pad_or_trim(torch.from_numpy(whisper.load_audio(str(Path(__file__).parent.parent / "samples/hello.wav"))))
 MEL = whisper.log_mel_spectrogram(SAMPLES)[None]
-
-# transformers' names for tensors, and openai/whisper's.
-NAMES = {
-    "model.": "",
-    "encoder.layer_norm": "encoder.ln_post",
-    "decoder.layer_norm": "decoder.ln",
-    "embed_positions.weight": "positional_embedding",
-    "embed_tokens": "token_embedding",
-    "layers": "blocks",
-    "final_layer_norm": "mlp_ln",
-    "_layer_norm": "_ln",
-    "self_attn": "attn",
-    "encoder_attn": "cross_attn",
-    "q_proj": "query",
-    "k_proj": "key",
-    "v_proj": "value",
-    "out_proj": "out",
-    "fc1": "mlp.0",
-    "fc2": "mlp.2",
-}
 
 
 def expect(folder: Path, tokens: list[int], encoded: torch.Tensor, logits: torch.Tensor) -> None:
@@ -57,9 +39,7 @@ def save_openai(folder: Path) -> None:
     """Saves a .pt file in f16, with its matrices stored transposed."""
     state = {}
     for name, weights in WhisperForConditionalGeneration.from_pretrained(BASE).state_dict().items():
-        for old, new in NAMES.items():
-            name = name.replace(old, new)
-        state[name] = weights.half().T.contiguous().T if weights.dim() == 2 else weights.half()
+        state[renamed(name)] = weights.half().T.contiguous().T if weights.dim() == 2 else weights.half()
     del state["proj_out.weight"]
     dims = whisper.ModelDimensions(80, 1500, 384, 6, 4, SIZE, 448, 384, 6, 4)
     torch.save({"dims": asdict(dims), "model_state_dict": state}, folder / "model.pt")
