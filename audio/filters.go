@@ -14,16 +14,22 @@ const (
 
 // MelFilters returns Whisper's filter bank as [bands][MelBins]: triangles of equal
 // area, evenly spaced on Slaney's mel scale from 0 to 8 kHz.
-func MelFilters(bands int) []float32 {
+func MelFilters(bands int) []float32 { return slaneyFilters(bands, frameSize) }
+
+// NeMoFilters returns NeMoMel's filter bank as [NeMoBands][257]: the same triangles over a transform of 512 samples.
+func NeMoFilters() []float32 { return slaneyFilters(NeMoBands, fbankSize) }
+
+func slaneyFilters(bands, size int) []float32 {
+	bins := size/2 + 1
 	topMel := kneeMel + melsPerLogUnit*math.Log(SampleRate/2/kneeHertz)
 	corner := func(i int) float64 { return melToHertz(topMel * float64(i) / float64(bands+1)) }
-	filters := make([]float32, bands*MelBins)
+	filters := make([]float32, bands*bins)
 	for band := range bands {
 		low, centre, high := corner(band), corner(band+1), corner(band+2)
-		for bin := range MelBins {
-			hertz := float64(bin) * SampleRate / frameSize
+		for bin := range bins {
+			hertz := float64(bin) * SampleRate / float64(size)
 			height := min((hertz-low)/(centre-low), (high-hertz)/(high-centre))
-			filters[band*MelBins+bin] = float32(max(height, 0) * 2 / (high - low))
+			filters[band*bins+bin] = float32(max(height, 0) * 2 / (high - low))
 		}
 	}
 	return filters
