@@ -1,5 +1,5 @@
 // Package backend is the contract between the Whisper network and a device: a
-// few fused ops over buffers that are made once.
+// few fused ops over buffers that are made once. Transducer adds those of Parakeet.
 //
 // Ops return no errors and may run after they return. A device keeps its first
 // error, skips all work from then on, and reports the error from Wait. Shapes
@@ -97,6 +97,8 @@ type Needs struct {
 	Buffers []BufferSpec
 	Caches  []CacheSpec
 	Slots   SlotsSpec
+	// Searcher is Parakeet's, which has no caches or slots. It lacks its weights' handles.
+	Searcher SearcherSpec
 }
 
 // Handle is something that lives on a device, in a layout of the device's choice.
@@ -127,6 +129,10 @@ const (
 	ForConv
 	// ForEmbedding weights are read by Embed, and by Linear for the logits.
 	ForEmbedding
+	// ForFilter weights are [channel][FilterTaps], for a Transducer's Subsample and GatedConv.
+	ForFilter
+	// ForSearch weights are a Searcher's. They may have any number of outputs.
+	ForSearch
 )
 
 // DenseSpec describes y = W·norm(x) + b. Widths are multiples of HeadSize, except
@@ -139,6 +145,8 @@ type DenseSpec struct {
 	Parts []Part
 	// Norm, if not nil, is applied to the input, which is then a Residual buffer.
 	Norm *NormSpec
+	// Scale, if not 0, is a power of two that multiplies W and b. Only a Transducer is given one.
+	Scale float32
 }
 
 // Part is one [out][in] matrix. A Bias without Data is zero.

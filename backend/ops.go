@@ -65,6 +65,8 @@ type Linear struct {
 	Rows    int
 	// GELU applies the exact (erf) GELU to the result.
 	GELU bool
+	// SiLU applies x·sigmoid(x) to the result. Only a Transducer is asked to.
+	SiLU bool
 	// Accumulate adds the result to Out, a Residual buffer.
 	Accumulate bool
 	// Cache, if not nil, takes the last two parts of the result as keys and
