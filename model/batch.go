@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/model/internal/handles"
 )
 
 // Head names one cross-attention head of the decoder, counting from 0.
@@ -31,7 +32,7 @@ type Batch struct {
 	// Slots holds the sequences: set them before Feed or Step, and read them after Wait.
 	Slots backend.Slots
 
-	maker          maker
+	made           handles.Set
 	encoderWindows int
 	thins          bool
 	rows           int
@@ -65,7 +66,7 @@ type layerState struct {
 func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
 	s := n.shape
 	b := &Batch{
-		Network: n, maker: maker{device: n.device},
+		Network: n, made: handles.Set{Device: n.device},
 		encoderWindows: min(options.Windows, n.device.Info().EncoderWindows),
 		thins:          n.device.Info().Thins,
 		rows:           max(options.Slots, minRows),
@@ -78,10 +79,10 @@ func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
 		b.layers[head.Layer].keep = append(b.layers[head.Layer].keep, head.Index)
 	}
 	cache := func(kind backend.CacheKind, entries, time int) backend.Cache {
-		return build(&b.maker, n.device.NewCache, backend.CacheSpec{Kind: kind, Entries: entries, Heads: s.Heads(), Time: time})
+		return handles.Make(&b.made, n.device.NewCache, backend.CacheSpec{Kind: kind, Entries: entries, Heads: s.Heads(), Time: time})
 	}
 	buffer := func(role backend.Role, rows, cols int, decoder bool) backend.Buffer {
-		return build(&b.maker, n.device.NewBuffer, backend.BufferSpec{Role: role, Rows: rows, Cols: cols, Decoder: decoder})
+		return handles.Make(&b.made, n.device.NewBuffer, backend.BufferSpec{Role: role, Rows: rows, Cols: cols, Decoder: decoder})
 	}
 	blockBuffers := func(rows, hidden int, decoder bool) buffers {
 		return buffers{
@@ -109,11 +110,11 @@ func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
 		layer.firstKept = kept
 		kept += len(layer.keep)
 	}
-	b.Slots = build(&b.maker, n.device.NewSlots, backend.SlotsSpec{
+	b.Slots = handles.Make(&b.made, n.device.NewSlots, backend.SlotsSpec{
 		Slots: options.Slots, Rows: b.rows, Positions: s.TextPositions, Frames: s.AudioPositions,
 		KeptHeads: kept, Vocabulary: options.Vocabulary,
 	})
-	if err := b.maker.finish(); err != nil {
+	if err := b.made.Finish(); err != nil {
 		return nil, err
 	}
 	return b, nil
@@ -123,7 +124,7 @@ func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
 func (b *Batch) Wait() error { return b.device.Wait() }
 
 // Free gives the batch's memory back to the device.
-func (b *Batch) Free() { b.maker.free() }
+func (b *Batch) Free() { b.made.Free() }
 
 func (b *Batch) show(name string, layer int, result backend.Buffer) {
 	if b.observe != nil {

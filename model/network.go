@@ -8,10 +8,10 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/model/internal/handles"
 )
 
 // Network is a model's weights on a device, which frees them when it closes.
@@ -45,7 +45,7 @@ func New(device backend.Device, tensors Tensors) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := loader{maker: maker{device: device}, tensors: tensors}
+	l := loader{made: handles.Set{Device: device}, device: device, tensors: tensors}
 	n := &Network{shape: shape, device: device}
 	n.conv1 = l.dense(backend.ForConv, "", "encoder.conv1")
 	n.conv2 = l.dense(backend.ForConv, "", "encoder.conv2")
@@ -67,7 +67,7 @@ func New(device backend.Device, tensors Tensors) (*Network, error) {
 		})
 	}
 	n.decoderNorm = l.norm("decoder.ln")
-	if err := l.finish(); err != nil {
+	if err := l.made.Finish(); err != nil {
 		return nil, err
 	}
 	return n, nil
@@ -81,7 +81,8 @@ func (n *Network) Device() backend.Info { return n.device.Info() }
 
 // loader binds named tensors to handles.
 type loader struct {
-	maker
+	made    handles.Set
+	device  backend.Device
 	tensors Tensors
 }
 
@@ -102,7 +103,7 @@ func (l *loader) dense(use backend.Use, norm string, parts ...string) backend.De
 	if norm != "" {
 		spec.Norm = new(l.normSpec(norm))
 	}
-	return build(&l.maker, l.device.NewDense, spec)
+	return handles.Make(&l.made, l.device.NewDense, spec)
 }
 
 func (l *loader) normSpec(name string) backend.NormSpec {
@@ -110,48 +111,10 @@ func (l *loader) normSpec(name string) backend.NormSpec {
 }
 
 func (l *loader) norm(name string) backend.Norm {
-	return build(&l.maker, l.device.NewNorm, l.normSpec(name))
+	return handles.Make(&l.made, l.device.NewNorm, l.normSpec(name))
 }
 
 func (l *loader) table(name string) backend.Buffer {
 	tensor := l.tensors[name]
-	table := build(&l.maker, l.device.NewBuffer, backend.BufferSpec{Role: backend.Exact, Rows: tensor.Shape[0], Cols: tensor.Shape[1]})
-	if l.err == nil {
-		l.device.Upload(table, tensor.Float32s())
-	}
-	return table
-}
-
-// maker allocates a set of handles, all or none.
-type maker struct {
-	device  backend.Device
-	handles []backend.Handle
-	err     error
-}
-
-// build makes one handle, unless an earlier one has failed.
-func build[Spec any, H backend.Handle](m *maker, create func(Spec) (H, error), spec Spec) (handle H) {
-	if m.err != nil {
-		return handle
-	}
-	if handle, m.err = create(spec); m.err == nil {
-		m.handles = append(m.handles, handle)
-	}
-	return handle
-}
-
-// finish waits for the device, and frees every handle if anything failed.
-func (m *maker) finish() error {
-	err := cmp.Or(m.err, m.device.Wait())
-	if err != nil {
-		m.free()
-	}
-	return err
-}
-
-func (m *maker) free() {
-	for _, handle := range m.handles {
-		handle.Free()
-	}
-	m.handles = nil
+	return l.made.Table(tensor.Float32s(), backend.BufferSpec{Role: backend.Exact, Rows: tensor.Shape[0], Cols: tensor.Shape[1]})
 }

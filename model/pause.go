@@ -31,7 +31,8 @@ func (b *Batch) pauseAfter(layer int) bool {
 		if err != nil {
 			return true
 		}
-		b.maker.handles, b.streams = append(b.maker.handles, made), append(b.streams, made)
+		b.made.Add(made)
+		b.streams = append(b.streams, made)
 	}
 	b.pause, b.audio.stream, b.streams = nil, b.streams[0], b.streams[1:]
 	goOn := pause(float64(layer+1) / float64(len(b.encoder)+1))
