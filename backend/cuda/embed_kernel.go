@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"github.com/whisper/whisper/backend/internal/record"
 	"github.com/whisper/whisper/kernels"
 	"github.com/whisper/whisper/kernels/ptx"
 	"github.com/whisper/whisper/quant"
@@ -11,7 +12,7 @@ import (
 //
 // Parameters: out (F32), the tokens' table, its scales, the positions' table (F32), cursors, records.
 type embedKernel struct {
-	layout layout
+	layout record.Layout
 	width  int
 	table  kernels.Type
 }
@@ -24,7 +25,7 @@ func (e embedKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
 	piece := k.Thread()
 	k.ReturnIf(piece.Ge(e.width / 8))
 	slot, position, live := loadCursor(k, cursors)
-	token := records.At(slot.MulAdd(e.layout.words(), position), 4).Plus(4*e.layout.tokens()).LoadIf(live, ptx.U32, 1)[0]
+	token := records.At(slot.MulAdd(e.layout.Words(), position), 4).Plus(4*e.layout.Tokens()).LoadIf(live, ptx.U32, 1)[0]
 	positions, out = positions.At(position, 4*e.width).At(piece, 32), out.At(k.Block(ptx.X), 4*e.width).At(piece, 32)
 	sums := append(positions.LoadIf(live, ptx.F32, 4), positions.Plus(16).LoadIf(live, ptx.F32, 4)...)
 	scale := k.Var(ptx.F32, 1)

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/backend/internal/record"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/kernels"
 )
@@ -112,12 +113,12 @@ func (d *Device) CachedAttention(op backend.CachedAttention) {
 	c, s := op.Cache.(*cache), op.Slots.(*slots)
 	attention := gpu.CachedAttention{
 		Out: leading(op.Out, op.Rows), Queries: leading(op.Query, op.Rows), Cache: c.tensor, Cursors: s.cursors,
-		Table: s.records, EntryColumn: fieldWindow, TypicalRows: s.spec.Slots,
+		Table: s.records, EntryColumn: record.Window, TypicalRows: s.spec.Slots,
 	}
 	if c.spec.Kind == backend.SelfCache {
-		attention.Causal, attention.EntryColumn = true, s.layout.origins()
+		attention.Causal, attention.EntryColumn = true, s.layout.Origins()
 	} else {
-		attention.Scores, attention.FirstKept, attention.WantedColumn = s.scores, op.FirstKept, fieldKeepScores
+		attention.Scores, attention.FirstKept, attention.WantedColumn = s.scores, op.FirstKept, record.KeepScores
 		for _, head := range op.Keep {
 			attention.KeptHeads |= 1 << head
 		}

@@ -3,6 +3,7 @@ package cuda
 import (
 	"math"
 
+	"github.com/whisper/whisper/backend/internal/record"
 	"github.com/whisper/whisper/kernels"
 	"github.com/whisper/whisper/kernels/ptx"
 	"github.com/whisper/whisper/quant"
@@ -12,13 +13,13 @@ import (
 //
 // Parameters: logits (F32 rows of stride), cursors, records, each slot's suppressed tokens.
 type pickKernel struct {
-	layout layout
+	layout record.Layout
 	stride int
 }
 
 // picker is a block of a pickKernel.
 type picker struct {
-	layout
+	record.Layout
 	logitScanner
 	record, cursor   ptx.Pointer
 	position, length ptx.Value
@@ -28,28 +29,28 @@ type picker struct {
 
 // Generate implements kernels.Generator.
 func (g pickKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
-	v := g.layout.vocabulary
-	k := ptx.New("pick", ptx.Options{Target: tier.Target(), Threads: min(1024, quant.RoundUp(g.layout.maskWords(), ptx.WarpSize))})
+	v := g.layout.Vocabulary
+	k := ptx.New("pick", ptx.Options{Target: tier.Target(), Threads: min(1024, quant.RoundUp(g.layout.MaskWords(), ptx.WarpSize))})
 	logits, cursors, records, suppressed := k.Pointer(), k.Pointer(), k.Pointer(), k.Pointer()
 	slot, position, live := loadCursor(k, cursors)
 	k.If(live.Not(), k.AwaitPrevious)
 	k.ReturnIf(live.Not())
 	p := picker{
-		layout: g.layout, logitScanner: newLogitScanner(k, logits.At(k.Block(ptx.X), 4*g.stride), g.layout.maskWords()),
-		record: records.At(slot, 4*g.layout.words()), cursor: cursors.At(k.Block(ptx.X), 4*kernels.CursorWords),
+		Layout: g.layout, logitScanner: newLogitScanner(k, logits.At(k.Block(ptx.X), 4*g.stride), g.layout.MaskWords()),
+		record: records.At(slot, 4*g.layout.Words()), cursor: cursors.At(k.Block(ptx.X), 4*kernels.CursorWords),
 		position: position, leader: k.Thread().Eq(0),
 	}
-	for field := range fieldDone {
+	for field := range record.Done {
 		p.header = append(p.header, p.field(field).Load(ptx.U32))
 	}
-	p.length = p.header[fieldLength]
-	allowed := p.applyRules(suppressed.At(slot, 4*p.maskWords()))
+	p.length = p.header[record.Length]
+	allowed := p.applyRules(suppressed.At(slot, 4*p.MaskWords()))
 	k.AwaitPrevious()
 
-	k.If(position.Eq(p.header[fieldProbe]), func() {
-		p.field(fieldNoSpeech).StoreIf(p.leader, p.logProb(k.Var(ptx.U32, v.NoSpeech), p.unfiltered(v.Size)).Mul(math.Log2E).Exp2())
+	k.If(position.Eq(p.header[record.Probe]), func() {
+		p.field(record.NoSpeech).StoreIf(p.leader, p.logProb(k.Var(ptx.U32, v.NoSpeech), p.unfiltered(v.Size)).Mul(math.Log2E).Exp2())
 		k.For(k.Thread(), v.Languages, k.Threads(), func(i ptx.Value) {
-			p.field(p.languages()).At(i, 4).Store(p.logit(i.Add(v.FirstLanguage)))
+			p.field(p.Languages()).At(i, 4).Store(p.logit(i.Add(v.FirstLanguage)))
 		})
 	})
 	k.IfElse(position.Add(1).Lt(p.length), p.follow, func() { p.choose(allowed) })
@@ -59,7 +60,7 @@ func (g pickKernel) Generate(tier kernels.Tier) (*ptx.Program, error) {
 func (p picker) field(index int) ptx.Pointer { return p.record.Plus(4 * index) }
 
 func (p picker) token(index ptx.Value) ptx.Value {
-	return p.field(p.tokens()).At(index, 4).Load(ptx.U32)
+	return p.field(p.Tokens()).At(index, 4).Load(ptx.U32)
 }
 
 // unfiltered scans all tokens below a limit.
@@ -70,15 +71,15 @@ func (p picker) unfiltered(limit int) summary {
 
 // checked marks the record if a scan met a logit that is not finite.
 func (p picker) checked(s summary) summary {
-	p.field(fieldDamaged).StoreIf(p.leader.And(s.total.Lt(math.Inf(1)).Not()), p.k.Var(ptx.U32, 1))
+	p.field(record.Damaged).StoreIf(p.leader.And(s.total.Lt(math.Inf(1)).Not()), p.k.Var(ptx.U32, 1))
 	return s
 }
 
 // follow records how likely the next given token is.
 func (p picker) follow() {
-	next, end := p.token(p.position.Add(1)), p.vocabulary.End
+	next, end := p.token(p.position.Add(1)), p.Vocabulary.End
 	p.k.If(next.Lt(end), func() {
-		p.field(p.logProbs()+1).At(p.position, 4).StoreIf(p.leader, p.logProb(next, p.unfiltered(end)))
+		p.field(p.LogProbs()+1).At(p.position, 4).StoreIf(p.leader, p.logProb(next, p.unfiltered(end)))
 	})
 	p.advance(p.leader)
 }
@@ -86,7 +87,7 @@ func (p picker) follow() {
 // advance moves the row on where the condition holds, and otherwise retires it.
 func (p picker) advance(goesOn ptx.Value) {
 	next := p.position.Add(1)
-	goesOn = goesOn.And(next.Lt(p.positions))
+	goesOn = goesOn.And(next.Lt(p.Positions))
 	p.k.Barrier() // every thread has read the cursor
 	p.cursor.Plus(4).StoreIf(p.leader.And(goesOn), next)
 	p.cursor.StoreIf(p.leader.And(goesOn.Not()), p.k.Var(ptx.U32, retired))
@@ -94,10 +95,10 @@ func (p picker) advance(goesOn ptx.Value) {
 
 // applyRules is backend.ApplyRules, but for the rule that needs the logits, which choose has.
 func (p picker) applyRules(suppressed ptx.Pointer) tokenMask {
-	k, v, begin := p.k, p.vocabulary, p.header[fieldBegin]
+	k, v, begin := p.k, p.Vocabulary, p.header[record.Begin]
 	count := p.position.Add(1)
 	number := func(n int) ptx.Value { return k.Var(ptx.U32, n) }
-	opening, times := count.Eq(begin), p.header[fieldTimes].Ne(0)
+	opening, times := count.Eq(begin), p.header[record.Times].Ne(0)
 	textFrom, timesFrom, timesLimit := number(0), number(v.FirstTime), number(v.Size)
 	k.If(times, func() {
 		// latest is one more than the index of the newest time, or 0.
@@ -112,7 +113,7 @@ func (p picker) applyRules(suppressed ptx.Pointer) tokenMask {
 		last := p.token(newest.Max(1).Sub(1))
 		textFrom.Set(number(v.FirstTime).Where(opening, number(v.End).Where(closing, 0)))
 		timesFrom.Set(last.Where(closing, last.Add(1)).Where(newest.Ne(0), v.FirstTime))
-		timesLimit.Set(p.header[fieldMaxFirstTime].Add(v.FirstTime+1).Min(v.Size).Where(opening, number(0).Where(ended.And(paired), v.Size)))
+		timesLimit.Set(p.header[record.MaxFirstTime].Add(v.FirstTime+1).Min(v.Size).Where(opening, number(0).Where(ended.And(paired), v.Size)))
 	})
 	allowed := p.between(textFrom, v.FirstTime).join(p.between(timesFrom, timesLimit), ptx.Value.Or).without(p.loadMask(suppressed))
 	for _, ban := range []struct {
@@ -126,52 +127,52 @@ func (p picker) applyRules(suppressed ptx.Pointer) tokenMask {
 
 // choose acts on the row at a sequence's last token.
 func (p picker) choose(allowed tokenMask) {
-	k, v := p.k, p.vocabulary
+	k, v := p.k, p.Vocabulary
 	p.allow(allowed)
 	best := p.checked(p.scan(0, v.Size, nil))
-	k.If(p.header[fieldTimes].Ne(0), func() {
+	k.If(p.header[record.Times].Ne(0), func() {
 		onlyTimes := allowed.join(p.between(v.FirstTime, v.Size), ptx.Value.And)
 		p.allow(onlyTimes)
 		times := p.scan(v.FirstTime, v.Size, nil)
 		k.IfElse(times.logSum().Gt(best.peak).Or(best.id.Ge(v.FirstTime)), func() { best.set(times) }, func() { p.allow(allowed) })
 	})
-	k.IfElse(p.header[fieldCandidates].Ne(0), func() { p.report(best) }, func() { p.extend(best) })
+	k.IfElse(p.header[record.Candidates].Ne(0), func() { p.report(best) }, func() { p.extend(best) })
 }
 
 // report records the likeliest tokens, and retires the row.
 func (p picker) report(best summary) {
-	k, count := p.k, p.header[fieldCandidates]
+	k, count := p.k, p.header[record.Candidates]
 	logSum := k.Var(ptx.F32, best.logSum())
 	k.For(0, count, 1, func(i ptx.Value) {
 		k.If(i.Ne(0), func() {
 			p.ban(best.id)
-			best.set(p.scan(0, p.vocabulary.Size, nil))
+			best.set(p.scan(0, p.Vocabulary.Size, nil))
 		})
-		pair := p.field(p.candidates()).At(i, 8)
+		pair := p.field(p.Candidates()).At(i, 8)
 		pair.StoreIf(p.leader, best.id)
 		pair.Plus(4).StoreIf(p.leader, best.peak.Sub(logSum).Where(best.total.Gt(0), math.Inf(-1)))
 	})
-	p.field(fieldReported).StoreIf(p.leader, count)
+	p.field(record.Reported).StoreIf(p.leader, count)
 	p.advance(count.Eq(0))
 }
 
 // extend appends the best token or a sampled one, if there is room.
 func (p picker) extend(best summary) {
-	k, temperature := p.k, p.header[fieldTemperature].As(ptx.F32)
+	k, temperature := p.k, p.header[record.Temperature].As(ptx.F32)
 	token, logit := k.Var(ptx.U32, best.id), k.Var(ptx.F32, best.peak)
 	k.If(temperature.Gt(0), func() {
-		seed, inverse := mix(p.position.MulAdd(0x9e3779b9, p.header[fieldSeed])), temperature.Reciprocal()
-		token.Set(p.scan(0, p.vocabulary.Size, func(id, logit ptx.Value) ptx.Value { return logit.MulAdd(inverse, gumbel(seed, id)) }).id)
+		seed, inverse := mix(p.position.MulAdd(0x9e3779b9, p.header[record.Seed])), temperature.Reciprocal()
+		token.Set(p.scan(0, p.Vocabulary.Size, func(id, logit ptx.Value) ptx.Value { return logit.MulAdd(inverse, gumbel(seed, id)) }).id)
 		logit.Set(p.logit(token))
 	})
-	longer, limit := p.length.Add(1), p.header[fieldLimit]
+	longer, limit := p.length.Add(1), p.header[record.Limit]
 	k.If(p.leader.And(p.length.Lt(limit)), func() {
-		p.field(p.tokens()).At(p.length, 4).Store(token)
-		p.field(p.logProbs()).At(p.length, 4).Store(logit.Sub(best.logSum()))
-		p.field(fieldLength).Store(longer)
+		p.field(p.Tokens()).At(p.length, 4).Store(token)
+		p.field(p.LogProbs()).At(p.length, 4).Store(logit.Sub(best.logSum()))
+		p.field(record.Length).Store(longer)
 	})
-	goesOn := longer.Lt(limit).And(token.Ne(p.vocabulary.End))
-	p.field(fieldDone).StoreIf(p.leader.And(goesOn.Not()), k.Var(ptx.U32, 1))
+	goesOn := longer.Lt(limit).And(token.Ne(p.Vocabulary.End))
+	p.field(record.Done).StoreIf(p.leader.And(goesOn.Not()), k.Var(ptx.U32, 1))
 	p.advance(goesOn)
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/backend/internal/record"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/kernels"
 )
@@ -16,7 +17,7 @@ const retired = -1
 type slots struct {
 	holding
 	spec   backend.SlotsSpec
-	layout layout
+	layout record.Layout
 
 	records, cursors, suppressed, scores *gpu.Tensor
 	graphs                               map[int]*gpu.Graph
@@ -31,12 +32,12 @@ type slots struct {
 // NewSlots allocates the state of the sequences.
 func (d *Device) NewSlots(spec backend.SlotsSpec) (backend.Slots, error) {
 	s := &slots{
-		holding: holding{device: d}, spec: spec, layout: layout{spec.Positions, spec.Vocabulary}, graphs: map[int]*gpu.Graph{},
+		holding: holding{device: d}, spec: spec, layout: record.Layout{Positions: spec.Positions, Vocabulary: spec.Vocabulary}, graphs: map[int]*gpu.Graph{},
 		dirty: make([]bool, spec.Slots), stale: make([]bool, spec.Slots), sets: make([]*backend.TokenSet, spec.Slots),
 	}
-	s.host = make([]int32, spec.Slots*s.layout.words())
-	s.records = s.zeros(kernels.Int32, spec.Slots, s.layout.words())
-	s.suppressed = s.zeros(kernels.Int32, spec.Slots, s.layout.maskWords())
+	s.host = make([]int32, spec.Slots*s.layout.Words())
+	s.records = s.zeros(kernels.Int32, spec.Slots, s.layout.Words())
+	s.suppressed = s.zeros(kernels.Int32, spec.Slots, s.layout.MaskWords())
 	s.cursors = s.tensor(kernels.Int32, spec.Rows, kernels.CursorWords)
 	if spec.KeptHeads > 0 {
 		s.scores = s.tensor(kernels.F32, spec.Slots, spec.Positions, spec.KeptHeads, spec.Frames)
@@ -58,18 +59,18 @@ func (s *slots) Free() {
 }
 
 func (s *slots) record(first, limit int) []int32 {
-	return s.host[first*s.layout.words() : limit*s.layout.words()]
+	return s.host[first*s.layout.Words() : limit*s.layout.Words()]
 }
 
 // Set gives a slot a sequence.
 func (s *slots) Set(slot int, sequence backend.Sequence) {
-	s.layout.write(s.record(slot, slot+1), slot, sequence)
+	s.layout.Write(s.record(slot, slot+1), slot, sequence)
 	s.dirty[slot], s.stale[slot] = true, false
 	if sequence.Suppress == s.sets[slot] {
 		return
 	}
 	s.sets[slot] = sequence.Suppress
-	words := make([]int32, s.layout.maskWords())
+	words := make([]int32, s.layout.MaskWords())
 	for i := 0; sequence.Suppress != nil && i < len(words); i++ {
 		words[i] = int32(sequence.Suppress.Words[i])
 	}
@@ -90,7 +91,7 @@ func (s *slots) SetRows(rows []backend.Row) {
 func (s *slots) prepare() {
 	s.flush()
 	for _, row := range s.rows {
-		s.device.willRead(int(s.record(row.Slot, row.Slot+1)[fieldWindow]))
+		s.device.willRead(int(s.record(row.Slot, row.Slot+1)[record.Window]))
 	}
 }
 
@@ -132,7 +133,7 @@ func (s *slots) download() {
 // check reports what Pick found wrong in the fetched records.
 func (s *slots) check() error {
 	for slot := range s.spec.Slots {
-		if s.record(slot, slot+1)[fieldDamaged] != 0 {
+		if s.record(slot, slot+1)[record.Damaged] != 0 {
 			return backend.ErrNotFinite
 		}
 	}
@@ -140,7 +141,7 @@ func (s *slots) check() error {
 }
 
 // State reports on a slot as of the last Fetch.
-func (s *slots) State(slot int) backend.State { return s.layout.read(s.record(slot, slot+1)) }
+func (s *slots) State(slot int) backend.State { return s.layout.Read(s.record(slot, slot+1)) }
 
 // Scores starts to fill dst with the scores that were kept when those rows were run.
 func (s *slots) Scores(dst []float32, rows []backend.Row, frames int) {
