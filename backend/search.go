@@ -1,12 +1,10 @@
 package backend
 
-import (
-	"cmp"
-	"slices"
-)
-
 // MaxTokensPerFrame is how many tokens a search may emit without moving on.
 const MaxTokensPerFrame = 10
+
+// MaxGiven bounds Search.Given.
+const MaxGiven = 512
 
 // Searcher holds encoded windows, and finds their tokens with no help from the host.
 type Searcher interface {
@@ -18,6 +16,10 @@ type Searcher interface {
 	// It is Device.Wait for them and for the Keep of their entries, but need not wait for other
 	// windows' encoding. Logits that are not finite fail the device with ErrNotFinite.
 	Run(searches []Search) ([][]Token, error)
+	// Rate waits as Run does, and returns what the network makes of a search's Given tokens from
+	// begin on. Rating [i][j] is of frame From+j, when Given[:begin+i] have been fed. The last
+	// row follows all of them, and rates the blank as its token. Suppress does not count.
+	Rate(search Search, begin int) ([][]Rating, error)
 }
 
 // SearcherSpec describes a Searcher. Its weights are ForSearch, and outlive it.
@@ -35,63 +37,36 @@ type SearcherSpec struct {
 	Projection, Joint Dense
 }
 
-// Search is the greedy search of a token-and-duration transducer. The LSTM starts from zeros,
-// and is fed the blank's embedding. Then, from frame 0 until the frame is past the last:
+// Search is the greedy search of a token-and-duration transducer. The LSTM starts from zeros, and is
+// fed the embedding of the blank, then of each Given token. Then, from frame From until it reaches To:
 //
 //	logits = Joint · ReLU(frames[frame] + Projection · the LSTM's result)
 //	token, duration = the likeliest of each; of equal logits, the lowest
-//	unless the token is the blank: let Bias change it, emit it, and feed its embedding to the LSTM
+//	unless the token is the blank: emit it, and feed its embedding to the LSTM
 //	frame += duration
 //
 // A duration of 0 becomes 1 for the blank, and for the token that is the MaxTokensPerFrame-th of its frame.
 type Search struct {
-	// Window is an entry.
-	Window int
-	// Bias may be nil.
-	Bias Bias
+	// Window is an entry, which has at least To frames. From is not above To.
+	Window, From, To int
+	// Given has at most MaxGiven tokens, which are not emitted.
+	Given []int32
+	// Suppress, which may be nil, holds tokens that are never picked. It does not hold the
+	// blank, and must not change once a device has seen it.
+	Suppress *TokenSet
 }
 
 // Token is what a search emits.
 type Token struct {
 	ID int32
-	// Duration is how far the search moved on from Frame, which may be past the window's end.
+	// Duration is how far the search moved on from Frame, which may be past its end.
 	Frame, Duration int32
-	// LogProb is taken among all tokens and the blank, without any bonus.
+	// LogProb is taken among all tokens and the blank, the suppressed ones included.
 	LogProb float32
 }
 
-// Bias favours some spellings. It is the edges of an automaton, in the order of CompareEdges, with
-// no two equal in it. A search starts in state 0.
-//
-// Where a token is to be emitted, each edge from the present state or from state 0 offers its
-// token's logit plus its Bonus. The best offer is taken if it is no less than the likeliest token's logit,
-// and leads to its edge's state. Of equal offers the first in the Bias of the present state's wins, then
-// of state 0's. If none is taken, the state becomes 0. So a Bias changes which token is said, never whether one is.
-type Bias []Edge
-
-// Edge leads from one state of a Bias to another. Its Token is not the blank, and its Bonus is not negative.
-type Edge struct {
-	From, Token, To int32
-	Bonus           float32
-}
-
-// CompareEdges orders edges by From, then by Token.
-func CompareEdges(a, b Edge) int {
-	return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Token, b.Token))
-}
-
-// Choose returns the token to emit in a state, and the next state. A device that searches
-// on a card states it again in its kernel.
-func (b Bias) Choose(state, likeliest int32, logits []float32) (token, next int32) {
-	token = likeliest
-	best, taken := logits[likeliest], false
-	for _, from := range [...]int32{state, 0} {
-		i, _ := slices.BinarySearchFunc(b, Edge{From: from}, CompareEdges)
-		for ; i < len(b) && b[i].From == from; i++ {
-			if offer := logits[b[i].Token] + b[i].Bonus; offer > best || offer == best && !taken {
-				token, next, best, taken = b[i].Token, b[i].To, offer, true
-			}
-		}
-	}
-	return token, next
+// Rating has the log-probabilities of a given token and of the blank, as in Token, and of each duration.
+type Rating struct {
+	Token, Blank float32
+	Durations    []float32
 }

@@ -41,6 +41,8 @@ type Batch struct {
 	// positions has each block's keys for the distances between frames.
 	positions []backend.Buffer
 	searcher  backend.Searcher
+	// lengths has the frames of each window.
+	lengths []int
 
 	// observe, if not nil, is shown each named intermediate result.
 	observe func(name string, result backend.Buffer)
@@ -61,7 +63,7 @@ func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
 
 func (n *Network) allocate(options BatchOptions) (*Batch, error) {
 	s, longest := n.shape, Frames(options.Samples)
-	b := &Batch{Network: n, made: handles.Set{Device: n.device}, options: options}
+	b := &Batch{Network: n, made: handles.Set{Device: n.device}, options: options, lengths: make([]int, options.Windows)}
 	b.rows = longest * min(options.Windows, max(1, n.device.Info().EncoderWindows*whisperRows/longest))
 	buffer := func(role backend.Role, rows, cols int) backend.Buffer {
 		return handles.Make(&b.made, n.device.NewBuffer, backend.BufferSpec{Role: role, Rows: rows, Cols: cols})
@@ -107,6 +109,7 @@ func (b *Batch) Encode(clips [][]float32, windows []int) error {
 		var p pass
 		for len(clips) > 0 && p.rows+Frames(len(clips[0])) <= b.rows {
 			p.add(clips[0], windows[0])
+			b.lengths[windows[0]] = Frames(len(clips[0]))
 			clips, windows = clips[1:], windows[1:]
 		}
 		b.encode(p)
@@ -128,11 +131,6 @@ func (p *pass) add(clip []float32, window int) {
 	p.clips, p.windows = append(p.clips, clip), append(p.windows, window)
 	p.features, p.lengths = append(p.features, featureRows(len(clip))), append(p.lengths, Frames(len(clip)))
 	p.rows += Frames(len(clip))
-}
-
-// Search returns the tokens of at most BatchOptions.Windows searches. A window may be searched any number of times.
-func (b *Batch) Search(searches []backend.Search) ([][]backend.Token, error) {
-	return b.searcher.Run(searches)
 }
 
 // Wait returns when the device has done all that was asked, with its first error.
