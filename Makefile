@@ -113,14 +113,13 @@ lint: $(VENV)/installed ## Lint every module, the files of other platforms, the 
 	shellcheck .ci/run $(shell git ls-files '*.sh' '*.command')
 	cd tools && ruff check --no-cache . && mypy --cache-dir /dev/null --python-executable ../$(VENV)/bin/python .
 
-page: ## Type-check and lint the app's page, and test it in Chromium (needs npm, chromium and ffmpeg)
-	cd cmd/whisper/internal/app && npm ci --silent && npm run --silent check && npm test
+page: build ## Type-check and lint the app's page, and test it in Chromium (needs npm, chromium and ffmpeg)
+	cd cmd/whisper/internal/app && npm ci --silent && npm run --silent check && WHISPER_BINARY=$(call quoted,$(CURDIR)/whisper) npm test
 
 cross: ## Build for Linux, macOS and Windows on amd64 and arm64
 	set -e; for target in $(TARGETS); do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done
 	go build -tags nocuda -o /dev/null ./cmd/whisper
 
-# The archives take in all of build/, so the Python libraries, transcripts and caches there go first.
 release: ## Build the archives and the .deb in dist/, and check each way of installing
 	goreleaser release --snapshot --clean
 	packaging/check.sh
