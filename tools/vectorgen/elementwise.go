@@ -46,6 +46,8 @@ func (g *generator) elementwise() {
 		{"Pool", "(dst, x []float32, width int)", g.pool},
 		{"Cells", "(hidden, cells, gates []float32)", g.cells},
 		{"Sinc", "(dst, x, filters []float32, half int)", g.sinc},
+		{"Gate", "(dst, x, gates []float32, rows, dstStride, stride int)", g.gate},
+		{"Filter", "(dst, x, weights []float32, rows, dstStride, stride, gap int)", g.filter},
 	} {
 		field := strings.ToLower(kernel.name[:1]) + kernel.name[1:]
 		if kernel.name == strings.ToUpper(kernel.name) {

@@ -19,6 +19,8 @@ var elementwiseAVX2 = elementwise{
 	pool:      poolAVX2,
 	cells:     cellsAVX2,
 	sinc:      sincAVX2,
+	gate:      gateAVX2,
+	filter:    filterAVX2,
 }
 
 var floatsAVX2 = &Format{
@@ -146,6 +148,16 @@ func cellsAVX2(hidden, cells, gates []float32)
 //
 //go:noescape
 func sincAVX2(dst, x, filters []float32, half int)
+
+// gateAVX2 equals plainGate.
+//
+//go:noescape
+func gateAVX2(dst, x, gates []float32, rows, dstStride, stride int)
+
+// filterAVX2 equals plainFilter.
+//
+//go:noescape
+func filterAVX2(dst, x, weights []float32, rows, dstStride, stride, gap int)
 
 // quantizeRowAVX2 equals plainLayout.quantizeRow.
 //

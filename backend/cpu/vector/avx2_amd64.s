@@ -2031,6 +2031,244 @@ loop7:
 	VZEROUPPER
 	RET
 
+// func gateAVX2(dst []float32, x []float32, gates []float32, rows int, dstStride int, stride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gateAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ gates_base+48(FP), CX
+	MOVQ dstStride+80(FP), DX
+	MOVQ stride+88(FP), SI
+	MOVQ rows+72(FP), DI
+
+loop1:
+	VMOVUPS     (CX), Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y0, Y0
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y1, Y1
+	VMINPS      lanes421044fe_0<>+0(SB), Y0, Y0
+	VMINPS      lanes421044fe_0<>+0(SB), Y1, Y1
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y0, Y0
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y1, Y1
+	VADDPS      lanes4b400000_0<>+0(SB), Y0, Y2
+	VSUBPS      lanes4b400000_0<>+0(SB), Y2, Y4
+	VSUBPS      Y4, Y0, Y0
+	VPSLLD      $0x17, Y2, Y2
+	VADDPS      lanes4b400000_0<>+0(SB), Y1, Y3
+	VSUBPS      lanes4b400000_0<>+0(SB), Y3, Y5
+	VSUBPS      Y5, Y1, Y1
+	VPSLLD      $0x17, Y3, Y3
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y4
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y5
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y1, Y5
+	VPADDD      Y2, Y4, Y0
+	VPADDD      Y3, Y5, Y1
+	VADDPS      lanes3f800000_0<>+0(SB), Y0, Y0
+	VADDPS      lanes3f800000_0<>+0(SB), Y1, Y1
+	VMOVUPS     (BX), Y2
+	VDIVPS      Y0, Y2, Y2
+	VMOVUPS     Y2, (AX)
+	VMOVUPS     32(BX), Y3
+	VDIVPS      Y1, Y3, Y3
+	VMOVUPS     Y3, 32(AX)
+	VMOVUPS     64(CX), Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y0, Y0
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y1, Y1
+	VMINPS      lanes421044fe_0<>+0(SB), Y0, Y0
+	VMINPS      lanes421044fe_0<>+0(SB), Y1, Y1
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y0, Y0
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y1, Y1
+	VADDPS      lanes4b400000_0<>+0(SB), Y0, Y2
+	VSUBPS      lanes4b400000_0<>+0(SB), Y2, Y4
+	VSUBPS      Y4, Y0, Y0
+	VPSLLD      $0x17, Y2, Y2
+	VADDPS      lanes4b400000_0<>+0(SB), Y1, Y3
+	VSUBPS      lanes4b400000_0<>+0(SB), Y3, Y5
+	VSUBPS      Y5, Y1, Y1
+	VPSLLD      $0x17, Y3, Y3
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y4
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y5
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y1, Y5
+	VPADDD      Y2, Y4, Y0
+	VPADDD      Y3, Y5, Y1
+	VADDPS      lanes3f800000_0<>+0(SB), Y0, Y0
+	VADDPS      lanes3f800000_0<>+0(SB), Y1, Y1
+	VMOVUPS     64(BX), Y2
+	VDIVPS      Y0, Y2, Y2
+	VMOVUPS     Y2, 64(AX)
+	VMOVUPS     96(BX), Y3
+	VDIVPS      Y1, Y3, Y3
+	VMOVUPS     Y3, 96(AX)
+	VMOVUPS     128(CX), Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y0, Y0
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y1, Y1
+	VMINPS      lanes421044fe_0<>+0(SB), Y0, Y0
+	VMINPS      lanes421044fe_0<>+0(SB), Y1, Y1
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y0, Y0
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y1, Y1
+	VADDPS      lanes4b400000_0<>+0(SB), Y0, Y2
+	VSUBPS      lanes4b400000_0<>+0(SB), Y2, Y4
+	VSUBPS      Y4, Y0, Y0
+	VPSLLD      $0x17, Y2, Y2
+	VADDPS      lanes4b400000_0<>+0(SB), Y1, Y3
+	VSUBPS      lanes4b400000_0<>+0(SB), Y3, Y5
+	VSUBPS      Y5, Y1, Y1
+	VPSLLD      $0x17, Y3, Y3
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y4
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y5
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y1, Y5
+	VPADDD      Y2, Y4, Y0
+	VPADDD      Y3, Y5, Y1
+	VADDPS      lanes3f800000_0<>+0(SB), Y0, Y0
+	VADDPS      lanes3f800000_0<>+0(SB), Y1, Y1
+	VMOVUPS     128(BX), Y2
+	VDIVPS      Y0, Y2, Y2
+	VMOVUPS     Y2, 128(AX)
+	VMOVUPS     160(BX), Y3
+	VDIVPS      Y1, Y3, Y3
+	VMOVUPS     Y3, 160(AX)
+	VMOVUPS     192(CX), Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y0, Y0
+	VMULPS      lanesbfb8aa3b_0<>+0(SB), Y1, Y1
+	VMINPS      lanes421044fe_0<>+0(SB), Y0, Y0
+	VMINPS      lanes421044fe_0<>+0(SB), Y1, Y1
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y0, Y0
+	VMAXPS      lanesc21044fe_0<>+0(SB), Y1, Y1
+	VADDPS      lanes4b400000_0<>+0(SB), Y0, Y2
+	VSUBPS      lanes4b400000_0<>+0(SB), Y2, Y4
+	VSUBPS      Y4, Y0, Y0
+	VPSLLD      $0x17, Y2, Y2
+	VADDPS      lanes4b400000_0<>+0(SB), Y1, Y3
+	VSUBPS      lanes4b400000_0<>+0(SB), Y3, Y5
+	VSUBPS      Y5, Y1, Y1
+	VPSLLD      $0x17, Y3, Y3
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y4
+	VMOVUPS     lanes3aae0473_0<>+0(SB), Y5
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3c1e862a_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3d635b73_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3e75fc8c_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3f317214_0<>+0(SB), Y1, Y5
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y0, Y4
+	VFMADD213PS lanes3f800001_0<>+0(SB), Y1, Y5
+	VPADDD      Y2, Y4, Y0
+	VPADDD      Y3, Y5, Y1
+	VADDPS      lanes3f800000_0<>+0(SB), Y0, Y0
+	VADDPS      lanes3f800000_0<>+0(SB), Y1, Y1
+	VMOVUPS     192(BX), Y2
+	VDIVPS      Y0, Y2, Y2
+	VMOVUPS     Y2, 192(AX)
+	VMOVUPS     224(BX), Y3
+	VDIVPS      Y1, Y3, Y3
+	VMOVUPS     Y3, 224(AX)
+	LEAQ        (AX)(DX*4), AX
+	LEAQ        (BX)(SI*4), BX
+	LEAQ        (CX)(SI*4), CX
+	LEAQ        -1(DI), DI
+	CMPQ        DI, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+// func filterAVX2(dst []float32, x []float32, weights []float32, rows int, dstStride int, stride int, gap int)
+// Requires: AVX, FMA3
+TEXT ·filterAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ weights_base+48(FP), CX
+	MOVQ dstStride+80(FP), SI
+	MOVQ stride+88(FP), DI
+	MOVQ $+64, DX
+
+loop1:
+	VMOVUPS (CX), Y0
+	VMOVUPS 256(CX), Y1
+	VMOVUPS 512(CX), Y2
+	VMOVUPS 768(CX), Y3
+	VMOVUPS 1024(CX), Y4
+	VMOVUPS 1280(CX), Y5
+	VMOVUPS 1536(CX), Y6
+	VMOVUPS 1792(CX), Y7
+	VMOVUPS 2048(CX), Y8
+	VMOVUPS 2304(CX), Y9
+	LEAQ    (AX), R8
+	LEAQ    (BX), R9
+	MOVQ    gap+96(FP), R10
+	LEAQ    (R9)(R10*4), R10
+	MOVQ    gap+96(FP), R11
+	LEAQ    (R10)(R11*4), R11
+	MOVQ    rows+72(FP), R12
+
+loop2:
+	VMOVUPS     Y9, Y10
+	VMOVUPS     (R9), Y11
+	VFMADD231PS Y0, Y11, Y10
+	VMOVUPS     256(R9), Y11
+	VFMADD231PS Y1, Y11, Y10
+	VMOVUPS     512(R9), Y11
+	VFMADD231PS Y2, Y11, Y10
+	VMOVUPS     (R10), Y11
+	VFMADD231PS Y3, Y11, Y10
+	VMOVUPS     256(R10), Y11
+	VFMADD231PS Y4, Y11, Y10
+	VMOVUPS     512(R10), Y11
+	VFMADD231PS Y5, Y11, Y10
+	VMOVUPS     (R11), Y11
+	VFMADD231PS Y6, Y11, Y10
+	VMOVUPS     256(R11), Y11
+	VFMADD231PS Y7, Y11, Y10
+	VMOVUPS     512(R11), Y11
+	VFMADD231PS Y8, Y11, Y10
+	VMOVUPS     Y10, (R8)
+	LEAQ        (R8)(SI*4), R8
+	LEAQ        (R9)(DI*4), R9
+	LEAQ        (R10)(DI*4), R10
+	LEAQ        (R11)(DI*4), R11
+	LEAQ        -1(R12), R12
+	CMPQ        R12, $+1
+	JGE         loop2
+	LEAQ        32(AX), AX
+	LEAQ        32(BX), BX
+	LEAQ        32(CX), CX
+	LEAQ        -8(DX), DX
+	CMPQ        DX, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
 // func quantizeRowAVX2(dst []byte, x []float32)
 // Requires: AVX, AVX2
 TEXT ·quantizeRowAVX2(SB), NOSPLIT, $0-48

@@ -19,6 +19,8 @@ var elementwiseAVX512 = elementwise{
 	pool:      poolAVX512,
 	cells:     cellsAVX512,
 	sinc:      sincAVX512,
+	gate:      gateAVX512,
+	filter:    filterAVX512,
 }
 
 var floatsAVX512 = &Format{
@@ -132,6 +134,16 @@ func cellsAVX512(hidden, cells, gates []float32)
 //
 //go:noescape
 func sincAVX512(dst, x, filters []float32, half int)
+
+// gateAVX512 equals plainGate.
+//
+//go:noescape
+func gateAVX512(dst, x, gates []float32, rows, dstStride, stride int)
+
+// filterAVX512 equals plainFilter.
+//
+//go:noescape
+func filterAVX512(dst, x, weights []float32, rows, dstStride, stride, gap int)
 
 // quantizeRowAVX512 equals plainLayout.quantizeRow.
 //

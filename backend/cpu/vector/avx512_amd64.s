@@ -2119,6 +2119,179 @@ loop5:
 	VZEROUPPER
 	RET
 
+// func gateAVX512(dst []float32, x []float32, gates []float32, rows int, dstStride int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·gateAVX512(SB), NOSPLIT, $0-96
+	VMOVUPS lanesbfb8aa3b_0<>+0(SB), Z31
+	VMOVUPS lanes421044fe_0<>+0(SB), Z30
+	VMOVUPS lanesc21044fe_0<>+0(SB), Z29
+	VMOVUPS lanes4b400000_0<>+0(SB), Z28
+	VMOVUPS lanes3aae0473_0<>+0(SB), Z27
+	VMOVUPS lanes3c1e862a_0<>+0(SB), Z26
+	VMOVUPS lanes3d635b73_0<>+0(SB), Z25
+	VMOVUPS lanes3e75fc8c_0<>+0(SB), Z24
+	VMOVUPS lanes3f317214_0<>+0(SB), Z23
+	VMOVUPS lanes3f800001_0<>+0(SB), Z22
+	VMOVUPS lanes3f800000_0<>+0(SB), Z21
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    gates_base+48(FP), CX
+	MOVQ    dstStride+80(FP), DX
+	MOVQ    stride+88(FP), SI
+	MOVQ    rows+72(FP), DI
+
+loop1:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     64(CX), Z1
+	VMULPS      Z31, Z0, Z0
+	VMULPS      Z31, Z1, Z1
+	VMINPS      Z30, Z0, Z0
+	VMINPS      Z30, Z1, Z1
+	VMAXPS      Z29, Z0, Z0
+	VMAXPS      Z29, Z1, Z1
+	VADDPS      Z28, Z0, Z2
+	VSUBPS      Z28, Z2, Z4
+	VSUBPS      Z4, Z0, Z0
+	VPSLLD      $0x17, Z2, Z2
+	VADDPS      Z28, Z1, Z3
+	VSUBPS      Z28, Z3, Z5
+	VSUBPS      Z5, Z1, Z1
+	VPSLLD      $0x17, Z3, Z3
+	VMOVUPS     Z27, Z4
+	VMOVUPS     Z27, Z5
+	VFMADD213PS Z26, Z0, Z4
+	VFMADD213PS Z26, Z1, Z5
+	VFMADD213PS Z25, Z0, Z4
+	VFMADD213PS Z25, Z1, Z5
+	VFMADD213PS Z24, Z0, Z4
+	VFMADD213PS Z24, Z1, Z5
+	VFMADD213PS Z23, Z0, Z4
+	VFMADD213PS Z23, Z1, Z5
+	VFMADD213PS Z22, Z0, Z4
+	VFMADD213PS Z22, Z1, Z5
+	VPADDD      Z2, Z4, Z0
+	VPADDD      Z3, Z5, Z1
+	VADDPS      Z21, Z0, Z0
+	VADDPS      Z21, Z1, Z1
+	VMOVUPS     (BX), Z2
+	VDIVPS      Z0, Z2, Z2
+	VMOVUPS     Z2, (AX)
+	VMOVUPS     64(BX), Z3
+	VDIVPS      Z1, Z3, Z3
+	VMOVUPS     Z3, 64(AX)
+	VMOVUPS     128(CX), Z0
+	VMOVUPS     192(CX), Z1
+	VMULPS      Z31, Z0, Z0
+	VMULPS      Z31, Z1, Z1
+	VMINPS      Z30, Z0, Z0
+	VMINPS      Z30, Z1, Z1
+	VMAXPS      Z29, Z0, Z0
+	VMAXPS      Z29, Z1, Z1
+	VADDPS      Z28, Z0, Z2
+	VSUBPS      Z28, Z2, Z4
+	VSUBPS      Z4, Z0, Z0
+	VPSLLD      $0x17, Z2, Z2
+	VADDPS      Z28, Z1, Z3
+	VSUBPS      Z28, Z3, Z5
+	VSUBPS      Z5, Z1, Z1
+	VPSLLD      $0x17, Z3, Z3
+	VMOVUPS     Z27, Z4
+	VMOVUPS     Z27, Z5
+	VFMADD213PS Z26, Z0, Z4
+	VFMADD213PS Z26, Z1, Z5
+	VFMADD213PS Z25, Z0, Z4
+	VFMADD213PS Z25, Z1, Z5
+	VFMADD213PS Z24, Z0, Z4
+	VFMADD213PS Z24, Z1, Z5
+	VFMADD213PS Z23, Z0, Z4
+	VFMADD213PS Z23, Z1, Z5
+	VFMADD213PS Z22, Z0, Z4
+	VFMADD213PS Z22, Z1, Z5
+	VPADDD      Z2, Z4, Z0
+	VPADDD      Z3, Z5, Z1
+	VADDPS      Z21, Z0, Z0
+	VADDPS      Z21, Z1, Z1
+	VMOVUPS     128(BX), Z2
+	VDIVPS      Z0, Z2, Z2
+	VMOVUPS     Z2, 128(AX)
+	VMOVUPS     192(BX), Z3
+	VDIVPS      Z1, Z3, Z3
+	VMOVUPS     Z3, 192(AX)
+	LEAQ        (AX)(DX*4), AX
+	LEAQ        (BX)(SI*4), BX
+	LEAQ        (CX)(SI*4), CX
+	LEAQ        -1(DI), DI
+	CMPQ        DI, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
+// func filterAVX512(dst []float32, x []float32, weights []float32, rows int, dstStride int, stride int, gap int)
+// Requires: AVX, AVX512F
+TEXT ·filterAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), BX
+	MOVQ weights_base+48(FP), CX
+	MOVQ dstStride+80(FP), SI
+	MOVQ stride+88(FP), DI
+	MOVQ $+64, DX
+
+loop1:
+	VMOVUPS (CX), Z0
+	VMOVUPS 256(CX), Z1
+	VMOVUPS 512(CX), Z2
+	VMOVUPS 768(CX), Z3
+	VMOVUPS 1024(CX), Z4
+	VMOVUPS 1280(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	VMOVUPS 1792(CX), Z7
+	VMOVUPS 2048(CX), Z8
+	VMOVUPS 2304(CX), Z9
+	LEAQ    (AX), R8
+	LEAQ    (BX), R9
+	MOVQ    gap+96(FP), R10
+	LEAQ    (R9)(R10*4), R10
+	MOVQ    gap+96(FP), R11
+	LEAQ    (R10)(R11*4), R11
+	MOVQ    rows+72(FP), R12
+
+loop2:
+	VMOVUPS     Z9, Z10
+	VMOVUPS     (R9), Z11
+	VFMADD231PS Z0, Z11, Z10
+	VMOVUPS     256(R9), Z11
+	VFMADD231PS Z1, Z11, Z10
+	VMOVUPS     512(R9), Z11
+	VFMADD231PS Z2, Z11, Z10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z3, Z11, Z10
+	VMOVUPS     256(R10), Z11
+	VFMADD231PS Z4, Z11, Z10
+	VMOVUPS     512(R10), Z11
+	VFMADD231PS Z5, Z11, Z10
+	VMOVUPS     (R11), Z11
+	VFMADD231PS Z6, Z11, Z10
+	VMOVUPS     256(R11), Z11
+	VFMADD231PS Z7, Z11, Z10
+	VMOVUPS     512(R11), Z11
+	VFMADD231PS Z8, Z11, Z10
+	VMOVUPS     Z10, (R8)
+	LEAQ        (R8)(SI*4), R8
+	LEAQ        (R9)(DI*4), R9
+	LEAQ        (R10)(DI*4), R10
+	LEAQ        (R11)(DI*4), R11
+	LEAQ        -1(R12), R12
+	CMPQ        R12, $+1
+	JGE         loop2
+	LEAQ        64(AX), AX
+	LEAQ        64(BX), BX
+	LEAQ        64(CX), CX
+	LEAQ        -16(DX), DX
+	CMPQ        DX, $+1
+	JGE         loop1
+	VZEROUPPER
+	RET
+
 // func quantizeRowAVX512(dst []byte, x []float32)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·quantizeRowAVX512(SB), NOSPLIT, $0-48

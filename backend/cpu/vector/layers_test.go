@@ -75,6 +75,27 @@ func TestLayerKernelsEqualTheirTwins(t *testing.T) {
 	})
 }
 
+func TestConformerKernelsEqualTheirTwins(t *testing.T) {
+	eachLevel(t, func(t *testing.T, k *Kernels) {
+		for _, rows := range []int{1, 7} {
+			const stride, gap = 2*Step + 3, 5*Step + 1
+			x, weights := normal(1, (rows-1)*stride+2*gap+FilterSide*Step, 1), normal(2, FilterSize, 1)
+			want := normal(3, rows*(Step+1), 1)
+			got := guarded(t, want)
+			k.Filter(got, Step+1, x, stride, gap, rows, weights)
+			plainFilter(want, x, weights, rows, Step+1, stride, gap)
+			near(t, "filter", got, want, 2e-6)
+
+			for _, deviation := range []float64{0.01, 3, 1e4} {
+				gates := normal(4, len(x), deviation)
+				k.Gate(got, Step+1, x, gates, stride, rows)
+				plainGate(want, x, gates, rows, Step+1, stride)
+				near(t, "gate", got, want, 1e-6)
+			}
+		}
+	})
+}
+
 func TestSincEqualsWholeFilters(t *testing.T) {
 	eachLevel(t, func(t *testing.T, k *Kernels) {
 		const count, half = 4 * SincGroup, 13

@@ -19,6 +19,8 @@ var elementwiseNEON = elementwise{
 	pool:      poolNEON,
 	cells:     cellsNEON,
 	sinc:      sincNEON,
+	gate:      gateNEON,
+	filter:    filterNEON,
 }
 
 var floatsNEON = &Format{
@@ -136,6 +138,16 @@ func cellsNEON(hidden, cells, gates []float32)
 //
 //go:noescape
 func sincNEON(dst, x, filters []float32, half int)
+
+// gateNEON equals plainGate.
+//
+//go:noescape
+func gateNEON(dst, x, gates []float32, rows, dstStride, stride int)
+
+// filterNEON equals plainFilter.
+//
+//go:noescape
+func filterNEON(dst, x, weights []float32, rows, dstStride, stride, gap int)
 
 // quantizeRowNEON equals plainLayout.quantizeRow.
 //

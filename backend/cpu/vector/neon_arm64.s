@@ -2553,6 +2553,563 @@ loop5:
 	BGE loop1
 	RET
 
+// func gateNEON(dst, x, gates []float32, rows, dstStride, stride int)
+TEXT ·gateNEON(SB), NOSPLIT, $0-96
+	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V30
+	VMOVQ $0x421044fe421044fe, $0x421044fe421044fe, V29
+	VMOVQ $0xc21044fec21044fe, $0xc21044fec21044fe, V28
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V27
+	VMOVQ $0x3aae04733aae0473, $0x3aae04733aae0473, V26
+	VMOVQ $0x3c1e862a3c1e862a, $0x3c1e862a3c1e862a, V25
+	VMOVQ $0x3d635b733d635b73, $0x3d635b733d635b73, V24
+	VMOVQ $0x3e75fc8c3e75fc8c, $0x3e75fc8c3e75fc8c, V23
+	VMOVQ $0x3f3172143f317214, $0x3f3172143f317214, V22
+	VMOVQ $0x3f8000013f800001, $0x3f8000013f800001, V21
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD gates_base+48(FP), R2
+	MOVD dstStride+80(FP), R3
+	MOVD stride+88(FP), R4
+	MOVD rows+72(FP), R5
+
+loop1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x6e3edc00 // fmul.4s v0, v0, v30
+	WORD $0x6e3edc21 // fmul.4s v1, v1, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4e3cf400 // fmax.4s v0, v0, v28
+	WORD $0x4e3cf421 // fmax.4s v1, v1, v28
+	WORD $0x4e3bd402 // fadd.4s v2, v0, v27
+	WORD $0x4ebbd444 // fsub.4s v4, v2, v27
+	WORD $0x4ea4d400 // fsub.4s v0, v0, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4e3bd423 // fadd.4s v3, v1, v27
+	WORD $0x4ebbd465 // fsub.4s v5, v3, v27
+	WORD $0x4ea5d421 // fsub.4s v1, v1, v5
+	VSHL $23, V3.S4, V3.S4
+	VMOV V26.B16, V4.B16
+	VMOV V26.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	WORD $0x4ea28480 // add.4s v0, v4, v2
+	WORD $0x4ea384a1 // add.4s v1, v5, v3
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	FMOVQ 0(R1), F2
+	WORD $0x6e20fc42 // fdiv.4s v2, v2, v0
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F3
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 16(R0)
+	FMOVQ 32(R2), F0
+	FMOVQ 48(R2), F1
+	WORD $0x6e3edc00 // fmul.4s v0, v0, v30
+	WORD $0x6e3edc21 // fmul.4s v1, v1, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4e3cf400 // fmax.4s v0, v0, v28
+	WORD $0x4e3cf421 // fmax.4s v1, v1, v28
+	WORD $0x4e3bd402 // fadd.4s v2, v0, v27
+	WORD $0x4ebbd444 // fsub.4s v4, v2, v27
+	WORD $0x4ea4d400 // fsub.4s v0, v0, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4e3bd423 // fadd.4s v3, v1, v27
+	WORD $0x4ebbd465 // fsub.4s v5, v3, v27
+	WORD $0x4ea5d421 // fsub.4s v1, v1, v5
+	VSHL $23, V3.S4, V3.S4
+	VMOV V26.B16, V4.B16
+	VMOV V26.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	WORD $0x4ea28480 // add.4s v0, v4, v2
+	WORD $0x4ea384a1 // add.4s v1, v5, v3
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	FMOVQ 32(R1), F2
+	WORD $0x6e20fc42 // fdiv.4s v2, v2, v0
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F3
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 48(R0)
+	FMOVQ 64(R2), F0
+	FMOVQ 80(R2), F1
+	WORD $0x6e3edc00 // fmul.4s v0, v0, v30
+	WORD $0x6e3edc21 // fmul.4s v1, v1, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4e3cf400 // fmax.4s v0, v0, v28
+	WORD $0x4e3cf421 // fmax.4s v1, v1, v28
+	WORD $0x4e3bd402 // fadd.4s v2, v0, v27
+	WORD $0x4ebbd444 // fsub.4s v4, v2, v27
+	WORD $0x4ea4d400 // fsub.4s v0, v0, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4e3bd423 // fadd.4s v3, v1, v27
+	WORD $0x4ebbd465 // fsub.4s v5, v3, v27
+	WORD $0x4ea5d421 // fsub.4s v1, v1, v5
+	VSHL $23, V3.S4, V3.S4
+	VMOV V26.B16, V4.B16
+	VMOV V26.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	WORD $0x4ea28480 // add.4s v0, v4, v2
+	WORD $0x4ea384a1 // add.4s v1, v5, v3
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	FMOVQ 64(R1), F2
+	WORD $0x6e20fc42 // fdiv.4s v2, v2, v0
+	FMOVQ F2, 64(R0)
+	FMOVQ 80(R1), F3
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 80(R0)
+	FMOVQ 96(R2), F0
+	FMOVQ 112(R2), F1
+	WORD $0x6e3edc00 // fmul.4s v0, v0, v30
+	WORD $0x6e3edc21 // fmul.4s v1, v1, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4e3cf400 // fmax.4s v0, v0, v28
+	WORD $0x4e3cf421 // fmax.4s v1, v1, v28
+	WORD $0x4e3bd402 // fadd.4s v2, v0, v27
+	WORD $0x4ebbd444 // fsub.4s v4, v2, v27
+	WORD $0x4ea4d400 // fsub.4s v0, v0, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4e3bd423 // fadd.4s v3, v1, v27
+	WORD $0x4ebbd465 // fsub.4s v5, v3, v27
+	WORD $0x4ea5d421 // fsub.4s v1, v1, v5
+	VSHL $23, V3.S4, V3.S4
+	VMOV V26.B16, V4.B16
+	VMOV V26.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	WORD $0x4ea28480 // add.4s v0, v4, v2
+	WORD $0x4ea384a1 // add.4s v1, v5, v3
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	FMOVQ 96(R1), F2
+	WORD $0x6e20fc42 // fdiv.4s v2, v2, v0
+	FMOVQ F2, 96(R0)
+	FMOVQ 112(R1), F3
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 112(R0)
+	FMOVQ 128(R2), F0
+	FMOVQ 144(R2), F1
+	WORD $0x6e3edc00 // fmul.4s v0, v0, v30
+	WORD $0x6e3edc21 // fmul.4s v1, v1, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4e3cf400 // fmax.4s v0, v0, v28
+	WORD $0x4e3cf421 // fmax.4s v1, v1, v28
+	WORD $0x4e3bd402 // fadd.4s v2, v0, v27
+	WORD $0x4ebbd444 // fsub.4s v4, v2, v27
+	WORD $0x4ea4d400 // fsub.4s v0, v0, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4e3bd423 // fadd.4s v3, v1, v27
+	WORD $0x4ebbd465 // fsub.4s v5, v3, v27
+	WORD $0x4ea5d421 // fsub.4s v1, v1, v5
+	VSHL $23, V3.S4, V3.S4
+	VMOV V26.B16, V4.B16
+	VMOV V26.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	WORD $0x4ea28480 // add.4s v0, v4, v2
+	WORD $0x4ea384a1 // add.4s v1, v5, v3
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	FMOVQ 128(R1), F2
+	WORD $0x6e20fc42 // fdiv.4s v2, v2, v0
+	FMOVQ F2, 128(R0)
+	FMOVQ 144(R1), F3
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 144(R0)
+	FMOVQ 160(R2), F0
+	FMOVQ 176(R2), F1
+	WORD $0x6e3edc00 // fmul.4s v0, v0, v30
+	WORD $0x6e3edc21 // fmul.4s v1, v1, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4e3cf400 // fmax.4s v0, v0, v28
+	WORD $0x4e3cf421 // fmax.4s v1, v1, v28
+	WORD $0x4e3bd402 // fadd.4s v2, v0, v27
+	WORD $0x4ebbd444 // fsub.4s v4, v2, v27
+	WORD $0x4ea4d400 // fsub.4s v0, v0, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4e3bd423 // fadd.4s v3, v1, v27
+	WORD $0x4ebbd465 // fsub.4s v5, v3, v27
+	WORD $0x4ea5d421 // fsub.4s v1, v1, v5
+	VSHL $23, V3.S4, V3.S4
+	VMOV V26.B16, V4.B16
+	VMOV V26.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	WORD $0x4ea28480 // add.4s v0, v4, v2
+	WORD $0x4ea384a1 // add.4s v1, v5, v3
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	FMOVQ 160(R1), F2
+	WORD $0x6e20fc42 // fdiv.4s v2, v2, v0
+	FMOVQ F2, 160(R0)
+	FMOVQ 176(R1), F3
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 176(R0)
+	FMOVQ 192(R2), F0
+	FMOVQ 208(R2), F1
+	WORD $0x6e3edc00 // fmul.4s v0, v0, v30
+	WORD $0x6e3edc21 // fmul.4s v1, v1, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4e3cf400 // fmax.4s v0, v0, v28
+	WORD $0x4e3cf421 // fmax.4s v1, v1, v28
+	WORD $0x4e3bd402 // fadd.4s v2, v0, v27
+	WORD $0x4ebbd444 // fsub.4s v4, v2, v27
+	WORD $0x4ea4d400 // fsub.4s v0, v0, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4e3bd423 // fadd.4s v3, v1, v27
+	WORD $0x4ebbd465 // fsub.4s v5, v3, v27
+	WORD $0x4ea5d421 // fsub.4s v1, v1, v5
+	VSHL $23, V3.S4, V3.S4
+	VMOV V26.B16, V4.B16
+	VMOV V26.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	WORD $0x4ea28480 // add.4s v0, v4, v2
+	WORD $0x4ea384a1 // add.4s v1, v5, v3
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	FMOVQ 192(R1), F2
+	WORD $0x6e20fc42 // fdiv.4s v2, v2, v0
+	FMOVQ F2, 192(R0)
+	FMOVQ 208(R1), F3
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 208(R0)
+	FMOVQ 224(R2), F0
+	FMOVQ 240(R2), F1
+	WORD $0x6e3edc00 // fmul.4s v0, v0, v30
+	WORD $0x6e3edc21 // fmul.4s v1, v1, v30
+	WORD $0x4ebdf400 // fmin.4s v0, v0, v29
+	WORD $0x4ebdf421 // fmin.4s v1, v1, v29
+	WORD $0x4e3cf400 // fmax.4s v0, v0, v28
+	WORD $0x4e3cf421 // fmax.4s v1, v1, v28
+	WORD $0x4e3bd402 // fadd.4s v2, v0, v27
+	WORD $0x4ebbd444 // fsub.4s v4, v2, v27
+	WORD $0x4ea4d400 // fsub.4s v0, v0, v4
+	VSHL $23, V2.S4, V2.S4
+	WORD $0x4e3bd423 // fadd.4s v3, v1, v27
+	WORD $0x4ebbd465 // fsub.4s v5, v3, v27
+	WORD $0x4ea5d421 // fsub.4s v1, v1, v5
+	VSHL $23, V3.S4, V3.S4
+	VMOV V26.B16, V4.B16
+	VMOV V26.B16, V5.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V25.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V24.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V23.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V22.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e20cc9f // fmla.4s v31, v4, v0
+	VMOV V31.B16, V4.B16
+	VMOV V21.B16, V31.B16
+	WORD $0x4e21ccbf // fmla.4s v31, v5, v1
+	VMOV V31.B16, V5.B16
+	WORD $0x4ea28480 // add.4s v0, v4, v2
+	WORD $0x4ea384a1 // add.4s v1, v5, v3
+	WORD $0x4e34d400 // fadd.4s v0, v0, v20
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	FMOVQ 224(R1), F2
+	WORD $0x6e20fc42 // fdiv.4s v2, v2, v0
+	FMOVQ F2, 224(R0)
+	FMOVQ 240(R1), F3
+	WORD $0x6e21fc63 // fdiv.4s v3, v3, v1
+	FMOVQ F3, 240(R0)
+	ADD R3<<2, R0, R0
+	ADD R4<<2, R1, R1
+	ADD R4<<2, R2, R2
+	ADD $-1, R5, R5
+	CMP $1, R5
+	BGE loop1
+	RET
+
+// func filterNEON(dst, x, weights []float32, rows, dstStride, stride, gap int)
+TEXT ·filterNEON(SB), NOSPLIT, $0-104
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD weights_base+48(FP), R2
+	MOVD dstStride+80(FP), R4
+	MOVD stride+88(FP), R5
+	MOVD $64, R3
+
+loop1:
+	FMOVQ 0(R2), F0
+	FMOVQ 256(R2), F1
+	FMOVQ 512(R2), F2
+	FMOVQ 768(R2), F3
+	FMOVQ 1024(R2), F4
+	FMOVQ 1280(R2), F5
+	FMOVQ 1536(R2), F6
+	FMOVQ 1792(R2), F7
+	FMOVQ 2048(R2), F8
+	FMOVQ 2304(R2), F9
+	ADD $0, R0, R6
+	ADD $0, R1, R7
+	MOVD gap+96(FP), R8
+	ADD R8<<2, R7, R8
+	MOVD gap+96(FP), R9
+	ADD R9<<2, R8, R9
+	MOVD rows+72(FP), R10
+
+loop2:
+	VMOV V9.B16, V10.B16
+	FMOVQ 0(R7), F11
+	WORD $0x4e20cd6a // fmla.4s v10, v11, v0
+	FMOVQ 256(R7), F11
+	WORD $0x4e21cd6a // fmla.4s v10, v11, v1
+	FMOVQ 512(R7), F11
+	WORD $0x4e22cd6a // fmla.4s v10, v11, v2
+	FMOVQ 0(R8), F11
+	WORD $0x4e23cd6a // fmla.4s v10, v11, v3
+	FMOVQ 256(R8), F11
+	WORD $0x4e24cd6a // fmla.4s v10, v11, v4
+	FMOVQ 512(R8), F11
+	WORD $0x4e25cd6a // fmla.4s v10, v11, v5
+	FMOVQ 0(R9), F11
+	WORD $0x4e26cd6a // fmla.4s v10, v11, v6
+	FMOVQ 256(R9), F11
+	WORD $0x4e27cd6a // fmla.4s v10, v11, v7
+	FMOVQ 512(R9), F11
+	WORD $0x4e28cd6a // fmla.4s v10, v11, v8
+	FMOVQ F10, 0(R6)
+	ADD R4<<2, R6, R6
+	ADD R5<<2, R7, R7
+	ADD R5<<2, R8, R8
+	ADD R5<<2, R9, R9
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGE loop2
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $16, R2, R2
+	ADD $-4, R3, R3
+	CMP $1, R3
+	BGE loop1
+	RET
+
 // func quantizeRowNEON(dst []byte, x []float32)
 TEXT ·quantizeRowNEON(SB), NOSPLIT, $0-48
 	VMOVQ $0x1e3ce5081e3ce508, $0x1e3ce5081e3ce508, V30

@@ -15,6 +15,7 @@ func plainKernels() *Kernels {
 			maximum: plainMaximum, exp: plainExp, rotate: plainRotate, softmax: plainSoftmax,
 			transpose: plainTranspose, dotRows: plainDotRows, mixRows: plainMixRows,
 			activate: plainActivate, moments: plainMoments, pool: plainPool, cells: plainCells, sinc: plainSinc,
+			gate: plainGate, filter: plainFilter,
 		},
 	}
 }

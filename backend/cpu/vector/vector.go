@@ -54,6 +54,10 @@ type elementwise struct {
 	pool     func(dst, x []float32, width int)
 	cells    func(hidden, cells, gates []float32)
 	sinc     func(dst, x, filters []float32, half int)
+
+	// These have their twins in conformer.go.
+	gate   func(dst, x, gates []float32, rows, dstStride, stride int)
+	filter func(dst, x, weights []float32, rows, dstStride, stride, gap int)
 }
 
 // Available returns the kernels that this processor runs, fastest first.
