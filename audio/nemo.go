@@ -35,7 +35,7 @@ func NeMoMel(dst, clip []float32, first int) {
 		for band := range plan.bank {
 			plan.bank[band].Apply(&powers, s.power[:])
 			for lane, power := range powers[:min(lanes, frames-done)] {
-				dst[(done+lane)*NeMoBands+band] = math.Ln10 * log10(power+0x1p-24)
+				dst[(done+lane)*NeMoBands+band] = math.Ln10*log10(power+0x1p-24) + 0*power // log10 would hide a NaN
 			}
 		}
 	}

@@ -53,6 +53,8 @@ type Size struct {
 	// Rows are the sizes of the decoder passes to try.
 	Rows       []int
 	Vocabulary backend.Vocabulary
+	// Conformer, if not nil, is for a device that is a backend.Transducer.
+	Conformer *Conformer
 }
 
 func vocabulary(text, times int) backend.Vocabulary {
@@ -66,14 +68,20 @@ func vocabulary(text, times int) backend.Vocabulary {
 
 // Small returns sizes that fill no tile evenly, and are quick on the simulator.
 func Small() []Size {
-	return []Size{{Width: 128, Bands: 80, Frames: 150, Positions: 37, Windows: 2, Rows: []int{1, 3, 17, 66}, Vocabulary: vocabulary(2200, 101)}}
+	return []Size{{
+		Width: 128, Bands: 80, Frames: 150, Positions: 37, Windows: 2, Rows: []int{1, 3, 17, 66}, Vocabulary: vocabulary(2200, 101),
+		Conformer: &Conformer{Width: 256, Channels: 64, Lengths: []int{5, 1, 131, 37}, Features: []int{17, 1, 8, 76}, SearchWidth: 64, Tokens: 131},
+	}}
 }
 
-// Full returns the sizes of the smallest and the largest Whisper.
+// Full returns the sizes of the smallest and the largest Whisper, and of Parakeet.
 func Full() []Size {
 	tiny := Size{Width: 384, Bands: 80, Frames: 1500, Positions: 448, Windows: 3, Rows: []int{1, 5, 16, 33, 64, 100}, Vocabulary: vocabulary(50257, 1501)}
 	large := tiny
 	large.Width, large.Bands, large.Windows = 1280, 128, 2
+	large.Conformer = &Conformer{
+		Width: 1024, Channels: 256, Lengths: []int{201, 1, 64, 375}, Features: []int{301, 1, 42, 3000}, SearchWidth: 640, Tokens: 8193,
+	}
 	return []Size{tiny, large}
 }
 
@@ -89,7 +97,7 @@ type testCase struct {
 }
 
 func cases() []testCase {
-	return slices.Concat(encoderCases(), linearCases(), attentionCases(), thinningCases(), pickCases(), replayCases())
+	return slices.Concat(encoderCases(), linearCases(), attentionCases(), thinningCases(), pickCases(), replayCases(), transducerCases())
 }
 
 // Run checks every op, each in a subtest such as "width=384/Linear/decoder-up".
@@ -148,10 +156,11 @@ func (s *suite) run(t testing.TB, size Size, c testCase) {
 			return
 		}
 		if err := s.device.Wait(); err != nil {
-			if !t.Failed() {
+			if !f.broken && !t.Failed() {
 				t.Error(err)
 			}
-			s.closeDevice(t)
+			_ = s.device.Close() // which may only repeat the error
+			s.device = nil
 			return
 		}
 		for _, handle := range f.handles {

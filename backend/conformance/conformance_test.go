@@ -12,9 +12,12 @@ import (
 
 // faulty is the CPU with a fault planted in what it is asked to do.
 type faulty struct {
-	backend.Device
+	backend.Transducer
+	search   func(*backend.Search)
 	linear   func(*backend.Linear)
 	sequence func(*backend.Sequence)
+	// joins forgets where the windows end.
+	joins bool
 }
 
 type faultySlots struct {
@@ -30,7 +33,7 @@ func (s faultySlots) Set(slot int, sequence backend.Sequence) {
 }
 
 func (d faulty) NewSlots(spec backend.SlotsSpec) (backend.Slots, error) {
-	slots, err := d.Device.NewSlots(spec)
+	slots, err := d.Transducer.NewSlots(spec)
 	return faultySlots{slots, d.sequence}, err
 }
 
@@ -41,16 +44,41 @@ func (d faulty) Linear(op backend.Linear) {
 	if d.linear != nil {
 		d.linear(&op)
 	}
-	d.Device.Linear(op)
+	d.Transducer.Linear(op)
 }
 
 func (d faulty) CachedAttention(op backend.CachedAttention) {
 	op.Slots = op.Slots.(faultySlots).Slots
-	d.Device.CachedAttention(op)
+	d.Transducer.CachedAttention(op)
 }
 
 func (d faulty) Pick(logits backend.Buffer, slots backend.Slots, rows int) {
-	d.Device.Pick(logits, slots.(faultySlots).Slots, rows)
+	d.Transducer.Pick(logits, slots.(faultySlots).Slots, rows)
+}
+
+func (d faulty) GatedConv(op backend.GatedConv) {
+	if d.joins {
+		op.Lengths = []int{total(op.Lengths)}
+	}
+	d.Transducer.GatedConv(op)
+}
+
+type faultySearcher struct {
+	backend.Searcher
+	search func(*backend.Search)
+}
+
+func (d faulty) NewSearcher(spec backend.SearcherSpec) (backend.Searcher, error) {
+	searcher, err := d.Transducer.NewSearcher(spec)
+	return faultySearcher{searcher, d.search}, err
+}
+
+func (s faultySearcher) Run(searches []backend.Search) ([][]backend.Token, error) {
+	searches = slices.Clone(searches)
+	for i := 0; i < len(searches) && s.search != nil; i++ {
+		s.search(&searches[i])
+	}
+	return s.Searcher.Run(searches)
 }
 
 // recorder keeps a case's errors from failing the test.
@@ -83,13 +111,18 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 		{"Pick/rules", faulty{sequence: func(s *backend.Sequence) { s.MaxFirstTime++ }}, "a time at first: the tokens"},
 		{"Pick/rules", faulty{sequence: func(s *backend.Sequence) { s.Seed++ }}, "sampled warm: the tokens"},
 		{"Pick/prompt", faulty{sequence: func(s *backend.Sequence) { s.Probe++ }}, "the language scores"},
+		{"Transducer/GatedConv", faulty{joins: true}, "elements are wrong"},
+		{"Transducer/Linear/up", faulty{linear: func(op *backend.Linear) { op.SiLU, op.GELU = false, true }}, "elements are wrong"},
+		{"Transducer/Search/plain", faulty{search: func(s *backend.Search) { s.To /= 2 }}, "search 3 cannot give"},
+		{"Transducer/Search/given", faulty{search: func(s *backend.Search) { s.Given = s.Given[len(s.Given)/2:] }}, "search 3 cannot give"},
+		{"Transducer/Search/given", faulty{search: func(s *backend.Search) { s.Suppress = nil }}, "search 1 cannot give"},
 	} {
 		all := cases()
 		test := all[slices.IndexFunc(all, func(test testCase) bool { return test.name == c.name })]
 		for device, want := range map[*faulty]string{{}: "", &c.device: c.want} {
 			r := &recorder{TB: t}
 			s := &suite{Options: Options{Open: func() (_ backend.Device, err error) {
-				device.Device, err = cpu.New(cpu.Options{Threads: 1, Precision: cpu.F32})
+				device.Transducer, err = cpu.New(cpu.Options{Threads: 1, Precision: cpu.F32})
 				return device, err
 			}}}
 			s.run(r, Small()[0], test)

@@ -22,6 +22,8 @@ type fixture struct {
 	// where names the step being checked.
 	where string
 	timed bool
+	// broken says that the case has made the device fail.
+	broken bool
 }
 
 func (f *fixture) errorf(format string, arguments ...any) {

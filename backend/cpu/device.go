@@ -57,7 +57,7 @@ func Levels() []string {
 	return names
 }
 
-// Device is a backend.Device on the processor.
+// Device is a backend.Transducer on the processor.
 type Device struct {
 	kernels   *vector.Kernels
 	precision Precision
@@ -80,6 +80,8 @@ type Device struct {
 	self     selfJob
 	picking  pickJob
 }
+
+var _ backend.Transducer = (*Device)(nil)
 
 // New starts a device.
 func New(options Options) (*Device, error) {

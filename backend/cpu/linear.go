@@ -21,10 +21,10 @@ const (
 // run of columns.
 type productJob struct {
 	*Device
-	out              *buffer
-	in               []byte
-	weights          *dense
-	gelu, accumulate bool
+	out                    *buffer
+	in                     []byte
+	weights                *dense
+	gelu, silu, accumulate bool
 	// add is added to each window's result, by the positions that thin gives its rows.
 	add  *buffer
 	thin backend.Thinning
@@ -46,7 +46,7 @@ func (d *Device) Linear(op backend.Linear) {
 	m, j := op.Weights.(*dense), &d.product
 	*j = productJob{
 		Device: d, in: d.encode(encodeJob{in: op.In.(*buffer), weights: m, rows: op.Rows}), weights: m,
-		gelu: op.GELU, accumulate: op.Accumulate, direct: m.columns, cache: op.Cache, entries: op.Entries,
+		gelu: op.GELU, silu: op.SiLU, accumulate: op.Accumulate, direct: m.columns, cache: op.Cache, entries: op.Entries,
 		windows: 1, windowRows: op.Rows,
 	}
 	j.out, _ = op.Out.(*buffer)
@@ -95,7 +95,7 @@ func (j *productJob) start() {
 	}
 	j.blocks = quant.CeilDiv(j.windowRows, j.blockRows)
 	j.step = headSize
-	if j.cache == nil && !j.gelu && j.blocks*steps < wanted/2 { // too few heads to share evenly
+	if j.cache == nil && !j.gelu && !j.silu && j.blocks*steps < wanted/2 { // too few heads to share evenly
 		j.step = format.Width
 	}
 	j.runs = min(quant.CeilDiv(runsPerTask*wanted, j.windows*j.blocks), j.weights.columns/j.step)
@@ -135,6 +135,9 @@ func (j *productJob) do(w *worker, task int) {
 func (j *productJob) activate(product *vector.Product, position, column int) {
 	if j.gelu {
 		j.kernels.GELU(product.Out, product.Rows, product.OutStride)
+	}
+	if j.silu {
+		j.kernels.SiLU(product.Out, product.Rows, product.OutStride)
 	}
 	for i := 0; j.add != nil && i < product.Rows; i++ {
 		place, _ := j.thin.Place(position+i, j.add.rows)

@@ -72,7 +72,9 @@ func (b *block) floats() []float32 { return vector.Floats(b.bytes) }
 // worker is one thread's scratch space.
 type worker struct {
 	rows, values, scores, weights scratch
-	starts                        []int
+	// matrices are packed for the length of one task.
+	matrices scratch
+	starts   []int
 }
 
 // scratch is aligned space that grows to the largest size asked of it.

@@ -43,11 +43,7 @@ func (j *encodeJob) do(w *worker, task int) {
 		default:
 			values = j.in.row(row)
 		}
-		if m.hadamard {
-			j.kernels.Hadamard(space, values)
-			values = space
-		}
-		m.format.EncodeRow(j.shared.bytes[row*m.format.RowSize(m.depth):], values)
+		m.encodeRow(j.kernels, j.shared.bytes[row*m.format.RowSize(m.depth):], values, space)
 	}
 }
 

@@ -42,11 +42,14 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
+	if spec.Use == backend.ForFilter {
+		return newFilter(spec)
+	}
 	first := spec.Parts[0].Weight
 	m := &dense{depth: first.Len() / first.Shape[0], parts: len(spec.Parts)}
 	m.columns = quant.RoundUp(m.parts*first.Shape[0], vector.Step)
 	m.format = d.weightFormat(spec.Use, m.depth)
-	m.hadamard = m.format.Span > 0 && (spec.Use == backend.ForEncoder || spec.Use == backend.ForDecoder)
+	m.hadamard = m.format.Span > 0 && (spec.Use == backend.ForEncoder || spec.Use == backend.ForDecoder || spec.Use == backend.ForSearch)
 	if spec.Norm != nil {
 		m.norm = newNorm(*spec.Norm)
 	}
@@ -70,7 +73,7 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	}
 	if damaged.Load() {
 		// Failing the device keeps the matrix out of the Pack.
-		err = fmt.Errorf("the weights of %s are damaged: some are not finite", spec.Name)
+		err = errDamaged(spec)
 		d.fail(err)
 	}
 	if err != nil {
@@ -78,6 +81,10 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	}
 	d.weightBytes += int64(size)
 	return m, nil
+}
+
+func errDamaged(spec backend.DenseSpec) error {
+	return fmt.Errorf("the weights of %s are damaged: some are not finite", spec.Name)
 }
 
 func (d *Device) weightFormat(use backend.Use, depth int) *vector.Format {
@@ -109,6 +116,10 @@ func (m *dense) packPanel(kernels *vector.Kernels, w *worker, matrix []byte, spe
 	if !finite(read) || !finite(bias) {
 		return false
 	}
+	if spec.Scale != 0 {
+		kernels.Affine(read, read, spec.Scale, 0)
+		kernels.Affine(bias, bias, spec.Scale, 0)
+	}
 	if m.hadamard {
 		kernels.Hadamard(read, read)
 		kernels.Affine(read, read, 1.0/vector.Step, 0)
@@ -124,6 +135,15 @@ func (m *dense) packPanel(kernels *vector.Kernels, w *worker, matrix []byte, spe
 	}
 	m.format.EncodePanel(matrix[m.format.MatrixSize(first, m.depth):], weights, width, m.depth, bias)
 	return true
+}
+
+// encodeRow lays values out as a row of a product with the matrix, by way of space, which may be the same.
+func (m *dense) encodeRow(kernels *vector.Kernels, dst []byte, values, space []float32) {
+	if m.hadamard {
+		kernels.Hadamard(space, values)
+		values = space
+	}
+	m.format.EncodeRow(dst, values)
 }
 
 func finite(values []float32) bool {
