@@ -8,8 +8,6 @@ import (
 	"github.com/whisper/whisper/quant"
 )
 
-var little = parakeet.Shape{Channels: 64, Width: 256, Hidden: 192, Layers: 2, SearchWidth: 64, SearchLayers: 2, Tokens: 70, Durations: 5}
-
 func TestShapeIsReadOffTheTensors(t *testing.T) {
 	tensors := little.Random(1)
 	tensors["encoder.layers.0.conv.norm.num_batches_tracked"] = quant.Tensor{}
