@@ -8,12 +8,14 @@ import (
 	"github.com/whisper/whisper/kernels"
 )
 
-// Every op is given a, which is f16[4 64], and something that does not go with it.
+// mistake gives an op a, which is f16[4 64], and something that does not go with it.
+type mistake struct {
+	want string
+	op   func(r *rig, a *gpu.Tensor)
+}
+
 func TestMistakesAreNamed(t *testing.T) {
-	for _, c := range []struct {
-		want string
-		op   func(r *rig, a *gpu.Tensor)
-	}{
+	checkMistakes(t, []mistake{
 		{"input f16[4 64] does not fit the weights f16[64 128]", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a, Weights: r.tensor(f16, 64, 128)}) }},
 		{"does not fit the weights no tensor", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a}) }},
 		{"int8[3 64] must be multiples of 64", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a, Weights: r.tensor(kernels.Int8, 3, 64)}) }},
@@ -51,7 +53,11 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"a transfer cannot be part of a graph", func(r *rig, a *gpu.Tensor) { r.Capture(func() { r.Upload(a, make([]float32, 256)) }) }},
 		{"it takes 2 arguments, not 1", func(r *rig, a *gpu.Tensor) { r.Launch(cube{32}, kernels.Grid{1, 1, 1}, a) }},
 		{"argument 2, -1, is no u32", func(r *rig, a *gpu.Tensor) { r.Launch(cube{32}, kernels.Grid{1, 1, 1}, a, -1) }},
-	} {
+	})
+}
+
+func checkMistakes(t *testing.T, mistakes []mistake) {
+	for _, c := range mistakes {
 		r := open(t, simulator(kernels.MMA, nil))
 		a := r.tensor(f16, 4, 64)
 		c.op(r, a)

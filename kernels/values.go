@@ -146,12 +146,17 @@ func (a Activation) apply(x ptx.Value) ptx.Value {
 // highest power first. It puts gelu within 1e-6 of the truth everywhere.
 var normalTail = [...]float64{-0.000487630444, 0.00719439323, -0.0521316863, -0.459620058, -1.15098227, -1.0000051}
 
-// gelu returns max(x, 0) - |x| * tail(|x|).
-func gelu(x ptx.Value) ptx.Value {
-	size := x.Abs()
+// upperTail returns the share of the normal distribution above a size, which is not negative.
+func upperTail(size ptx.Value) ptx.Value {
 	exponent := size.MulAdd(normalTail[0], normalTail[1])
 	for _, coefficient := range normalTail[2:] {
 		exponent = exponent.MulAdd(size, coefficient)
 	}
-	return size.Neg().MulAdd(exponent.Exp2(), x.Max(0))
+	return exponent.Exp2()
+}
+
+// gelu returns max(x, 0) - |x| * tail(|x|).
+func gelu(x ptx.Value) ptx.Value {
+	size := x.Abs()
+	return size.Neg().MulAdd(upperTail(size), x.Max(0))
 }
