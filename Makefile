@@ -18,7 +18,7 @@ option = $(if $(2),--$(1)=$(call quoted,$(2)))
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-speakers eval-align eval-conversations eval-corpus eval-slice eval-test reference voice-reference generate lint page cross release interop ci clean
+.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-speakers eval-align eval-conversations eval-corpus eval-slice eval-test reference voice-reference op-reference generate lint page cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -102,6 +102,11 @@ voice-reference: ## Record onnxruntime's results for the speaker networks, given
 	$(PYTHON) -m venv $(REFERENCE_VENV)
 	$(REFERENCE_VENV)/bin/pip install --quiet --disable-pip-version-check onnxruntime==1.32.0 onnx kaldi-native-fbank==1.23.0 huggingface_hub safetensors
 	$(REFERENCE_VENV)/bin/python tools/make_voice_reference.py $(call quoted,$(VOICES)) testdata/reference/hello-voice.safetensors
+
+op-reference: ## Record PyTorch's gradients and optimizer steps for the GPU library's tests
+	$(PYTHON) -m venv $(REFERENCE_VENV)
+	$(REFERENCE_VENV)/bin/pip install --quiet --disable-pip-version-check torch==2.16.0 bitsandbytes==0.50.2 safetensors
+	$(REFERENCE_VENV)/bin/python tools/make_op_reference.py testdata/reference/ops.safetensors
 
 generate: ## Regenerate the assembly
 	set -e; for module in $(MODULES); do go generate -C $$module ./...; done

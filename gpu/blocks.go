@@ -12,7 +12,7 @@ const repackBytes = 4 << 20
 // store them. If there are too few, the rest are zeros. It has read the data by the
 // time it returns.
 func (s *Stream) UploadBlocks(to *Tensor, data []byte) {
-	if !s.require(to.blocked(), "cannot upload blocks to %v", to) {
+	if !s.require(to.blocked() && to.t != kernels.NF4, "cannot upload ggml's blocks to %v", to) {
 		return
 	}
 	kernel := kernels.Repack{Type: to.t, Columns: to.Columns()}
@@ -33,6 +33,20 @@ func (s *Stream) UploadBlocks(to *Tensor, data []byte) {
 	if first < to.Rows() {
 		s.Zero(to.Slice(first, to.Rows()))
 	}
+}
+
+// Quantize turns an F16 or F32 matrix into NF4, with the codes that bitsandbytes gives it. Its rows are a
+// multiple of kernels.TileRows, and its columns of kernels.NF4Block. A nil out stands for a new tensor.
+func (s *Stream) Quantize(out, in *Tensor) *Tensor {
+	if !s.require(in.floats() && in.Columns()%kernels.NF4Block == 0, "quantize: %v is not f16 or f32 in whole blocks of %d", in, kernels.NF4Block) {
+		return out
+	}
+	out = s.output(out, kernels.NF4, in.shape...)
+	if s.require(out.isMatrix(in.Rows(), in.Columns(), kernels.NF4), "quantize: the output %v is not nf4 that fits the input %v", out, in) {
+		kernel := kernels.QuantizeNF4{Input: in.t, Columns: in.Columns()}
+		s.Launch(kernel, kernel.Grid(in.Rows()), out, in, in.Rows())
+	}
+	return out
 }
 
 // Dequantize widens a tensor in a block format to F16. A nil out stands for a new tensor.

@@ -13,7 +13,7 @@ import (
 //
 // Lane 4r+q has the columns 8q to 8q+7 of row r. A tile has a word of their low four
 // bits for each lane, then their high bits for each lane, then each row's f16
-// factors. In both planes the even columns come first, and then the odd ones.
+// factors. In both planes the even columns come first, and then the odd ones, but for NF4.
 const TileRows = 8
 
 // blockFormat says how a block format's codes stand for weights:
@@ -31,13 +31,15 @@ const (
 	oneScale factors = iota + 1
 	scaleAndLeast
 	twoScales
+	// scaledTable is oneScale for codes that stand for normalFloats.
+	scaledTable
 )
 
 // blockFormats gives the K formats the f16 factors of the others, in place of their 6-bit ones.
 var blockFormats = map[Type]blockFormat{
 	Q40: {0, 8, oneScale}, Q41: {0, 0, scaleAndLeast}, Q4K: {0, 0, scaleAndLeast},
 	Q50: {1, 16, oneScale}, Q51: {1, 0, scaleAndLeast}, Q5K: {1, 0, scaleAndLeast},
-	Q6K: {2, 32, twoScales}, Q80: {4, 128, oneScale},
+	Q6K: {2, 32, twoScales}, Q80: {4, 128, oneScale}, NF4: {0, 0, scaledTable},
 }
 
 // Blocked reports whether t is one of the block formats.
@@ -53,7 +55,7 @@ func inTiles(matrix ptx.Pointer, columns int, row, column ptx.Value) ptx.Pointer
 }
 
 func (f blockFormat) factorBytes() int {
-	if f.factors == oneScale {
+	if f.factors == oneScale || f.factors == scaledTable {
 		return 2
 	}
 	return 4
@@ -89,6 +91,11 @@ func (f blockFormat) parts(matrix ptx.Pointer, tile, lane ptx.Value) tileParts {
 	return p
 }
 
+// pieceParts returns the parts that hold a row's columns from 8*piece on.
+func (f blockFormat) pieceParts(matrix ptx.Pointer, columns int, row, piece ptx.Value) tileParts {
+	return f.parts(matrix, row.Div(TileRows).MulAdd(columns/chunkDepth, piece.Div(4)), row.Rem(TileRows).MulAdd(4, piece.Rem(4)))
+}
+
 // load starts to read the parts of the tile that is that many further on.
 func (p tileParts) load(tiles int) []ptx.Value {
 	offset := tiles * p.tileBytes()
@@ -106,6 +113,9 @@ func (f blockFormat) halves(k *ptx.Kernel, stored []ptx.Value) (words []ptx.Valu
 	scale, least := stored[1].Permute(0, 0x1010), k.Var(ptx.U32, 0)
 	if f.factors == scaleAndLeast {
 		least = stored[1].Permute(0, 0x3232)
+	}
+	if f.factors == scaledTable {
+		return each(normalFloatHalves(k, stored[0]), func(v ptx.Value) ptx.Value { return v.MulAddHalves(scale, least) })
 	}
 	var high ptx.Value
 	if f.highBits > 0 {
@@ -128,12 +138,8 @@ func (t Type) LoadEight(k *ptx.Kernel, matrix ptx.Pointer, columns int, row, pie
 	if t == Int8Tiles {
 		return unpackBytes(inTiles(matrix, columns, row, piece.Mul(8)).LoadVector(ptx.U32, 2))
 	}
-	if !t.Blocked() {
-		return unpackHalves(matrix.At(row, F16.Bytes(columns)).At(piece, 16).LoadVector(ptx.U32, 4))
-	}
-	f := blockFormats[t]
-	parts := f.parts(matrix, row.Div(TileRows).MulAdd(columns/chunkDepth, piece.Div(4)), row.Rem(TileRows).MulAdd(4, piece.Rem(4)))
-	return unpackHalves(f.halves(k, parts.load(0)))
+	reader := t.newPieceReader(k, matrix, columns, row, piece)
+	return unpackHalves(reader.halves(reader.load(0)))
 }
 
 // Dequantize widens a matrix in a block format to f16.

@@ -24,7 +24,7 @@ func (r Repack) source() quant.Type {
 
 // RowBytes returns the size of a row of the input, or 0 if it is not whole blocks.
 func (r Repack) RowBytes() int {
-	if !r.Type.Blocked() || r.Columns%r.source().BlockLen() != 0 {
+	if !r.Type.Blocked() || r.Type == NF4 || r.Columns%r.source().BlockLen() != 0 {
 		return 0
 	}
 	return r.source().Bytes(r.Columns)
@@ -38,6 +38,10 @@ func (r Repack) Generate(tier Tier) (*ptx.Program, error) {
 	k := ptx.New(fmt.Sprintf("repack_%d_%v", r.Columns, r.Type), ptx.Options{Target: tier.Target(), Threads: tileWarps * ptx.WarpSize})
 	out, in, rows := k.Pointer(), k.Pointer(), k.Parameter(ptx.U32)
 	l, ok := newTileLane(k, r.Type, r.Columns)
+	if r.Type == NF4 {
+		k.Failf("nf4 is none of ggml's formats")
+		ok = false
+	}
 	length := r.source().BlockLen()
 	if !ok || !needMultiple(k, "the number of columns", r.Columns, length) {
 		return k.Build()
