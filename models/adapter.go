@@ -101,6 +101,9 @@ func (a *adapter) base(h home, name string) (location, error) {
 
 // adapt merges an adapter into the weights. The result has a name, a fingerprint and packs of its own.
 func (c *Checkpoint) adapt(a *adapter) error {
+	if c.IsParakeet() {
+		return errors.New("only a Whisper model takes an adapter")
+	}
 	path, parse := filepath.Join(a.dir, adapterWeightsFile), parseSafetensors
 	if torch := filepath.Join(a.dir, adapterTorchFile); !exists(path) && exists(torch) {
 		path, parse = torch, parseTorchWeights

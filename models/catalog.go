@@ -5,22 +5,25 @@ import (
 	"strings"
 
 	"github.com/whisper/whisper/model"
+	"github.com/whisper/whisper/model/parakeet"
 )
 
-// Entry is one of OpenAI's models.
+// Entry is one of OpenAI's models, or NVIDIA's Parakeet.
 type Entry struct {
 	// Name is what Open takes, and Repository is the model's id on Hugging Face.
 	Name, Repository string
-	Shape            model.Shape
+	// Of Shape and Parakeet, the one for the other network is zero.
+	Shape    model.Shape
+	Parakeet parakeet.Shape
 	// AlignmentHeads are the cross-attention heads that follow the speech in time.
 	AlignmentHeads []model.Head
 	// Bytes is the size of the download, to the nearest megabyte.
 	Bytes int64
-	// Translates is false for the English-only models and for turbo.
+	// Translates is false for the English-only models, turbo and Parakeet.
 	Translates bool
 }
 
-// Catalog returns OpenAI's models, from the smallest to the largest, then turbo.
+// Catalog returns OpenAI's models, from the smallest to the largest, then turbo, then Parakeet.
 func Catalog() []Entry {
 	const english, multilingual, v3 = 51864, 51865, 51866
 	entry := func(name, suffix string, megabytes int64, shape model.Shape, heads [][2]int) Entry {
@@ -80,6 +83,7 @@ func Catalog() []Entry {
 		entry("turbo", "large-v3-turbo", 1618, shape(1280, 32, 4, v3), [][2]int{
 			{2, 4}, {2, 11}, {3, 3}, {3, 6}, {3, 11}, {3, 14},
 		}),
+		{Name: "parakeet", Repository: "nvidia/parakeet-tdt-0.6b-v3", Parakeet: parakeet.V3, Bytes: 2509e6},
 	}
 }
 
@@ -89,7 +93,7 @@ const (
 	textPositions  = 448
 )
 
-var aliases = map[string]string{"large": "large-v3", "large-v3-turbo": "turbo"}
+var aliases = map[string]string{"large": "large-v3", "large-v3-turbo": "turbo", "parakeet-tdt-0.6b-v3": "parakeet"}
 
 // Lookup finds a model by its name or its repository, in any case. As in
 // openai/whisper, "large" is large-v3, and "large-v3-turbo" is turbo.

@@ -1,6 +1,6 @@
 // Package models gets Whisper's weights: from Hugging Face, from a folder that transformers,
 // CTranslate2 or PEFT saved, or from a file of whisper.cpp or openai/whisper. It also gets
-// those of the two networks that tell speakers apart.
+// Parakeet's, and those of the two networks that tell speakers apart.
 //
 // Downloads go to Hugging Face's own cache, and follow HF_HOME, HF_HUB_CACHE,
 // HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE. Imported models and packed weights go
@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/whisper/whisper/model"
+	"github.com/whisper/whisper/model/parakeet"
 	"github.com/whisper/whisper/tokenizer"
 )
 
@@ -53,7 +54,9 @@ type Checkpoint struct {
 	Path string
 	// Fingerprint changes when the files of the weights do.
 	Fingerprint string
-	Shape       model.Shape
+	// Of Shape and Parakeet, the one for the other network is zero.
+	Shape    model.Shape
+	Parakeet parakeet.Shape
 	// Tensors are valid until ReleaseTensors or Close.
 	Tensors        model.Tensors
 	Tokenizer      *tokenizer.Tokenizer
@@ -126,6 +129,9 @@ func open(at location, options Options, read func(*Checkpoint) error) (*Checkpoi
 		return nil, errors.Join(fmt.Errorf("model %s: %w", at.name, err), c.Close())
 	}
 	c.Fingerprint = shortHash(c.identity.Sum(nil))
+	if c.IsParakeet() {
+		return c, nil
+	}
 	own := c.Shape
 	own.Vocabulary = cmp.Or(c.ownTokens, own.Vocabulary)
 	c.AlignmentHeads = alignmentHeads(c.AlignmentHeads, own, c.Name)

@@ -20,6 +20,8 @@ import (
 // ErrOutput is wrapped by the error for a path that Convert never writes to.
 var ErrOutput = errors.New("will not write")
 
+var errOnlyWhisper = errors.New("the format holds only Whisper models, and not Parakeet")
+
 // ConvertOptions say how to convert a model.
 type ConvertOptions struct {
 	Options
@@ -38,6 +40,9 @@ func Convert(ctx context.Context, name, path string, options ConvertOptions) err
 	check := func() error { return checkOutput(path, at.path, options.Overwrite) }
 	if err := check(); err != nil {
 		return err
+	}
+	if entry, _ := Lookup(name); entry.IsParakeet() { // before it is downloaded
+		return fmt.Errorf("%w %s: %w", ErrOutput, path, errOnlyWhisper)
 	}
 	c, err := Open(ctx, name, options.Options)
 	if err != nil {

@@ -44,7 +44,10 @@ type otherCopy struct {
 
 // otherCopies returns those that seem to be of a model, without reading them.
 func (h home) otherCopies(entry Entry, cache hub.Cache) (found []otherCopy) {
-	known := elsewhere[entry.Name]
+	known, kept := elsewhere[entry.Name]
+	if !kept {
+		return nil
+	}
 	if dir, err := hub.Expand(cmp.Or(os.Getenv("XDG_CACHE_HOME"), "~/.cache")); err == nil && h == usualHome {
 		if path := filepath.Join(dir, "whisper", known.file); exists(path) {
 			found = append(found, otherCopy{"openai/whisper", path, []string{path}})

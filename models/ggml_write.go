@@ -35,6 +35,9 @@ func (c *Checkpoint) WriteGGML(ctx context.Context, w io.Writer, options GGMLOpt
 		}
 		format, _ = quant.ParseType(options.Type)
 	}
+	if c.IsParakeet() {
+		return errOnlyWhisper
+	}
 	if c.Tensors == nil {
 		return errors.New("the model's tensors have been released")
 	}

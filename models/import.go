@@ -40,7 +40,7 @@ func Import(ctx context.Context, path string, options ImportOptions) (Local, err
 	}
 	name := cmp.Or(options.Name, strings.TrimPrefix(strings.TrimSuffix(strings.TrimSuffix(filepath.Base(c.Path), ".bin"), ".pt"), "ggml-"))
 	if entry, ok := Lookup(name); ok {
-		if name = entry.Name; entry.Shape != c.Shape {
+		if name = entry.Name; entry.Shape != c.Shape || entry.Parakeet != c.Parakeet {
 			return Local{}, fmt.Errorf("%s does not have the shape of %s: give it another name", path, name)
 		}
 	}

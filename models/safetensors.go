@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/nlpodyssey/safetensors"
 
@@ -42,6 +43,9 @@ func parseSafetensors(data []byte) (model.Tensors, error) {
 	}
 	tensors := model.Tensors{}
 	for _, named := range file.Tensors() {
+		if strings.HasSuffix(named.Name, ".num_batches_tracked") { // A batch norm's counter is no weight.
+			continue
+		}
 		view := named.TensorView
 		format, ok := quant.ParseType(view.DType().String())
 		if !ok {

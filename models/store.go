@@ -24,7 +24,7 @@ type Local struct {
 	Speakers bool
 }
 
-// List returns the imported models, then the Whisper models in Hugging Face's cache, then other tools' copies.
+// List returns the imported models, then those that it reads in Hugging Face's cache, then other tools' copies.
 func List() ([]Local, error) {
 	dir, err := usualHome.folder(importsFolder)
 	if err != nil {

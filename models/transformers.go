@@ -45,11 +45,14 @@ func (c *Checkpoint) readFolder(files hub.Files) error {
 	if filepath.Base(files.Weights[0]) == hub.CTranslate2File {
 		return c.readCTranslate2(files)
 	}
+	if files.Parakeet {
+		return c.readParakeet(files)
+	}
 	config, err := readConfig(files.Config)
 	if err != nil {
 		return err
 	}
-	if err := c.readShards(files.Weights); err != nil {
+	if err := c.readShards(files.Weights, originalName); err != nil {
 		return err
 	}
 	if c.Shape, err = checkShape(c.Tensors, config.EncoderHeads, config.DecoderHeads); err != nil {
@@ -65,7 +68,7 @@ func (c *Checkpoint) readFolder(files hub.Files) error {
 	return c.readGeneration(files.Generation, config.Forced)
 }
 
-func (c *Checkpoint) readShards(paths []string) error {
+func (c *Checkpoint) readShards(paths []string, rename func(string) string) error {
 	c.Tensors = model.Tensors{}
 	for _, path := range paths {
 		data, err := c.mapWeights(path)
@@ -81,7 +84,7 @@ func (c *Checkpoint) readShards(paths []string) error {
 			return fmt.Errorf("%s %w", filepath.Base(path), err)
 		}
 		for name, tensor := range tensors {
-			name = originalName(name)
+			name = rename(name)
 			if _, twice := c.Tensors[name]; twice {
 				return fmt.Errorf("tensor %s is stored twice", name)
 			}

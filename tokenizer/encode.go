@@ -35,6 +35,9 @@ func (t *Tokenizer) Encode(text string) []int32 {
 }
 
 func (t *Tokenizer) appendText(tokens []int32, text string) []int32 {
+	if t.characters {
+		return t.appendWords(tokens, text)
+	}
 	// Matching fails only on a timeout, and none is set.
 	runs, _ := splitter().FindAllStringIndex(text, -1)
 	for _, run := range runs {
@@ -45,18 +48,23 @@ func (t *Tokenizer) appendText(tokens []int32, text string) []int32 {
 	return tokens
 }
 
-// appendRun starts from single bytes, and joins the two neighbours that make the
-// lowest id until no two make a token.
+// appendRun merges a run's bytes, unless it is a token as it is.
 func (t *Tokenizer) appendRun(tokens []int32, run string) []int32 {
-	ranks := t.ranks()
-	if id, ok := ranks[run]; ok {
+	if id, ok := t.ranks()[run]; ok {
 		return append(tokens, id)
 	}
-	bounds := make([]int, len(run)+1) // part i is run[bounds[i]:bounds[i+1]]
+	bounds := make([]int, len(run)+1)
 	for i := range bounds {
 		bounds[i] = i
 	}
-	joined := make([]int32, len(run)-1) // the id of parts i and i+1 together
+	return t.appendMerged(tokens, run, bounds)
+}
+
+// appendMerged joins the two neighbours that make the lowest id, until no two make a token.
+// Part i is run[bounds[i]:bounds[i+1]].
+func (t *Tokenizer) appendMerged(tokens []int32, run string, bounds []int) []int32 {
+	ranks := t.ranks()
+	joined := make([]int32, len(bounds)-2) // the id of parts i and i+1 together
 	rankPairs := func(from, to int) {
 		for i := max(from, 0); i < min(to, len(joined)); i++ {
 			id, ok := ranks[run[bounds[i]:bounds[i+2]]]

@@ -1,5 +1,5 @@
 // Package tokenizer turns text into Whisper's tokens and back. It holds the
-// byte-level BPE, the ids of the special tokens, and the languages.
+// byte-level BPE, the ids of the special tokens, and the languages. It also reads Parakeet's SentencePiece.
 package tokenizer
 
 import (
@@ -18,6 +18,8 @@ type Tokenizer struct {
 	own       int      // how many of them are Whisper's, and not added by a fine-tune
 	languages []Language
 	added     map[byte][]int32 // the added text tokens by their first byte, longest first
+	// characters says that merging starts from those, as in SentencePiece, and not from bytes.
+	characters bool
 
 	// Decoding needs neither of these, so they are built on first use.
 	ranks     func() map[string]int32
@@ -62,8 +64,10 @@ func (t *Tokenizer) checkBytes() error {
 // Special returns the ids of the tokens that are not text.
 func (t *Tokenizer) Special() Special { return t.special }
 
-// Multilingual reports whether the model takes a language and a task.
-func (t *Tokenizer) Multilingual() bool { return t.own > emptyToken }
+// Multilingual reports whether the model knows more than English. Whisper then takes a language and a task.
+func (t *Tokenizer) Multilingual() bool {
+	return t.own > emptyToken || t.characters && len(t.languages) > 1
+}
 
 // Piece returns a text token's bytes, which need not be whole characters. It
 // returns "" for any other id.

@@ -50,6 +50,8 @@ type Files struct {
 	// Index is "" unless the weights come in shards.
 	Index   string
 	Weights []string
+	// Parakeet says that Config is that network's, and not Whisper's.
+	Parakeet bool
 }
 
 // All lists every path.
@@ -81,7 +83,7 @@ func (c Cache) Find(repository string) (Files, error) {
 	return Find(dir)
 }
 
-// Pull downloads the Whisper checkpoint on a repository's main branch. Files that
+// Pull downloads the checkpoint on a repository's main branch. Files that
 // the cache has already are verified, and replaced if they are damaged.
 func (c *Client) Pull(ctx context.Context, repository string) (Files, error) {
 	if c.Offline {
@@ -131,6 +133,8 @@ type kind struct {
 	Suppressed json.RawMessage `json:"suppress_ids_begin"`
 }
 
+func (k kind) isParakeet() bool { return k.ModelType == "parakeet_tdt" }
+
 func (k kind) isCTranslate2() bool { return k.ModelType == "" && k.Suppressed != nil }
 
 // mayAddTokens is false for the three vocabularies that OpenAI's models have.
@@ -138,11 +142,11 @@ func (k kind) mayAddTokens() bool {
 	return !slices.Contains([][3]int{{51864, 80, 50257}, {51865, 80, 50258}, {51866, 128, 50258}}, [3]int{k.Tokens, k.Bands, k.Start})
 }
 
-// CheckModelType reads a config.json, and fails unless it is that of a Whisper model.
+// CheckModelType reads a config.json, and fails unless it is that of a Whisper model or of Parakeet TDT.
 func CheckModelType(path string) error {
 	var config kind
 	switch err := ReadJSON(path, &config); {
-	case err != nil || config.ModelType == "whisper" || config.isCTranslate2():
+	case err != nil || config.ModelType == "whisper" || config.isParakeet() || config.isCTranslate2():
 		return err
 	case config.ModelType == "":
 		return fmt.Errorf("its %s gives no model type, so it is %w", ConfigFile, ErrNotWhisper)
@@ -184,7 +188,11 @@ func collect(get func(name string) (string, error)) (files Files, err error) {
 	if files.Generation, err = optional(GenerationFile); err != nil {
 		return Files{}, err
 	}
-	if files.Vocabulary, err = first(VocabularyFile, TokenizerFile); err != nil {
+	vocabularies := []string{VocabularyFile, TokenizerFile}
+	if files.Parakeet = config.isParakeet(); files.Parakeet {
+		vocabularies = []string{TokenizerFile}
+	}
+	if files.Vocabulary, err = first(vocabularies...); err != nil {
 		return Files{}, err
 	}
 	if filepath.Base(files.Vocabulary) == VocabularyFile && config.mayAddTokens() {
