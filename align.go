@@ -32,7 +32,7 @@ func (m *Model) TimeWords(ctx context.Context, samples []float32, text, language
 	piece := hear.New(decode.New(m.queue, checked), samples, speech.Analyze(samples))
 	defer piece.Release()
 	piece.Window.Urgent = true
-	followed, err := piece.Follow(ctx, piece.Window, checked.Language, checked.Tokenizer.Encode(" "+text), piece.Profile.Steps())
+	followed, err := piece.Follow(ctx, checked.Language, checked.Tokenizer.Encode(" "+text))
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/backend/cuda"
 	"github.com/whisper/whisper/internal/cut"
 	"github.com/whisper/whisper/internal/decode"
@@ -48,7 +49,7 @@ type BenchOptions struct {
 	Profile bool
 }
 
-// Bench times a batch of 30 s windows, each encoded and decoded to 100 tokens. It runs
+// Bench times a batch of 30 s windows, each encoded and decoded to 100 tokens, or by Parakeet to 188. It runs
 // random weights in the shape of the named size, so it downloads nothing.
 func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error) {
 	entry, ok := models.Lookup(size)
@@ -63,7 +64,6 @@ func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error
 		return Speed{}, err
 	}
 	defer choice.release()
-	tensors := entry.Shape.Random(1)
 	device, err := choice.take(entry.Shape, nil)
 	if err != nil {
 		return Speed{}, err
@@ -73,34 +73,42 @@ func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error
 	if options.Profile && !onCard {
 		return Speed{}, request.Invalidf("a profile times GPU kernels, and the device is the CPU")
 	}
-	network, err := model.New(device, tensors)
+	batches, work, err := randomNetwork(device, entry, cmp.Or(options.BatchSize, 1))
 	if err != nil {
 		return Speed{}, err
 	}
-	special, err := tokenizer.SpecialFor(entry.Shape.Vocabulary)
-	if err != nil {
-		return Speed{}, err
-	}
-	batches := schedule.NewDevice(network, special, nil, cmp.Or(options.BatchSize, 1))
-	encode, steps, err := decode.Bench(ctx, batches, special, cmp.Or(options.Repeats, 7))
+	encode, steps, err := decode.Bench(ctx, batches, work, cmp.Or(options.Repeats, 7))
 	if err != nil {
 		return Speed{}, err
 	}
 	speed := Speed{
 		Device: batches.Name, Precision: batches.Precision,
-		EncodeMillis: 1e3 * encode / float64(batches.Size), StepMillis: 1e3 * steps / decode.BenchTokens,
+		EncodeMillis: 1e3 * encode / float64(batches.Size), StepMillis: 1e3 * steps / float64(work.Tokens),
 		RealTime: cut.Seconds(batches.Size*cut.WindowSamples) / (encode + steps),
 	}
 	if options.Profile {
-		speed.Kernels, err = profile(ctx, card, batches, special)
+		speed.Kernels, err = profile(ctx, card, batches, work)
 	}
 	return speed, err
 }
 
-func profile(ctx context.Context, card *cuda.Device, batches schedule.Device, special tokenizer.Special) ([]KernelTime, error) {
+func randomNetwork(device backend.Device, entry models.Entry, batchSize int) (schedule.Device, decode.Workload, error) {
+	if entry.IsParakeet() {
+		batches, err := parakeetOn(device, entry.Name, entry.Parakeet.Random(1), batchSize)
+		return batches, decode.ParakeetWorkload(), err
+	}
+	network, err := model.New(device, entry.Shape.Random(1))
+	special, specialErr := tokenizer.SpecialFor(entry.Shape.Vocabulary)
+	if err := cmp.Or(err, specialErr); err != nil {
+		return schedule.Device{}, decode.Workload{}, err
+	}
+	return schedule.NewDevice(network, special, nil, batchSize), decode.WhisperWorkload(special), nil
+}
+
+func profile(ctx context.Context, card *cuda.Device, batches schedule.Device, work decode.Workload) ([]KernelTime, error) {
 	const runs = 2 // the warm-up and one repeat
 	card.StartProfile()
-	if _, _, err := decode.Bench(ctx, batches, special, runs-1); err != nil {
+	if _, _, err := decode.Bench(ctx, batches, work, runs-1); err != nil {
 		return nil, err
 	}
 	totals, err := card.StopProfile()

@@ -76,6 +76,22 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 	if p.device, err = choice.take(c.Shape, c); err != nil {
 		return err
 	}
+	loadNetwork := p.loadWhisper
+	if c.IsParakeet() {
+		loadNetwork = p.loadParakeet
+	}
+	if err := loadNetwork(options.BatchSize); err != nil {
+		return err
+	}
+	p.Info = Info{Name: c.Name, Device: p.batches.Name, PassedOver: choice.passedOver, BatchSize: p.batches.Size}
+	p.weights = c.Fingerprint
+	p.releasing.Go(c.ReleaseTensors) // which takes as long as a GPU does over the first window
+	return nil
+}
+
+// loadWhisper puts the checkpoint on the device, and sets spec and batches.
+func (p *placement) loadWhisper(batchSize int) error {
+	c := p.checkpoint
 	network, err := model.New(p.device, c.Tensors)
 	if err != nil {
 		return fmt.Errorf("loading %s on %s: %w", c.Name, p.device.Info().Name, err)
@@ -84,10 +100,7 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 		Name: c.Name, Shape: network.Shape(), Tokenizer: c.Tokenizer, AlignmentHeads: len(c.AlignmentHeads),
 		OwnLanguage: c.Language, OwnTranslate: c.Translate, Padding: c.Padding,
 	}
-	p.batches = schedule.NewDevice(network, c.Tokenizer.Special(), c.AlignmentHeads, options.BatchSize)
-	p.Info = Info{Name: c.Name, Device: p.batches.Name, PassedOver: choice.passedOver, BatchSize: p.batches.Size}
-	p.weights = c.Fingerprint
-	p.releasing.Go(c.ReleaseTensors) // which takes as long as a GPU does over the first window
+	p.batches = schedule.NewDevice(network, c.Tokenizer.Special(), c.AlignmentHeads, batchSize)
 	return p.spec.Validate()
 }
 

@@ -67,6 +67,8 @@ func (m *Model) checkAlignment(source Source, text string, r Request) (*request.
 	switch {
 	case source == nil:
 		return nil, request.Invalidf("aligning needs a source")
+	case m.spec.Transducer:
+		return nil, m.spec.CannotAlign()
 	case r.Translate || r.Sequential != nil || r.Diarize != nil:
 		return nil, request.Invalidf("a text is aligned without Translate, Sequential and Diarize")
 	}

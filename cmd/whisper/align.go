@@ -17,6 +17,8 @@ import (
 	"github.com/whisper/whisper/cmd/whisper/internal/job"
 	"github.com/whisper/whisper/cmd/whisper/internal/wording"
 	"github.com/whisper/whisper/internal/script"
+	"github.com/whisper/whisper/internal/request"
+	"github.com/whisper/whisper/models"
 	"github.com/whisper/whisper/transcript"
 )
 
@@ -51,6 +53,9 @@ func alignText(c *cli.Context) error {
 	}
 	if work.Request.Languages, err = parseLanguages(c.String("language")); err != nil {
 		return usageError{err}
+	}
+	if entry, _ := models.Lookup(model.name); entry.IsParakeet() { // before it is downloaded
+		return request.Parakeet().CannotAlign()
 	}
 	if work.Audio, err = inputOptions(c); err != nil {
 		return err

@@ -17,7 +17,7 @@ func benchCommand() *cli.Command {
 		Usage:     "time a device on random weights",
 		ArgsUsage: "[SIZE ...]",
 		Description: "The work for each 30 s window is one encoder pass, the cross-attention keys and values,\n" +
-			"and 100 greedy tokens. Nothing is downloaded. The default sizes are tiny and base.",
+			"and 100 greedy tokens; for parakeet, 188. Nothing is downloaded. The default sizes are tiny and base.",
 		Flags: append(deviceFlags(),
 			&cli.StringFlag{Category: modelCategory, Name: "model", Aliases: []string{"m"}, Usage: "`LIST` of sizes, as the arguments are"},
 			&cli.StringFlag{Category: modelCategory, Name: "batch-size", Aliases: []string{"batch"}, Value: "1", Usage: "`LIST` of batch sizes"},

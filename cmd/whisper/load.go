@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/models"
 )
 
@@ -20,7 +21,7 @@ const (
 func modelFlags() []cli.Flag {
 	return append(deviceFlags(),
 		&cli.StringFlag{Category: modelCategory, Name: "model", Aliases: []string{"m"}, EnvVars: []string{modelVariable},
-			Usage: "`NAME` of a size, a Hugging Face id, a folder, or a .bin or .pt file", DefaultText: "turbo on a GPU, small on a CPU"},
+			Usage: "`NAME` of a size, parakeet, a Hugging Face id, a folder, or a .bin or .pt file", DefaultText: "turbo on a GPU, small on a CPU"},
 		&cli.PathFlag{Category: modelCategory, Name: "adapter", Usage: "merge the LoRA adapter in `DIR` into the model, by default the one that it was trained on"},
 		&cli.IntFlag{Category: modelCategory, Name: "batch-size", Usage: "decode `N` windows side by side", DefaultText: "by memory"},
 	)
@@ -61,8 +62,8 @@ func modelFromFlags(c *cli.Context) modelCall {
 
 // load loads the model, showing its download, and checks that it can serve the request.
 func (m modelCall) load(ctx context.Context, screen *display, request whisper.Request) (*whisper.Model, error) {
-	if entry, ok := models.Lookup(m.name); ok && request.Translate && !entry.Translates {
-		return nil, usagef("%s cannot translate: use large-v3, or medium, small, base or tiny", m.name)
+	if err := m.checkEntry(request); err != nil {
+		return nil, err
 	}
 	m.options.Notice, m.options.Download = screen.Notice, screen.download
 	model, err := whisper.Load(ctx, m.name, m.options)
@@ -74,6 +75,17 @@ func (m modelCall) load(ctx context.Context, screen *display, request whisper.Re
 		return nil, err
 	}
 	return model, nil
+}
+
+// checkEntry refuses what a listed model cannot do, before it is downloaded.
+func (m modelCall) checkEntry(r whisper.Request) (err error) {
+	switch entry, listed := models.Lookup(m.name); {
+	case listed && r.Translate && !entry.Translates:
+		err = usagef("%s cannot translate: use large-v3, or medium, small, base or tiny", m.name)
+	case entry.IsParakeet():
+		_, err = request.Parakeet().Check(r)
+	}
+	return err
 }
 
 // describeModel says what runs where, and why not on a GPU.

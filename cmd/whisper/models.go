@@ -15,7 +15,7 @@ import (
 
 func modelsCommand() *cli.Command {
 	return &cli.Command{Name: "models", Usage: "list, download, import, remove and convert models", Subcommands: []*cli.Command{
-		{Name: "list", Usage: "list OpenAI's models, the networks for speakers, and all that are on this machine", Action: listModels},
+		{Name: "list", Usage: "list OpenAI's models, Parakeet, the networks for speakers, and all that are on this machine", Action: listModels},
 		{Name: "pull", Usage: "download models, or verify, mend and update them", ArgsUsage: "NAME|ID ...", Action: pullModels},
 		{Name: "import", Usage: "keep a copy of a model under a name", ArgsUsage: "FOLDER|FILE [NAME]", Action: importModel},
 		{Name: "remove", Usage: "delete downloaded or imported models", ArgsUsage: "NAME|ID ...", Action: removeModels},

@@ -12,15 +12,45 @@ import (
 	"github.com/whisper/whisper/internal/cut"
 	"github.com/whisper/whisper/internal/schedule"
 	"github.com/whisper/whisper/model"
+	"github.com/whisper/whisper/model/parakeet"
 	"github.com/whisper/whisper/tokenizer"
 )
 
-// BenchTokens is how many tokens Bench decodes for each window.
-const BenchTokens = 100
+// Workload is what Bench does with each window.
+type Workload struct {
+	// Tokens is how many steps a search takes.
+	Tokens int
+	clip   func(samples []float32) backend.Clip
+	search func() schedule.Search
+}
 
-// Bench times a batch of full windows through a queue: each is encoded and then gives BenchTokens
-// greedy tokens. It returns the median seconds of so many runs after a warm-up.
-func Bench(ctx context.Context, device schedule.Device, special tokenizer.Special, repeats int) (encode, decode float64, err error) {
+// WhisperWorkload decodes 100 greedy tokens.
+func WhisperWorkload(special tokenizer.Special) Workload {
+	const tokens = 100
+	greedy := Plan{end: special.End, Sequence: backend.Sequence{
+		Tokens: []int32{special.Start}, Begin: 1, Limit: 1 + tokens,
+		Suppress: backend.NewTokenSet(int(special.Size), int(special.End)),
+	}}
+	return Workload{
+		Tokens: tokens,
+		clip:   func(samples []float32) backend.Clip { return Clip(samples, speech.Analyze(samples)) },
+		search: func() schedule.Search { return &single{Plan: greedy} },
+	}
+}
+
+// ParakeetWorkload searches a whole window. With random weights, that gives a token for every second frame.
+func ParakeetWorkload() Workload {
+	frames := parakeet.Frames(cut.WindowSamples)
+	return Workload{
+		Tokens: (frames + 1) / 2,
+		clip:   func(samples []float32) backend.Clip { return backend.Clip{Samples: samples} },
+		search: func() schedule.Search { return &schedule.Transduction{Search: backend.Search{To: frames}} },
+	}
+}
+
+// Bench times a batch of full windows through a queue: each is encoded, and then searched.
+// It returns the median seconds of so many runs after a warm-up.
+func Bench(ctx context.Context, device schedule.Device, work Workload, repeats int) (encode, decode float64, err error) {
 	allocate := device.Allocate
 	device.Allocate = func(windows, slots int) (schedule.Batch, error) {
 		if windows < device.Size { // The figures would be those of another batch size.
@@ -35,18 +65,14 @@ func Bench(ctx context.Context, device schedule.Device, special tokenizer.Specia
 	for i := range samples {
 		samples[i] = 0.1 * float32(noise.NormFloat64())
 	}
-	clip := Clip(samples, speech.Analyze(samples))
-	greedy := Plan{end: special.End, Sequence: backend.Sequence{
-		Tokens: []int32{special.Start}, Begin: 1, Limit: 1 + BenchTokens,
-		Suppress: backend.NewTokenSet(int(special.Size), int(special.End)),
-	}}
+	clip := work.clip(samples)
 	var seconds [2][]float64
 	for range 1 + repeats {
 		var phases [2][]*schedule.Task
 		for range device.Size {
 			w := &schedule.Window{Clip: clip}
 			phases[0] = append(phases[0], &schedule.Task{Window: w, Search: encodeOnly{}})
-			phases[1] = append(phases[1], &schedule.Task{Window: w, Search: &single{Plan: greedy}})
+			phases[1] = append(phases[1], &schedule.Task{Window: w, Search: work.search()})
 		}
 		for i, tasks := range phases {
 			start := time.Now()

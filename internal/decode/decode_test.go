@@ -71,8 +71,9 @@ func TestEachThresholdIsSwitchedOffAlone(t *testing.T) {
 
 func TestBenchRunsEveryWindowToItsLength(t *testing.T) {
 	s := &scripted.Model{Size: 2, Write: func([]scripted.Pick, backend.Sequence) []scripted.Pick { return make([]scripted.Pick, 200) }}
-	encode, steps, err := decode.Bench(t.Context(), s.Device(), scripted.Tokenizer().Special(), 2)
-	if err != nil || encode <= 0 || steps <= 0 || len(s.Encoded) != 3*2 || s.Steps != 3*decode.BenchTokens || s.MostRows != 2 {
+	work := decode.WhisperWorkload(scripted.Tokenizer().Special())
+	encode, steps, err := decode.Bench(t.Context(), s.Device(), work, 2)
+	if err != nil || encode <= 0 || steps <= 0 || len(s.Encoded) != 3*2 || s.Steps != 3*work.Tokens || s.MostRows != 2 {
 		t.Errorf("a warm-up and two runs gave %v, %d windows, and %d steps of %d rows", err, len(s.Encoded), s.Steps, s.MostRows)
 	}
 }

@@ -44,9 +44,8 @@ func (d *Decoder) bonus(m terms.Match, c change, forms []string) float32 {
 	return perToken * float32(tokens) * float32(1-m.Distance)
 }
 
-// propose returns a proposal for each place, after the given tokens, that is spelled like a term.
-func (d *Decoder) propose(p *Plan, given int, list terms.List) (proposals []*proposal) {
-	page, room := newPage(d.Request.Tokenizer, p.Tokens, p.Begin), d.Request.Shape.TextPositions-len(p.Tokens)
+// propose returns a proposal for each place, after the given tokens, that is spelled like a term. Each adds fewer tokens than room.
+func (d *Decoder) propose(page page, given, room int, list terms.List) (proposals []*proposal) {
 	allowed := func(c change) bool {
 		return c.from >= given && len(c.tokens)-(c.to-c.from) < room &&
 			!slices.ContainsFunc(c.tokens, func(token int32) bool { return slices.Contains(d.Request.Suppress, int(token)) })

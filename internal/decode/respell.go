@@ -23,7 +23,7 @@ func (d *Decoder) respell(ctx context.Context, w *schedule.Window, p Plan, a *At
 	p.Tokens, p.Temperature = slices.Concat(p.Tokens[:p.Begin], a.Tokens), 0
 	unchanged := len(p.Tokens)
 	for range rounds {
-		proposals := d.propose(&p, given, list)
+		proposals := d.propose(newPage(d.Request.Tokenizer, p.Tokens, p.Begin), given, d.Request.Shape.TextPositions-len(p.Tokens), list)
 		if err := d.try(ctx, w, p, proposals, !a.CutShort); err != nil {
 			return err
 		}

@@ -89,8 +89,7 @@ func (s *hearing) begin(device backend.Slots) (done bool) {
 			t.gain -= s.own[past]
 		}
 		// Its first token has at most what the text's own leaves over, which spares most trials.
-		const rounding = 1e-6
-		most := t.gain + float32(math.Log(rounding-math.Expm1(float64(s.own[t.from]))))
+		most := t.gain + leftOver(s.own[t.from])
 		if most <= 0 && t.from < t.to && t.tokens[0] != s.Tokens[t.from] {
 			t.gain = most
 			continue
@@ -102,6 +101,12 @@ func (s *hearing) begin(device backend.Slots) (done bool) {
 		return false
 	}
 	return true
+}
+
+// leftOver returns the log-probability of all tokens but one.
+func leftOver(logProb float32) float32 {
+	const rounding = 1e-6
+	return float32(math.Log(rounding - math.Expm1(float64(logProb))))
 }
 
 func (s *hearing) reachesEnd(t *trial) bool { return s.ended && t.to+following > len(s.Tokens) }

@@ -23,7 +23,7 @@ func (p *Piece) Completed(ctx context.Context, got Reading) (Reading, error) {
 	if text == "" {
 		return got, nil
 	}
-	followed, err := p.Follow(ctx, p.Window, got.Spoken, r.Tokenizer.Encode(text), p.Profile.Steps())
+	followed, err := p.Follow(ctx, got.Spoken, r.Tokenizer.Encode(text))
 	if errors.Is(err, request.ErrInvalid) { // There is no room for more.
 		return got, nil
 	} else if err != nil {

@@ -35,6 +35,8 @@ type Piece struct {
 	// heard is nil until the model has heard the piece without a prompt.
 	heard   *decode.Probe
 	samples []float32
+	// emitted is what a transducer wrote when it was heard.
+	emitted decode.Emitted
 }
 
 // fullPadding is what a nearly full window keeps of its padding, if the model can spare the rest.
@@ -53,6 +55,9 @@ type Reading struct {
 
 // New returns samples as a Piece.
 func New(d *decode.Decoder, samples []float32, profile *speech.Profile) *Piece {
+	if d.Request.Transducer {
+		return &Piece{Decoder: d, Window: d.Window(backend.Clip{Samples: samples}), Profile: profile, samples: samples}
+	}
 	clip, padding := decode.Clip(samples, profile), d.Request.Padding
 	switch {
 	case len(samples) < cut.Earliest:
@@ -95,7 +100,7 @@ func (p *Piece) languageInDoubt() bool {
 // Odds returns the probability of each language.
 func (p *Piece) Odds(ctx context.Context) ([]float32, error) {
 	if p.heard == nil {
-		probe, err := p.Probe(ctx, p.Window)
+		probe, err := p.probe(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -170,6 +175,9 @@ func (p *Piece) Try(ctx context.Context, language string, prompt []int32, prefix
 }
 
 func (p *Piece) try(ctx context.Context, language string, prompt, prefix []int32) (Reading, error) {
+	if p.Request.Transducer {
+		return p.transduce(ctx, language, prompt, prefix)
+	}
 	r, plan := p.Request, p.TimedPlan(prompt, language, p.Times, p.Profile.Steps())
 	if plan.Tokens, plan.Seed = append(plan.Tokens, prefix...), p.Seed; len(prompt) > 0 {
 		if _, err := p.Odds(ctx); err != nil {

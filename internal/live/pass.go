@@ -91,7 +91,7 @@ func (l *listener) pass(ctx context.Context, p Pass) (Heard, error) {
 // read also returns the share of a language that it had to detect, or 1.
 func (l *listener) read(ctx context.Context, p Pass, profile *speech.Profile) (reading hear.Reading, share float64, err error) {
 	r := l.Request
-	if len(p.Prefix) > r.PromptRoom() {
+	if len(p.Prefix) > r.PromptRoom() && !r.Transducer {
 		return reading, 0, fmt.Errorf("a prefix of %d tokens is longer than %d", len(p.Prefix), r.PromptRoom())
 	}
 	audio := hear.New(l.Decoder, p.Samples, profile)

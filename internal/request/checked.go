@@ -24,6 +24,8 @@ type Model struct {
 	OwnTranslate bool
 	// Padding is how much of the silence after a short clip the model needs.
 	Padding model.Padding
+	// Transducer says that the network is Parakeet, which has only a Name and a Tokenizer.
+	Transducer bool
 }
 
 // Checked is a request that a model can serve. Its defaults are filled in, its Languages are
@@ -65,6 +67,9 @@ func (m Model) Check(r Request) (*Checked, error) {
 	if len(r.Temperatures) == 0 {
 		c.Temperatures = []float64{0, 0.2, 0.4, 0.6, 0.8, 1}
 	}
+	if m.Transducer {
+		c.Temperatures = []float64{0}
+	}
 	c.CompressionThreshold = threshold(r.CompressionThreshold, 2.4, +1)
 	c.LogProbThreshold = threshold(r.LogProbThreshold, -1, -1)
 	c.NoSpeechThreshold = threshold(r.NoSpeechThreshold, 0.6, +1)
@@ -86,7 +91,7 @@ func threshold(value *float64, standard float64, sign int) *float64 {
 }
 
 // PromptRoom is the most tokens that a prompt may have.
-func (m Model) PromptRoom() int { return m.Shape.TextPositions/2 - 1 }
+func (m Model) PromptRoom() int { return max(m.Shape.TextPositions/2-1, 0) }
 
 func (m Model) promptTokens(prompt string) []int32 {
 	if prompt = strings.TrimSpace(prompt); prompt == "" {
@@ -95,11 +100,12 @@ func (m Model) promptTokens(prompt string) []int32 {
 	return m.Tokenizer.Encode(" " + prompt)
 }
 
-// FitPrompt returns the end of a prompt, as much of it as the model has room for.
+// FitPrompt returns the end of a prompt, as much of it as the model has room for. If it takes none,
+// that is all of it, for Check to refuse.
 func (m Model) FitPrompt(prompt string) string {
 	for {
 		tokens := m.promptTokens(prompt)
-		if len(tokens) <= m.PromptRoom() {
+		if len(tokens) <= m.PromptRoom() || m.Transducer {
 			return prompt
 		}
 		prompt = strings.TrimSpace(prompt)

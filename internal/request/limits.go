@@ -79,6 +79,9 @@ func (c *Checked) parseLanguages() error {
 }
 
 func (c *Checked) checkModel() error {
+	if c.Transducer {
+		return c.checkTransducer()
+	}
 	// Turbo and the distilled models have a cut-down decoder, retrained on transcription alone.
 	if c.Translate && !c.OwnTranslate && (!c.Tokenizer.Multilingual() || c.Shape.DecoderLayers < c.Shape.EncoderLayers) {
 		return Invalidf("%s was not trained to translate: use small, medium or large-v3", c.Name)

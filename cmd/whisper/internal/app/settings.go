@@ -12,6 +12,7 @@ import (
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/cmd/whisper/internal/webcheck"
+	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/models"
 	"github.com/whisper/whisper/tokenizer"
 	"github.com/whisper/whisper/transcript"
@@ -83,7 +84,11 @@ func (a *App) checkSettings(next settings) error {
 	case next.Language != "" && unknown != nil:
 		return webcheck.Refuse(http.StatusBadRequest, "%v", unknown)
 	}
-	if _, err := next.request(nil); err != nil {
+	r, err := next.request(nil)
+	if entry, _ := models.Lookup(next.Model); err == nil && entry.IsParakeet() {
+		_, err = request.Parakeet().Check(r)
+	}
+	if err != nil {
 		return webcheck.Refuse(http.StatusBadRequest, "%v", err)
 	}
 	a.mutex.Lock()
@@ -119,15 +124,18 @@ type offer struct {
 	Installed   bool   `json:"installed"`
 	Translates  bool   `json:"translates"`
 	Recommended bool   `json:"recommended"`
+	Prompts     bool   `json:"prompts"`
+	// Languages are the codes of those that it knows, if that is not all.
+	Languages []string `json:"languages,omitzero"`
 }
 
-// offers lists OpenAI's current models, every other that is on this machine, and the one in use.
+// offers lists OpenAI's current models and Parakeet, every other that is on this machine, and the one in use.
 func (a *App) offers() ([]offer, error) {
 	installed, err := models.List()
 	if err != nil {
 		return nil, err
 	}
-	names := []string{"tiny", "base", "small", "medium", "turbo", "large-v3"}
+	names := []string{"tiny", "base", "small", "parakeet", "medium", "turbo", "large-v3"}
 	for _, local := range installed {
 		names = append(names, local.Name)
 	}
@@ -143,7 +151,12 @@ func (a *App) offers() ([]offer, error) {
 			continue
 		}
 		entry, known := models.Lookup(name)
+		var languages []string
+		if entry.IsParakeet() {
+			languages = tokenizer.ParakeetLanguages()
+		}
 		offers = append(offers, offer{
+			Prompts: !entry.IsParakeet(), Languages: languages,
 			Name: name, Bytes: entry.Bytes, Translates: entry.Translates || !known, Recommended: name == recommended,
 			Installed: !known || slices.ContainsFunc(installed, func(local models.Local) bool { return local.Name == entry.Name }),
 		})

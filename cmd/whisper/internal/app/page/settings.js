@@ -11,6 +11,7 @@ const descriptions = {
   tiny: "Fastest, for a rough draft",
   base: "Fast, for clear speech",
   small: "A balance for most computers",
+  parakeet: "Very accurate, and quick without a GPU. 25 European languages",
   medium: "Accurate, slow without a GPU",
   turbo: "Very accurate, quick on a GPU",
   "large-v3": "Most accurate, and slowest",
@@ -56,6 +57,8 @@ export async function askSettings(settings, retake, take) {
     chosen = offer;
     translate.disabled = !offer.translates;
     translate.checked &&= offer.translates;
+    prompt.disabled = !offer.prompts;
+    for (const option of language.options) option.disabled = Boolean(option.value && offer.languages && !offer.languages.includes(option.value));
     button("#save-settings").textContent = !offer.installed ? `Download ${size(offer.bytes)}` : retake ? "Transcribe" : "Save";
   };
   element("#settings-title").textContent = retake ? "Transcribe again" : settings.model ? "Settings" : "Choose a model";
@@ -67,7 +70,7 @@ export async function askSettings(settings, retake, take) {
   choose(chosen);
   showChoices();
   ask(dialog, () => take({
-    model: chosen.name, language: language.value, translate: translate.checked, vocabulary: vocabulary.value, prompt: prompt.value,
+    model: chosen.name, language: language.value, translate: translate.checked, vocabulary: vocabulary.value, prompt: prompt.disabled ? "" : prompt.value,
     speakers: diarize.checked && !diarize.disabled, speakerCount: Math.trunc(Number(speakerCount.value)), speakerNames: speakerNames.value,
   }));
   input("#models :checked").focus();

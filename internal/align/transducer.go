@@ -1,0 +1,151 @@
+package align
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/whisper/whisper/audio/speech"
+	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/model/parakeet"
+	"github.com/whisper/whisper/tokenizer"
+)
+
+// frameSteps is the length of a transducer's frame.
+const frameSteps = parakeet.FrameSamples / speech.Step
+
+// A token's bell starts emitLag steps after its frame, is flat for emitShare of its duration, and falls off by emitSpread steps.
+const emitLag, emitShare, emitSpread = 2, 0.5, 3
+
+// Emitted returns a transducer's tokens as a Text of so many steps, without those that have no text. A
+// token's attention is a bell around its frames, so its edges are found as Whisper's are.
+func Emitted(vocabulary *tokenizer.Tokenizer, tokens []backend.Token, steps int) Text {
+	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t backend.Token) bool { return vocabulary.Piece(t.ID) == "" })
+	text := Text{Attention: NewAttention(len(tokens), 1, steps)}
+	for i, t := range tokens {
+		text.Tokens, text.LogProbs = append(text.Tokens, t.ID), append(text.LogProbs, t.LogProb)
+		first := float32(t.Frame*frameSteps) + emitLag
+		last := first + emitShare*float32(t.Duration*frameSteps)
+		row := text.Attention.Row(i, 0)
+		for step := range row {
+			away := max(first-float32(step), float32(step)-last, 0) / emitSpread
+			row[step] = -away * away / 2
+		}
+	}
+	return text
+}
+
+// Follow lays given tokens over those that were heard, by the pairs of letters that they share in order. A token is
+// as likely as the share of its letters that were heard. One without any has the time between its neighbours.
+func Follow(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Token, frames int) []backend.Token {
+	ours, theirs := pairsOf(vocabulary, given), pairsOf(vocabulary, idsOf(heard))
+	tokens, shared, counts := make([]backend.Token, len(given)), make([]float64, len(given)), make([]float64, len(given))
+	for i, k := range inCommon(ours, theirs) {
+		at := ours[i].token
+		if counts[at]++; k < 0 {
+			continue
+		}
+		twin := heard[theirs[k].token]
+		if shared[at] == 0 {
+			tokens[at].Frame = twin.Frame
+		}
+		shared[at] += math.Exp(float64(twin.LogProb))
+		tokens[at].Duration = twin.Frame + twin.Duration - tokens[at].Frame
+	}
+	const unheard = 0.01
+	for i, from := 0, int32(0); i < len(given); i++ {
+		t := &tokens[i]
+		if shared[i] == 0 {
+			next, to := i+1, int32(frames)
+			for next < len(given) && shared[next] == 0 {
+				next++
+			}
+			if next < len(given) {
+				to = tokens[next].Frame
+			}
+			t.Frame, t.Duration = min(from, to), max(to-from, 0)/int32(next-i)
+		}
+		share := shared[i] / max(counts[i], 1)
+		t.ID, t.LogProb, from = given[i], float32(math.Log(max(share*share, unheard))), t.Frame+t.Duration
+	}
+	return tokens
+}
+
+// Opening is Follow for tokens that the heard ones only start with. They count as certain. It also returns
+// the frame at which they end, which is where the fewest pairs of letters differ, at the end of a word.
+func Opening(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Token) (tokens []backend.Token, end int) {
+	ours, theirs := pairsOf(vocabulary, given), pairsOf(vocabulary, idsOf(heard))
+	shared, count, least := commonLengths(ours, theirs)[len(ours)], 0, 0
+	for k, p := range theirs {
+		endsWord := k+1 == len(theirs) || theirs[k+1].letters[0] == 0 && theirs[k+1].token != p.token
+		if differing := k + 1 - 2*int(shared[k+1]); endsWord && differing < least {
+			count, least, end = p.token+1, differing, int(heard[p.token].Frame+heard[p.token].Duration)
+		}
+	}
+	tokens = Follow(vocabulary, given, heard[:count], end)
+	for i := range tokens {
+		tokens[i].LogProb = 0
+	}
+	return tokens, end
+}
+
+// pair is a letter or a digit in lower case, with the one before it.
+type pair struct {
+	letters [2]rune
+	token   int
+}
+
+func pairsOf(vocabulary *tokenizer.Tokenizer, tokens []int32) (pairs []pair) {
+	var letters [2]rune
+	for i, id := range tokens {
+		for _, letter := range strings.ToLower(vocabulary.Piece(id)) {
+			if letters = [2]rune{letters[1], letter}; unicode.IsLetter(letter) || unicode.IsDigit(letter) {
+				pairs = append(pairs, pair{letters, i})
+			} else {
+				letters[1] = 0
+			}
+		}
+	}
+	return pairs
+}
+
+// commonLengths returns the length of a longest common subsequence, at [i][k] of the first i of ours and the first k of theirs.
+func commonLengths(ours, theirs []pair) [][]uint16 {
+	lengths := [][]uint16{make([]uint16, len(theirs)+1)}
+	for i, our := range ours {
+		above, row := lengths[i], make([]uint16, len(theirs)+1)
+		for k, their := range theirs {
+			if row[k+1] = max(row[k], above[k+1]); our.letters == their.letters {
+				row[k+1] = above[k] + 1
+			}
+		}
+		lengths = append(lengths, row)
+	}
+	return lengths
+}
+
+// inCommon returns, for each of our pairs, its place among theirs in a longest common subsequence, or -1.
+func inCommon(ours, theirs []pair) []int {
+	lengths, places := commonLengths(ours, theirs), slices.Repeat([]int{-1}, len(ours))
+	for i, k := len(ours), len(theirs); i > 0 && k > 0; {
+		switch {
+		case ours[i-1].letters == theirs[k-1].letters:
+			i, k = i-1, k-1
+			places[i] = k
+		case lengths[i-1][k] >= lengths[i][k-1]:
+			i--
+		default:
+			k--
+		}
+	}
+	return places
+}
+
+func idsOf(tokens []backend.Token) []int32 {
+	ids := make([]int32, len(tokens))
+	for i, t := range tokens {
+		ids[i] = t.ID
+	}
+	return ids
+}

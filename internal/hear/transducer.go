@@ -1,0 +1,70 @@
+package hear
+
+import (
+	"context"
+	"slices"
+
+	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/internal/align"
+	"github.com/whisper/whisper/internal/decode"
+	"github.com/whisper/whisper/internal/judge"
+	"github.com/whisper/whisper/internal/lexicon"
+	"github.com/whisper/whisper/model/parakeet"
+)
+
+// A transducer has no probe and takes no language. So it is heard first, and its text tells the language.
+
+func (p *Piece) frames() int { return parakeet.Frames(len(p.samples)) }
+
+func (p *Piece) probe(ctx context.Context) (_ decode.Probe, err error) {
+	if !p.Request.Transducer {
+		return p.Probe(ctx, p.Window)
+	}
+	vocabulary := p.Request.Tokenizer
+	p.emitted, err = p.Transduce(ctx, p.Window, backend.Search{To: p.frames()})
+	return decode.Probe{Odds: lexicon.Odds(vocabulary.Decode(p.emitted.IDs()), vocabulary.Codes())}, err
+}
+
+// emit returns what a transducer writes for the piece when it is left to itself.
+func (p *Piece) emit(ctx context.Context) (decode.Emitted, error) {
+	_, err := p.Odds(ctx)
+	return p.emitted, err
+}
+
+// transduce is try for a transducer.
+func (p *Piece) transduce(ctx context.Context, language string, prompt, prefix []int32) (Reading, error) {
+	r := p.Request
+	tokens, err := p.emit(ctx)
+	if err != nil {
+		return Reading{}, err
+	}
+	given, from := align.Opening(r.Tokenizer, prefix, tokens)
+	if len(prompt) == 0 && len(prefix) <= len(tokens) && slices.Equal(tokens[:len(prefix)].IDs(), prefix) {
+		given, tokens = tokens[:len(prefix)], tokens[len(prefix):]
+	} else if tokens, err = p.Transduce(ctx, p.Window, backend.Search{From: min(from, p.frames()), To: p.frames(), Given: slices.Concat(prompt, prefix)}); err != nil {
+		return Reading{}, err
+	}
+	scores, confidence := p.Rate(tokens)
+	if tokens, err = p.WithTerms(ctx, p.Window, tokens, p.frames()); err != nil {
+		return Reading{}, err
+	}
+	text := align.Emitted(r.Tokenizer, slices.Concat(given, tokens), p.Profile.Steps())
+	defer text.Attention.Recycle()
+	scores.Language = lexicon.Language(r.Tokenizer.Decode(text.Tokens), r.Tokenizer.Codes(), language)
+	return Reading{Scores: scores, Spoken: scores.Language, Reading: judge.Reading{
+		Words: align.Words(r.Tokenizer, text, scores.Language, p.Profile), Written: scores.Language, Profile: p.Profile, Confidence: confidence,
+	}}, nil
+}
+
+// Follow returns given tokens with what align.Words needs to time them.
+func (p *Piece) Follow(ctx context.Context, language string, tokens []int32) (align.Text, error) {
+	if !p.Request.Transducer {
+		return p.Decoder.Follow(ctx, p.Window, language, tokens, p.Profile.Steps())
+	}
+	heard, err := p.emit(ctx)
+	if err != nil {
+		return align.Text{}, err
+	}
+	vocabulary := p.Request.Tokenizer
+	return align.Emitted(vocabulary, align.Follow(vocabulary, tokens, heard, p.frames()), p.Profile.Steps()), nil
+}
