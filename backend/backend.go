@@ -147,6 +147,8 @@ type DenseSpec struct {
 	Norm *NormSpec
 	// Scale, if not 0, is a power of two that multiplies W and b. Only a Transducer is given one.
 	Scale float32
+	// Fine marks a small matrix that is sensitive to rounding. A device may keep it finer than its precision.
+	Fine bool
 }
 
 // Part is one [out][in] matrix. A Bias without Data is zero.

@@ -42,7 +42,7 @@ const (
 // A window of n rows gives n/Subsampling, rounded up. Each is [FeatureBands/Subsampling][channel].
 type Subsample struct {
 	Out, In Buffer
-	// Filters are ForFilter, and Mixers ForEncoder.
+	// Filters are ForFilter, and Mixers ForEncoder and Fine.
 	Filters [3]Dense
 	Mixers  [2]Dense
 	// Lengths are those in In.

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"math"
 	"math/cmplx"
 
@@ -116,7 +117,8 @@ func (f *fixture) subsample() {
 		filters[i] = f.part(channels, backend.FilterTaps)
 		if op.Filters[i] = f.dense(backend.ForFilter, nil, filters[i]); i > 0 {
 			mixers[i] = new(f.part(channels, channels))
-			op.Mixers[i-1] = f.dense(backend.ForEncoder, nil, *mixers[i])
+			f.denses++
+			op.Mixers[i-1] = create(f, f.device.NewDense, backend.DenseSpec{Name: fmt.Sprint("dense", f.denses), Parts: []backend.Part{*mixers[i]}, Fine: true})
 		}
 	}
 	lengths, pictures := make([]int, len(features)), make([]picture, len(features))

@@ -41,6 +41,12 @@ func (l *loader) matrix(norm string, parts ...string) backend.Dense {
 	return l.dense(l.spec(backend.ForEncoder, norm, parts...))
 }
 
+func (l *loader) fine(name string) backend.Dense {
+	spec := l.spec(backend.ForEncoder, "", name)
+	spec.Fine = true
+	return l.dense(spec)
+}
+
 func (l *loader) scaled(name string, scale float32) backend.Dense {
 	spec := l.spec(backend.ForEncoder, "", name)
 	spec.Scale = scale
@@ -80,7 +86,7 @@ func (l *loader) bandsFirst(name string, scale float32) backend.Dense {
 		}
 	}
 	spec := computed(backend.ForEncoder, name, weights, l.floats(name+".bias"))
-	spec.Scale = scale
+	spec.Scale, spec.Fine = scale, true
 	return l.dense(spec)
 }
 

@@ -58,7 +58,7 @@ func New(device backend.Transducer, tensors Tensors) (*Network, error) {
 		n.filters[i] = l.dense(l.spec(backend.ForFilter, "", name))
 	}
 	for i, name := range mixerNames {
-		n.mixers[i] = l.matrix("", name)
+		n.mixers[i] = l.fine(name)
 	}
 	n.input = l.bandsFirst("encoder.subsampling.linear", headroom)
 	for i := range shape.Layers {
@@ -71,7 +71,7 @@ func New(device backend.Transducer, tensors Tensors) (*Network, error) {
 		n.blocks = append(n.blocks, block{
 			first:    l.feedForward(name+"norm_feed_forward1", name+"feed_forward1", scale),
 			qkv:      l.matrix(name+"norm_self_att", attention+"q_proj", attention+"k_proj", attention+"v_proj"),
-			position: l.matrix("", attention+"relative_k_proj"),
+			position: l.fine(attention + "relative_k_proj"),
 			biases:   l.rows(attention+"bias_u", attention+"bias_v"),
 			attended: l.scaled(attention+"o_proj", scale),
 			gates:    l.matrix(name+"norm_conv", conv+"pointwise_conv1"),
@@ -81,7 +81,7 @@ func New(device backend.Transducer, tensors Tensors) (*Network, error) {
 			norm:     handles.Make(&l.Set, device.NewNorm, l.norm(name+"norm_out")),
 		})
 	}
-	n.output = l.matrix("", "encoder_projector")
+	n.output = l.fine("encoder_projector")
 	n.search = backend.SearcherSpec{
 		Embedding:  l.dense(l.spec(backend.ForSearch, "", "decoder.embedding")),
 		Projection: l.dense(l.spec(backend.ForSearch, "", "decoder.decoder_projector")),
