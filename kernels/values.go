@@ -135,12 +135,14 @@ func (a Activation) apply(x ptx.Value) ptx.Value {
 	case GELU:
 		return gelu(x)
 	case ReLU:
-		return x.Max(0)
+		return x.MaxOrNaN(0)
 	case SiLU:
-		return x.Mul(x.Mul(-math.Log2E).Exp2().Add(1).Reciprocal())
+		return x.Mul(sigmoid(x))
 	}
 	return x
 }
+
+func sigmoid(x ptx.Value) ptx.Value { return x.Mul(-math.Log2E).Exp2().Add(1).Reciprocal() }
 
 // normalTail is a minimax fit of log2 of the normal distribution's upper tail,
 // highest power first. It puts gelu within 1e-6 of the truth everywhere.
