@@ -34,15 +34,20 @@ func (n network) exercise(loaded *model.Network, slots int) error {
 	return batch.Wait()
 }
 
-// assemble puts through ptxas the kernels that a network takes on a typical card of the variant's tier.
-func (n network) assemble(t *testing.T, v variant, slots ...int) {
+// assembling returns a device whose kernels go through ptxas, on a typical card of the variant's tier that runs none of them.
+func (v variant) assembling(t *testing.T) backend.Device {
 	ptxas := testenv.Ptxas(t)
 	v.Driver = gputest.New(gputest.Card{
 		Capability: int(v.Tier.Target()), Memory: 80 << 30, Idle: true,
 		Name: "GeForce", Multiprocessors: map[kernels.Tier]int{kernels.WMMA: 40, kernels.MMA: 108, kernels.WGMMA: 132}[v.Tier],
 		Compiled: func(ptx string) { testenv.Assemble(t, ptxas, ptx) },
 	})
-	device := must(v.open())
+	return must(v.open())
+}
+
+// assemble puts a network's kernels through ptxas.
+func (n network) assemble(t *testing.T, v variant, slots ...int) {
+	device := v.assembling(t)
 	loaded, err := model.New(device, n.tensors())
 	for _, slots := range slots {
 		if err == nil {

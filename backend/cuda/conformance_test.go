@@ -49,6 +49,9 @@ func TestSimulator(t *testing.T) {
 			t.Parallel()
 			conformance.Run(t, v.suite(conformance.Small()))
 			t.Run("whisper", func(t *testing.T) { matchCPU(t, v, smallShape) })
+			if v.Precision == cuda.F16 || v.Tier == kernels.WGMMA {
+				t.Run("parakeet", func(t *testing.T) { matchParakeet(t, v, smallParakeet, 5000, 100, 2700) })
+			}
 			if v.Tier == kernels.MMA && v.Precision == cuda.F16 {
 				t.Run("whisper-q5_0", func(t *testing.T) { matchCPU(t, v, smallShape.quantized(quant.Q50)) })
 			}
@@ -79,6 +82,10 @@ func TestCard(t *testing.T) {
 			conformance.Run(t, v.suite(append(conformance.Small(), conformance.Full()...)))
 			t.Run("whisper", func(t *testing.T) { matchCPU(t, v, tinyShape) })
 			t.Run("whisper-q5_0", func(t *testing.T) { matchCPU(t, v, tinyShape.quantized(quant.Q50)) })
+			// So many frames are subsampled in two groups.
+			t.Run("parakeet", func(t *testing.T) {
+				matchParakeet(t, v, shallowParakeet(2), 480000, 470001, 100, 480000, 333333, 480000)
+			})
 		})
 	}
 }

@@ -1,19 +1,14 @@
 package cuda
 
 import (
-	"slices"
-
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/kernels"
-	"github.com/whisper/whisper/quant"
 )
 
 // crossState keeps what the fills of a cross-attention cache have in common, layer after layer.
 type crossState struct {
-	// entries is the list that uploaded is on the host.
-	entries  *gpu.Tensor
-	uploaded []int32
+	entries list
 	// input lies in room, and is source as Int8. Any other op may change that buffer, and forgets it.
 	input, room *gpu.Tensor
 	source      backend.Buffer
@@ -28,7 +23,7 @@ func (d *Device) fillCross(c *cache, w *dense, op backend.Linear) {
 	d.willFill(op.Entries)
 	linear := gpu.Linear{
 		In: leading(in, op.Rows), Norm: w.norm, Weights: w.weights, Bias: w.bias, Method: w.method, TypicalRows: in.Rows(),
-		Cache: c.tensor, Entries: d.entriesOf(op.Entries),
+		Cache: c.tensor, Entries: d.list(&d.cross.entries, op.Entries),
 	}
 	if s := &d.cross; w.weights.Type() == kernels.Int8 && w.norm.Kind == 0 {
 		if s.source != op.In || s.input.Rows() != op.Rows {
@@ -42,22 +37,4 @@ func (d *Device) fillCross(c *cache, w *dense, op backend.Linear) {
 		linear.In, linear.Norm = s.input, gpu.Norm{}
 	}
 	stream.Linear(linear)
-}
-
-// entriesOf returns a list of cache entries on the card.
-func (d *Device) entriesOf(entries []int) *gpu.Tensor {
-	wanted := make([]int32, len(entries))
-	for i, entry := range entries {
-		wanted[i] = int32(entry)
-	}
-	memory, err := d.grow(&d.cross.entries, quant.RoundUp(len(entries), 64))
-	if d.fail(err); err != nil {
-		return nil
-	}
-	list := memory.View(0, kernels.Int32, len(entries))
-	if !slices.Equal(wanted, d.cross.uploaded) {
-		d.encoder.UploadInts(list, wanted)
-		d.cross.uploaded = wanted
-	}
-	return list
 }

@@ -1,5 +1,5 @@
 // Package cuda runs the network's ops on an NVIDIA card, by way of package gpu. It
-// adds the kernels that are particular to Whisper: log-mel, embed and pick.
+// adds the kernels that are particular to Whisper and Parakeet: their spectrograms and their searches.
 package cuda
 
 import (
@@ -54,13 +54,14 @@ type Device struct {
 	loading   *gpu.Tensor
 	mel       melState
 	cross     crossState
+	conformer conformerState
 	slots     map[*slots]bool
 	replaying bool
 	// weightBytes and encoderBytes are the sizes of the matrices and of the encoder's activations.
 	weightBytes, encoderBytes int64
 }
 
-var _ backend.Device = (*Device)(nil)
+var _ backend.Transducer = (*Device)(nil)
 
 // New opens a card. Its error may wrap gpu.ErrPTXRefused.
 func New(options Options) (*Device, error) {
@@ -94,6 +95,13 @@ func (d *Device) Suit(width int) {
 	const small = 768
 	if width < small && d.precision == FP8 && !d.chosen {
 		d.precision = Int8
+	}
+}
+
+// SuitParakeet is Suit for that network.
+func (d *Device) SuitParakeet() {
+	if !d.chosen {
+		d.precision, d.compact = F16, kernels.F16
 	}
 }
 

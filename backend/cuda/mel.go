@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/whisper/whisper/audio"
@@ -26,10 +25,10 @@ const (
 	clipHeaderWords = 8
 )
 
-// melState is the memory of LogMel.
+// melState is the memory of LogMel and Features.
 type melState struct {
 	clips, powers *gpu.Tensor
-	banks         map[int]melBank
+	banks         map[spectrum]melBank
 	// uploads brings a pass's samples while the pass before it runs.
 	uploads       *gpu.Stream
 	arrived, read *gpu.Event
@@ -37,34 +36,36 @@ type melState struct {
 
 func newMelState(card *gpu.Device) (m melState, err error) {
 	var errs [3]error
-	m.banks = map[int]melBank{}
+	m.banks = map[spectrum]melBank{}
 	m.uploads, errs[0] = card.NewStream()
 	m.arrived, errs[1] = card.NewEvent()
 	m.read, errs[2] = card.NewEvent()
 	return m, cmp.Or(errs[:]...)
 }
 
-// melBank is the constants of a spectrumKernel.
-type melBank struct {
-	taps  int
-	table *gpu.Tensor
-}
-
 // LogMel writes each clip's spectrogram to out.
 func (d *Device) LogMel(out backend.Buffer, frames int, clips []backend.Clip) {
+	target := out.(*buffer)
+	shape := melShape{frames: frames, bands: target.Columns()}
+	hann := func(n float64) float64 { return 0.5 - 0.5*math.Cos(2*math.Pi*n/backend.FrameSize) }
+	bank := d.melBank(spectrum{points: 20, phases: 20, bands: shape.bands}, hann, audio.MelFilters)
+	// Room for as many clips as the buffer takes spares growing later.
+	d.withClips(target, target.Rows()/frames*shape.clipWords(), shape, clips, func(stream *gpu.Stream, stored, powers *gpu.Tensor) {
+		stream.Launch(spectrumKernel{frames, bank.spectrum}, spectrumGrid(frames, len(clips)), powers, stored, bank.table)
+		stream.Launch(floorKernel{shape}, kernels.Grid{quant.CeilDiv(frames*shape.bands/2, floorThreads), len(clips), 1}, target.written(target.Rows(), nil), powers, stored)
+	})
+}
+
+// withClips brings clips to the card, in so many words at most, for kernels that read them. Those get an F32 for each of target's elements.
+func (d *Device) withClips(target *buffer, words int, shape melShape, clips []backend.Clip, launch func(stream *gpu.Stream, stored, powers *gpu.Tensor)) {
 	if d.failed() {
 		return
 	}
 	d.closeFill()
-	target := out.(*buffer)
-	shape := melShape{frames: frames, bands: target.Columns()}
-	// Room for as many clips as the buffer takes spares growing later.
-	stored, err := d.grow(&d.mel.clips, target.Rows()/frames*shape.clipWords())
+	stored, err := d.grow(&d.mel.clips, words)
 	d.fail(err)
 	powers, err := d.grow(&d.mel.powers, target.Rows()*shape.bands)
-	d.fail(err)
-	bank := d.melBank(shape.bands)
-	if d.failed() {
+	if d.fail(err); d.failed() {
 		return
 	}
 	stream := d.encoding()
@@ -77,8 +78,7 @@ func (d *Device) LogMel(out backend.Buffer, frames int, clips []backend.Clip) {
 		d.mel.uploads.Mark(d.mel.arrived)
 		stream.After(d.mel.arrived)
 	}
-	stream.Launch(spectrumKernel{shape, bank.taps}, kernels.Grid{quant.CeilDiv(frames, blockFrames), len(clips), 1}, powers, stored, bank.table)
-	stream.Launch(floorKernel{shape}, kernels.Grid{quant.CeilDiv(frames*shape.bands/2, floorThreads), len(clips), 1}, target.written(target.Rows(), nil), powers, stored)
+	launch(stream, stored, powers)
 	stream.Mark(d.mel.read)
 }
 
@@ -102,44 +102,4 @@ func uploadClips(stream *gpu.Stream, to *gpu.Tensor, shape melShape, clips []bac
 			offset = max(offset-len(source), 0)
 		}
 	})
-}
-
-// melBank returns the table that spectrumKernel describes.
-func (d *Device) melBank(bands int) melBank {
-	bank, known := d.mel.banks[bands]
-	if known {
-		return bank
-	}
-	var table []float32
-	for i := range backend.FrameSize {
-		table = append(table, float32(0.5-0.5*math.Cos(2*math.Pi*float64(i)/backend.FrameSize)))
-	}
-	for i := range radixBins * radix {
-		sin, cos := math.Sincos(2 * math.Pi * float64(i/radix*(i%radix)) / backend.FrameSize)
-		table = append(table, float32(cos), float32(sin))
-	}
-	filters := slices.Collect(slices.Chunk(audio.MelFilters(bands), audio.MelBins))
-	starts := make([]int, bands)
-	for band, filter := range filters {
-		starts[band] = max(slices.IndexFunc(filter, func(w float32) bool { return w > 0 }), 0)
-		for bin, weight := range filter {
-			if weight > 0 {
-				bank.taps = max(bank.taps, bin+1-starts[band])
-			}
-		}
-	}
-	for band := range starts {
-		starts[band] = min(starts[band], audio.MelBins-bank.taps)
-		table = append(table, float32(starts[band]))
-	}
-	for tap := range bank.taps {
-		for band, filter := range filters {
-			table = append(table, filter[starts[band]+tap])
-		}
-	}
-	held := holding{device: d}
-	bank.table = held.floats(table)
-	d.fail(held.finish())
-	d.mel.banks[bands] = bank
-	return bank
 }

@@ -74,6 +74,9 @@ func (d *Device) Linear(op backend.Linear) {
 	if op.GELU {
 		linear.Activation, linear.Bound = kernels.GELU, d.boundOf(w)
 	}
+	if op.SiLU {
+		linear.Activation, linear.Bound = kernels.SiLU, d.boundOf(w)
+	}
 	if op.Out != nil {
 		linear.Out = op.Out.(*buffer).written(op.Rows, linear.Bound)
 	}

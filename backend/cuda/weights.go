@@ -43,8 +43,11 @@ type dense struct {
 
 // NewDense uploads a matrix with its bias and norm.
 func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
+	if spec.Use == backend.ForFilter {
+		return d.newFilter(spec.Parts[0])
+	}
 	w := &dense{holding: holding{device: d}, method: gpu.Tiled}
-	if spec.Use == backend.ForDecoder || spec.Use == backend.ForEmbedding {
+	if spec.Use == backend.ForDecoder || spec.Use == backend.ForEmbedding || spec.Use == backend.ForSearch {
 		w.method = gpu.Skinny
 	}
 	first := spec.Parts[0].Weight
@@ -60,6 +63,7 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	rows := quant.RoundUp(len(bias), backend.HeadSize)
 	if spec.Norm != nil || slices.ContainsFunc(spec.Parts, func(part backend.Part) bool { return part.Bias.Data != nil }) {
 		w.bias = w.floats(append(bias, make([]float32, rows-len(bias))...))
+		w.scale(w.bias, spec.Scale)
 	}
 	if spec.Norm != nil {
 		w.norm = w.layerNorm(*spec.Norm)
@@ -75,7 +79,7 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	row := 0
 	for _, part := range spec.Parts {
 		for _, piece := range pieces(part.Weight) {
-			w.load(row, piece, spec.Use)
+			w.load(row, piece, spec)
 			row += piece.Shape[0]
 		}
 	}
@@ -92,14 +96,14 @@ var blockTypes = map[quant.Type]kernels.Type{
 }
 
 // weightType says how a matrix is stored. One in a block format stays in it, unless that
-// is no smaller than the precision's own. The convolutions are f16.
+// is no smaller than the precision's own, or it has a Scale. Convolutions, Parakeet's search and what is Fine are f16.
 func (d *Device) weightType(spec backend.DenseSpec) kernels.Type {
 	stored := spec.Parts[0].Weight.Type
 	mixed := slices.ContainsFunc(spec.Parts, func(part backend.Part) bool { return part.Weight.Type != stored })
 	switch {
-	case spec.Use == backend.ForConv:
+	case spec.Use == backend.ForConv, spec.Use == backend.ForSearch, spec.Fine:
 		return kernels.F16
-	case blockTypes[stored] != 0 && !mixed && (d.precision == F16 || stored != quant.Q80):
+	case blockTypes[stored] != 0 && !mixed && spec.Scale == 0 && (d.precision == F16 || stored != quant.Q80):
 		return blockTypes[stored]
 	case d.precision != F16 && spec.Use != backend.ForEncoder:
 		return kernels.Int8Tiles
@@ -125,7 +129,7 @@ func pieces(matrix quant.Tensor) (all []quant.Tensor) {
 }
 
 // load puts a piece in the weights, from a row on.
-func (w *dense) load(first int, piece quant.Tensor, use backend.Use) {
+func (w *dense) load(first int, piece quant.Tensor, spec backend.DenseSpec) {
 	if w.err != nil {
 		return
 	}
@@ -136,7 +140,8 @@ func (w *dense) load(first int, piece quant.Tensor, use backend.Use) {
 		return
 	}
 	if to.Type() == kernels.F16 {
-		uploadHalves(stream, to, piece, use)
+		uploadHalves(stream, to, piece, spec.Use)
+		w.scale(to, spec.Scale)
 		return
 	}
 	// There is room for the piece as f16, and behind that in any block format.
@@ -150,11 +155,19 @@ func (w *dense) load(first int, piece quant.Tensor, use backend.Use) {
 		stream.UploadBlocks(blocks, piece.Data)
 		stream.Dequantize(halves, blocks)
 	} else {
-		uploadHalves(stream, halves, piece, use)
+		uploadHalves(stream, halves, piece, spec.Use)
 	}
+	w.scale(halves, spec.Scale)
 	stream.Normalize(to, halves, gpu.Norm{Hadamard: w.norm.Hadamard})
 	if w.bound != nil {
 		stream.Bound(w.bound, gpu.Linear{Weights: halves, Bias: w.bias.View(kernels.F32.Bytes(first), kernels.F32, rows), Norm: w.norm})
+	}
+}
+
+// scale multiplies weights by a DenseSpec's Scale.
+func (w *dense) scale(weights *gpu.Tensor, by float32) {
+	if by != 0 && by != 1 && w.err == nil {
+		w.device.loader().Elementwise(gpu.Elementwise{In: weights, Out: weights, Scale: by})
 	}
 }
 

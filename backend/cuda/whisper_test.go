@@ -157,22 +157,28 @@ func matchCPU(t *testing.T, v variant, n network) {
 	}
 	want := decodeOn(t, func() (backend.Device, error) { return cpu.New(cpu.Options{Precision: cpu.F32}) }, n, picked)
 
-	tolerance := map[cuda.Precision]float64{cuda.F16: 5e-3, cuda.Int8: 6e-2, cuda.FP8: 8e-2}[v.Precision]
-	check := func(what string, got, want []float32, tolerance float64) {
-		var off, size float64
-		for i, w := range want {
-			off, size = math.Hypot(off, float64(got[i]-w)), math.Hypot(size, float64(w))
-		}
-		if t.Logf("%s: relative error %.2g", what, off/size); !(off <= tolerance*size) {
-			t.Errorf("the %s are off by more than %g", what, tolerance)
-		}
-	}
 	logProbs := func(o outcome) (all []float32) {
 		for _, state := range o.states {
 			all = append(all, state.LogProbs...)
 		}
 		return all
 	}
-	check("log-probabilities", logProbs(got), logProbs(want), tolerance/5)
-	check("cross-attention scores", got.scores, want.scores, tolerance)
+	checkNear(t, "log-probabilities", logProbs(got), logProbs(want), v.tolerance()/5)
+	checkNear(t, "cross-attention scores", got.scores, want.scores, v.tolerance())
+}
+
+// tolerance is the relative error of a whole network.
+func (v variant) tolerance() float64 {
+	return map[cuda.Precision]float64{cuda.F16: 5e-3, cuda.Int8: 6e-2, cuda.FP8: 8e-2}[v.Precision]
+}
+
+func checkNear(t *testing.T, what string, got, want []float32, tolerance float64) {
+	t.Helper()
+	var off, size float64
+	for i, w := range want {
+		off, size = math.Hypot(off, float64(got[i]-w)), math.Hypot(size, float64(w))
+	}
+	if t.Logf("%s: relative error %.2g", what, off/size); !(off <= tolerance*size) {
+		t.Errorf("the %s are off by more than %g", what, tolerance)
+	}
 }
