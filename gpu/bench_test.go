@@ -113,6 +113,23 @@ func BenchmarkMatMul(b *testing.B) {
 	}
 }
 
+// BenchmarkMatMulShapes has what training multiplies: heads, and the two sides of a weight's gradient of low rank.
+func BenchmarkMatMulShapes(b *testing.B) {
+	r := openCard(b)
+	for _, c := range []struct {
+		batch, rows, columns, depth int
+		leftTransposed              bool
+	}{{64, 512, 512, 512, false}, {1, 1280, 1280, 12000, true}, {1, 12000, 32, 1280, false}, {1, 1280, 32, 12000, true}} {
+		op := gpu.MatMul{Left: r.noise(f16, c.batch, c.rows, c.depth), Right: r.noise(f16, c.batch, c.depth, c.columns), Out: r.tensor(f16, c.batch, c.rows, c.columns)}
+		if op.LeftTransposed = c.leftTransposed; c.leftTransposed {
+			op.Left = op.Left.View(0, f16, c.batch, c.depth, c.rows)
+		}
+		b.Run(fmt.Sprint(c), func(b *testing.B) {
+			b.ReportMetric(2*float64(c.batch*c.rows*c.columns*c.depth)/r.time(b, func() { r.MatMul(op) })/1000, "TFLOP/s")
+		})
+	}
+}
+
 // BenchmarkQuantizedLinear shows up to how many rows it pays to dequantize in registers.
 func BenchmarkQuantizedLinear(b *testing.B) {
 	const columns, depth = 5120, 1280

@@ -125,6 +125,27 @@ func (r record) checkSteps(name string, decoupled bool) {
 	r.agree("optimizer.norms", norms, f32)
 }
 
+func (r record) checkProduct() {
+	in, weights := r.input("linear.in", f16), r.input("linear.weights", f16)
+	op := gpu.MatMulBackward{
+		MatMul: gpu.MatMul{Left: in, Right: weights, Transposed: true}, OutGradient: r.input("linear.gradient", f16),
+		LeftGradient: r.zeros(in.Shape()...), RightGradient: r.zeros(weights.Shape()...), BiasGradient: r.zeros(weights.Rows()),
+	}
+	r.MatMulBackward(op)
+	r.matches("linear.in.backward", op.LeftGradient)
+	r.matches("linear.weights.backward", op.RightGradient)
+	r.matches("linear.bias.backward", op.BiasGradient)
+}
+
+func (r record) checkAttention(kind string, causal bool) {
+	input := func(name string) *gpu.Tensor { return r.input("attention."+name, f16) }
+	op := r.Attend(gpu.Attend{Queries: input("queries"), Keys: input("keys"), Values: input("values"), Sequences: 1, Causal: causal})
+	queries, keys, values := r.AttendBackward(gpu.AttendBackward{Attend: op, OutGradient: input("gradient")})
+	r.matches("attention.queries."+kind, queries)
+	r.matches("attention.keys."+kind, keys)
+	r.matches("attention.values."+kind, values)
+}
+
 func TestOpsAgreeWithPyTorch(t *testing.T) {
 	onTiers(t, func(rig *rig) {
 		r := rig.record()
@@ -132,6 +153,9 @@ func TestOpsAgreeWithPyTorch(t *testing.T) {
 			r.checkRowOps(format)
 			r.checkCrossEntropy(format)
 		}
+		r.checkProduct()
+		r.checkAttention("full", false)
+		r.checkAttention("causal", true)
 		r.checkSteps("adam", false)
 		r.checkSteps("adamw", true)
 		weights := r.Quantize(nil, r.input("nf4.weights", f16))

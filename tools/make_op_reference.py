@@ -5,6 +5,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -90,12 +91,29 @@ def normal_floats() -> Record:
     return {"nf4.weights": weights, "nf4": rounded, "nf4.gradient": gradient, "nf4.backward": backward}
 
 
+def products() -> Record:
+    inputs = {"linear.in": normal(8, 24), "linear.weights": normal(16, 24), "linear.bias": normal(16)}
+    gradient = normal(8, 16)
+    results = gradients(functional.linear, gradient, *inputs.values())
+    return inputs | {"linear.gradient": gradient} | dict(zip((f"{name}.backward" for name in inputs), results, strict=True))
+
+
+def attention() -> Record:
+    inputs = {f"attention.{name}": normal(6, 64) for name in ("queries", "keys", "values")}
+    record = inputs | {"attention.gradient": normal(6, 64)}
+    for kind, causal in {"full": False, "causal": True}.items():
+        function = partial(functional.scaled_dot_product_attention, is_causal=causal)
+        results = gradients(function, record["attention.gradient"], *inputs.values())
+        record.update(zip((f"{name}.{kind}" for name in inputs), results, strict=True))
+    return record
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     output = parser.parse_args().output
     torch.manual_seed(1)
-    record = row_ops() | cross_entropy() | optimizers() | normal_floats()
+    record = row_ops() | cross_entropy() | optimizers() | normal_floats() | products() | attention()
     save_file({name: values.contiguous() for name, values in record.items()}, output)
 
 
