@@ -142,6 +142,18 @@ func (v Value) PopCount() Value {
 	return v.apply("popc.b32")
 }
 
+// HighestBit returns the place of the highest bit that is set in a U32, and 2^32-1 if none is.
+func (v Value) HighestBit() Value {
+	v.among("bfind", U32)
+	return v.apply("bfind.u32")
+}
+
+// DotBytes returns sum, an S32, plus the products of v's four unsigned bytes with x's four signed ones.
+func (v Value) DotBytes(x Value, sum Operand) Value {
+	v.among("dp4a", U32)
+	return v.k.compute("dp4a.u32.s32", S32, v, v.k.operand(U32, x), v.k.operand(S32, sum))
+}
+
 // Permute returns the bytes of v (0 to 3) and x (4 to 7) that the selector's four
 // nibbles name, lowest first.
 func (v Value) Permute(x, selector Operand) Value {

@@ -75,6 +75,21 @@ func (k *Kernel) For(from, limit, step Operand, body func(index Value)) {
 	k.place(end)
 }
 
+// While runs body for as long as the condition holds. It emits the condition twice.
+func (k *Kernel) While(condition func() Value, body func()) {
+	top, end := k.newLabel(), k.newLabel()
+	more := k.Var(Pred, condition())
+	k.emit("@!"+more.name+" bra", nil, nil, end)
+	k.place(top)
+	k.emit(".pragma", nil, nil, `"nounroll"`)
+	k.within(more, true, func() {
+		body()
+		more.Set(condition())
+	})
+	k.emit("@"+more.name+" bra", nil, nil, top)
+	k.place(end)
+}
+
 // ReturnIf ends the threads for which the condition holds.
 func (k *Kernel) ReturnIf(condition Value) {
 	k.When(condition, func() { k.emit("ret", nil, nil).exits = true })
@@ -129,6 +144,22 @@ func (v Value) Any() Value {
 	v.among("vote", Pred)
 	result := v.k.register(Pred)
 	v.k.emit("vote.sync.any.pred", []Value{result}, nil, result.name, v.name, allLanes).meet("a vote", perWarp).varies = perWarp
+	return result
+}
+
+// Ballot returns a U32 with a bit for each lane of the warp in which a predicate holds.
+func (v Value) Ballot() Value {
+	v.among("vote", Pred)
+	result := v.k.register(U32)
+	v.k.emit("vote.sync.ballot.b32", []Value{result}, nil, result.name, v.name, allLanes).meet("a vote", perWarp).varies = perWarp
+	return result
+}
+
+// Peers returns a U32 with a bit for each lane of the warp that has the same U32 as this one.
+func (v Value) Peers() Value {
+	v.among("match", U32)
+	result := v.k.register(U32)
+	v.k.emit("match.any.sync.b32", []Value{result}, nil, result.name, v.name, allLanes).meet("a match", perWarp).varies = perThread
 	return result
 }
 

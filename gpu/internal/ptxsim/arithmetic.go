@@ -41,6 +41,8 @@ func (d *decoder) operation() operation {
 		return d.floatOperation(k)
 	case d.name == "mul" || d.name == "mad":
 		return d.product(k)
+	case d.name == "dp4a":
+		return dotBytes(k, d.kind(1))
 	default:
 		d.allow()
 		return integerOperation(d.name, k)
@@ -86,6 +88,8 @@ func bitOperation(name string, k kind) operation {
 		return func(a, b, _ uint64) uint64 { return k.extend(a) >> uint32(b) }
 	case "popc":
 		return func(a, _, _ uint64) uint64 { return uint64(bits.OnesCount64(a)) }
+	case "bfind":
+		return func(a, _, _ uint64) uint64 { return uint64(bits.Len64(a) - 1) }
 	case "prmt":
 		return permuteBytes
 	}
@@ -130,6 +134,16 @@ func (d *decoder) product(k kind) operation {
 		shift = k.bits
 	}
 	return func(a, b, _ uint64) uint64 { return k.extend(a) * k.extend(b) >> shift }
+}
+
+func dotBytes(left, right kind) operation {
+	left.bits, right.bits = 8, 8
+	return func(a, b, sum uint64) uint64 {
+		for i := range 4 {
+			sum += left.extend(a>>(8*i)) * right.extend(b>>(8*i))
+		}
+		return sum
+	}
 }
 
 func permuteBytes(a, b, selectors uint64) (result uint64) {

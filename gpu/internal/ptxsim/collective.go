@@ -32,17 +32,35 @@ func (w *warp) uniform(place int) uint64 {
 	return w.registers[place][0]
 }
 
-// vote is vote.any.
+// vote is vote.any and vote.ballot.
 func (d *decoder) vote() action {
+	d.allow("sync", "any", "ballot")
+	d.wholeWarp(2)
+	destination, source, ballot := d.scalar(0), d.scalar(1), d.has("ballot")
+	return func(w *warp, mask uint32) {
+		w.together(mask)
+		result := uint64(mask & w.holds(source, false))
+		if !ballot {
+			result = min(result, 1)
+		}
+		for lane := range each(mask) {
+			w.registers[destination][lane] = result
+		}
+	}
+}
+
+// match is match.any.
+func (d *decoder) match() action {
 	d.allow("sync", "any")
 	d.wholeWarp(2)
 	destination, source := d.scalar(0), d.scalar(1)
 	return func(w *warp, mask uint32) {
 		w.together(mask)
-		result := uint64(min(mask&w.holds(source, false), 1))
+		var peers register
 		for lane := range each(mask) {
-			w.registers[destination][lane] = result
+			peers[lane] = uint64(mask & w.alike(source, lane))
 		}
+		w.registers[destination] = peers
 	}
 }
 

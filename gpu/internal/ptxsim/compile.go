@@ -45,7 +45,7 @@ type instruction struct {
 var decoders = map[string]func(*decoder) action{
 	"bra": (*decoder).branch, "ret": (*decoder).exit,
 	"bar": (*decoder).barrier, "barrier": (*decoder).clusterBarrier, "mbarrier": (*decoder).mbarrier, "fence": (*decoder).fence,
-	"shfl": (*decoder).shuffle, "vote": (*decoder).vote,
+	"shfl": (*decoder).shuffle, "vote": (*decoder).vote, "match": (*decoder).match,
 	"mov": (*decoder).move, "cvta": (*decoder).genericAddress, "mapa": (*decoder).mapAddress,
 	"ld": (*decoder).load, "st": (*decoder).store, "atom": (*decoder).atomic, "red": (*decoder).reduce, "cp": (*decoder).copyAsync,
 	"ldmatrix": (*decoder).loadMatrix, "mma": (*decoder).multiplyMatrix, "wmma": (*decoder).warpMatrix,

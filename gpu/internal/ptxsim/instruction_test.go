@@ -39,6 +39,9 @@ func TestArithmetic(t *testing.T) {
 		"long shift":        {ptx.U32, 5, 33, 0, func(a, b ptx.Value) ptx.Value { return a.Shl(b) }},
 		"signed shift":      {ptx.S32, 1 << 31, 0, 0xf8000000, func(a, _ ptx.Value) ptx.Value { return a.Shr(4) }},
 		"permutation":       {ptx.U32, 0x03820100, 0x07060504, 0xff070482, func(a, b ptx.Value) ptx.Value { return a.Permute(b, 0xa742) }},
+		"highest bit":       {ptx.U32, 0x00120001, 0, 20, func(a, _ ptx.Value) ptx.Value { return a.HighestBit() }},
+		"no highest bit":    {ptx.U32, 0, 0, 1<<32 - 1, func(a, _ ptx.Value) ptx.Value { return a.HighestBit() }},
+		"products of bytes": {ptx.U32, 0xff020304, 0xfe80057f, 1000 - 255*2 - 2*128 + 3*5 + 4*127, func(a, b ptx.Value) ptx.Value { return a.DotBytes(b, 1000) }},
 		"maximum with NaN":  {ptx.F32, 0x7fc00000, bits(-2), bits(-2), func(a, b ptx.Value) ptx.Value { return a.Max(b) }},
 		"maximum or NaN":    {ptx.F32, bits(-3), bits(-2), bits(-2), func(a, b ptx.Value) ptx.Value { return a.MaxOrNaN(b) }},
 		"NaN as maximum":    {ptx.F32, bits(1), 0x7fc00000, 0, func(a, b ptx.Value) ptx.Value { return a.MaxOrNaN(b).To(ptx.S32) }},
@@ -82,6 +85,23 @@ func TestLanesPartAndMeetAgain(t *testing.T) {
 			k.IfElse(i.Rem(2).Eq(0), func() { sum.Set(sum.Add(100)) }, func() { sum.Set(sum.Add(1)) })
 		})
 		out.At(k.Lane(), 4).Store(sum.ShuffleXor(5))
+	})
+}
+
+// Each lane halves its index until that is under 4, and the lanes then compare what is left.
+func TestLanesCompare(t *testing.T) {
+	peers := map[int]uint32{0: 1, 1: 2, 2: 0x00ff0f34, 3: 0xff00f0c8}
+	var want []uint32
+	for rest := range ptx.WarpSize {
+		for rest >= 4 {
+			rest /= 2
+		}
+		want = append(want, peers[rest], peers[3])
+	}
+	agree(t, []uint32{0}, want, func(k *ptx.Kernel, out, _ ptx.Pointer) {
+		rest := k.Var(ptx.U32, k.Lane())
+		k.While(func() ptx.Value { return rest.Ge(4) }, func() { rest.Set(rest.Div(2)) })
+		out.At(k.Lane(), 8).Store(rest.Peers(), rest.Eq(3).Ballot())
 	})
 }
 
