@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -19,10 +20,14 @@ func openCard(b *testing.B) *rig {
 
 // time returns the nanoseconds that an op takes, in a graph of several.
 func (r *rig) time(b *testing.B, op func()) float64 {
-	const together = 10
+	return r.timeEach(b, 10, func(int) { op() })
+}
+
+// timeEach is time for that many ops that differ.
+func (r *rig) timeEach(b *testing.B, together int, op func(i int)) float64 {
 	graph := r.Capture(func() {
-		for range together {
-			op()
+		for i := range together {
+			op(i)
 		}
 	})
 	r.Replay(graph)
@@ -45,6 +50,29 @@ func (r *rig) noise(t kernels.Type, shape ...int) *gpu.Tensor {
 	r.Zero(tensor)
 	r.Elementwise(gpu.Elementwise{In: rows, Addend: row.Tensor, Out: rows})
 	return tensor
+}
+
+// copyRate returns the bytes that a copy kernel reads and writes in a nanosecond.
+func (r *rig) copyRate() float64 {
+	const elements, runs = 1 << 28, 20
+	op := gpu.Elementwise{In: r.noise(f16, elements), Out: r.tensor(f16, elements)}
+	r.Elementwise(op)
+	r.wait("copy")
+	start := time.Now()
+	for range runs {
+		r.Elementwise(op)
+	}
+	r.wait("copy")
+	rate := float64(runs*2*op.In.Bytes()) / float64(time.Since(start))
+	if err := errors.Join(op.In.Free(), op.Out.Free()); err != nil {
+		r.t.Fatal(err)
+	}
+	return rate
+}
+
+func reportBandwidth(b *testing.B, rate, copying float64) {
+	b.ReportMetric(rate, "GB/s")
+	b.ReportMetric(100*rate/copying, "%copy")
 }
 
 // BenchmarkBandwidth gives the bytes that each op must read and write in a second, as
@@ -97,6 +125,52 @@ func BenchmarkBandwidth(b *testing.B) {
 				row("transpose", 2, func() { r.Transpose(transposed, in, 0) })
 			}
 		}
+	}
+}
+
+// BenchmarkTraining is BenchmarkBandwidth for the ops of training, with f16 activations.
+func BenchmarkTraining(b *testing.B) {
+	const elements, width, classes = 1 << 27, 1280, 51866
+	r := openCard(b)
+	copying, halves := r.copyRate(), []*gpu.Tensor{r.noise(f16, elements), r.noise(f16, elements), r.tensor(f16, elements)}
+	rows := func(i, width int) *gpu.Tensor { return halves[i].View(0, f16, elements/width, width) }
+	entropy := gpu.CrossEntropy{Logits: rows(0, classes), Gradient: rows(2, classes), Targets: r.ints(make([]int32, elements/classes)...), Losses: r.tensor(f32, elements/classes)}
+	norm := gpu.NormBackward{In: rows(0, width), OutGradient: rows(1, width), InGradient: rows(2, width)}
+	norm.Norm, _ = r.norm(kernels.LayerNorm, width)
+	gained := norm
+	gained.GainGradient, gained.ShiftGradient = r.zeros(width), r.zeros(width)
+	adam := gpu.Adam{
+		Weights: r.noise(f32, elements), Gradients: r.noise(f32, elements), Means: r.noise(f32, elements), Squares: r.tensor(f32, elements),
+		State: r.zeros(kernels.StepWords), Rate: r.given(1e-3).Tensor,
+	}
+	clip := gpu.Clip{Gradients: []*gpu.Tensor{adam.Gradients}, Limit: 1, State: adam.State}
+	r.Zero(adam.Squares)
+	r.Clip(clip)
+	nf4 := r.Quantize(nil, rows(0, 4096))
+	for _, c := range []struct {
+		name  string
+		bytes float64 // for each element
+		op    func()
+	}{
+		{"cross-entropy", 4, func() { r.CrossEntropy(entropy) }},
+		{"softmax", 6, func() { r.SoftmaxBackward(norm.InGradient, norm.In, norm.OutGradient, 1) }},
+		{"norm", 6, func() { r.NormBackward(norm) }},
+		{"norm-and-gain", 6, func() { r.NormBackward(gained) }},
+		{"gelu", 6, func() {
+			r.ActivationBackward(gpu.ActivationBackward{In: norm.In, Activation: kernels.GELU, OutGradient: norm.OutGradient, InGradient: norm.InGradient})
+		}},
+		{"clip", 4, func() { r.Clip(clip) }},
+		{"adam", 28, func() { r.Adam(adam) }},
+		{"quantize", 2 + 4.5/8, func() { r.Quantize(nf4, rows(0, 4096)) }},
+		{"dequantize", 2 + 4.5/8, func() { r.Dequantize(rows(2, 4096), nf4) }},
+		{"nf4-linear", 4.5 / 8, func() {
+			r.Linear(gpu.Linear{In: rows(1, 4096).Slice(0, 1), Weights: nf4, Out: rows(2, nf4.Rows()).Slice(0, 1)})
+		}},
+		{"nf4-transposed", 4.5 / 8, func() {
+			r.LinearTransposed(gpu.Linear{In: rows(1, nf4.Rows()).Slice(0, 1), Weights: nf4, Out: rows(2, 4096).Slice(0, 1)})
+		}},
+	} {
+		b.Run(c.name, func(b *testing.B) { reportBandwidth(b, c.bytes*elements/r.time(b, c.op), copying) })
 	}
 }
 

@@ -73,6 +73,13 @@ func (s *Stream) Launch(generator kernels.Generator, grid kernels.Grid, args ...
 	}})
 }
 
+// launchBehind is Launch for an op's second kernel. That may always start early, for it reads nothing ahead that the first writes.
+func (s *Stream) launchBehind(generator kernels.Generator, grid kernels.Grid, args ...any) {
+	defer s.SetOverlap(s.overlap)
+	s.SetOverlap(true)
+	s.Launch(generator, grid, args...)
+}
+
 // pack checks arguments against a kernel's parameters, and lays them out.
 func (d *Device) pack(parameters []ptx.Type, args []any) ([]byte, error) {
 	if len(args) != len(parameters) {

@@ -18,6 +18,8 @@ const (
 	Skinny
 	// Plain multiplies in f32, without tensor cores. F32 weights always take it.
 	Plain
+	// DP4A is for a few rows and Q4K or Q6K weights. It rounds the input to 8 bits, with a scale for each 32, and multiplies integers.
+	DP4A
 )
 
 // skinnyRows returns the most rows for which Skinny is the faster method. Weights in a
@@ -67,7 +69,7 @@ type Linear struct {
 func (op *Linear) operandsFit() bool {
 	in, weights := op.In, op.Weights
 	quantized := in.is(kernels.Int8, kernels.FP8) && weights.is(in.t) && !op.Norm.changes()
-	return (in.is(kernels.F16, kernels.F32) || quantized) && weights != nil && weights.t != kernels.Int32 && in.Columns() == weights.Columns()
+	return (in.is(kernels.F16, kernels.F32) || quantized) && weights != nil && !weights.is(kernels.Int32, kernels.Uint8) && in.Columns() == weights.Columns()
 }
 
 // skinny reports whether an op that can take either method takes Skinny. Some types allow only one.
@@ -93,7 +95,12 @@ func (s *Stream) Linear(op Linear) *Tensor {
 		s.require(op.Method != Plain, "linear: the method Plain takes no 8-bit types and no folded norm")
 		s.require(regular, "linear: with an 8-bit type or a folded norm, the sizes of the weights %v must be multiples of 64", op.Weights)
 	}
+	s.require(op.Method != DP4A || op.fitsDP4A(), "linear: the method DP4A takes q4_K or q6_K weights in whole blocks, not %v", op.Weights)
 	if s.err != nil {
+		return op.Out
+	}
+	if op.Method == DP4A {
+		s.integerLinear(op, epilogue, places)
 		return op.Out
 	}
 	if regular && op.skinny() {

@@ -57,6 +57,9 @@ func (s *Stream) Rotate(op Rotate) {
 type Scatter struct {
 	// In and Cache are F16.
 	In, Cache, Cursors *Tensor
+	// Pages, if not nil, makes the cache a paged one, and each cursor's entry a sequence, as in PagedAttention.
+	// The keys and values of a row that has no page are dropped.
+	Pages *Tensor
 	// Out takes the columns before the keys, if there are any. Nil stands for a new tensor.
 	Out *Tensor
 }
@@ -66,6 +69,9 @@ func (s *Stream) Scatter(op Scatter) *Tensor {
 	if !s.require(op.In.floats() && op.In.t == kernels.F16 && op.Cache.is(kernels.F16), "scatter: the input %v and the cache %v are not both f16", op.In, op.Cache) ||
 		!s.checkCursors(op.Cursors, op.In) {
 		return op.Out
+	}
+	if op.Pages != nil {
+		return s.scatterToPages(op)
 	}
 	linear := Linear{In: op.In, Out: op.Out, Cache: op.Cache, Cursors: op.Cursors}
 	epilogue, places := s.planEpilogue(&linear, op.In.Columns())

@@ -62,11 +62,12 @@ func softmax(row []float64, scale float64) []float64 {
 	return scaled
 }
 
-// attend returns one head's attention to keys and values, each [time][HeadSize].
+// attend returns one head's attention to keys and values, each [time][the query's size].
 func attend(query, keys, values []float64) []float64 {
-	mixed := make([]float64, kernels.HeadSize)
-	for time, weight := range softmax(multiply(query, keys, kernels.HeadSize), 1/math.Sqrt(kernels.HeadSize)) {
-		floats.AddScaled(mixed, weight, values[time*kernels.HeadSize:][:kernels.HeadSize])
+	size := len(query)
+	mixed := make([]float64, size)
+	for time, weight := range softmax(multiply(query, keys, size), 1/math.Sqrt(float64(size))) {
+		floats.AddScaled(mixed, weight, values[time*size:][:size])
 	}
 	return mixed
 }

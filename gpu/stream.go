@@ -24,6 +24,8 @@ type Stream struct {
 	staging staging
 	scratch [scratchUses]*Tensor
 	profile *profile
+	// badBlock is where LZ4's kernels report one, once the stream has had such an op.
+	badBlock *Tensor
 }
 
 // task is one call of the driver. It needs its kernel, if it has one.
@@ -51,9 +53,11 @@ func (s *Stream) Wait() error {
 	if s.refuseCapture("Wait") {
 		return s.err
 	}
+	blockError := s.fetchBlockError()
 	s.issue(true)
 	s.fail(s.device.context.Synchronize(s.handle))
 	s.staging.reset(s.err == nil)
+	s.fail(blockError())
 	s.collectProfile()
 	return s.err
 }
@@ -111,6 +115,7 @@ type scratchUse int
 const (
 	scratchRows scratchUse = iota
 	scratchWeights
+	scratchCodes
 	scratchPartials
 	// scratchCounters is zero between ops.
 	scratchCounters

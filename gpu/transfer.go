@@ -70,6 +70,13 @@ func (s *Stream) UploadInts(to *Tensor, values []int32) {
 	}
 }
 
+// UploadBytes sets a Uint8 tensor. It has read the data by the time it returns.
+func (s *Stream) UploadBytes(to *Tensor, data []byte) {
+	if s.holds(to, len(data), kernels.Uint8) {
+		s.UploadFunc(to, func(part []byte, offset int) { copy(part, data[offset:]) })
+	}
+}
+
 // Download reads an F16, F32 or FP8 tensor. The values are there when Wait has returned.
 func (s *Stream) Download(values []float32, from *Tensor) {
 	if !s.holds(from, len(values), kernels.F16, kernels.F32, kernels.FP8) {
@@ -98,6 +105,13 @@ func (s *Stream) Download(values []float32, from *Tensor) {
 func (s *Stream) DownloadInts(values []int32, from *Tensor) {
 	if s.holds(from, len(values), kernels.Int32) {
 		s.downloadFunc(from, func(part []byte, offset int) { copy(bytesOf(values)[offset:], part) })
+	}
+}
+
+// DownloadBytes reads a Uint8 tensor. The data is there when Wait has returned.
+func (s *Stream) DownloadBytes(data []byte, from *Tensor) {
+	if s.holds(from, len(data), kernels.Uint8) {
+		s.downloadFunc(from, func(part []byte, offset int) { copy(data[offset:], part) })
 	}
 }
 

@@ -267,7 +267,10 @@ func (r cacheReader) attend(query ptx.Pointer, keep func(key, score ptx.Value)) 
 			scores[i] = score.Where(key.Lt(r.length), math.Inf(-1))
 		}
 		read(keys, 0)
-		r.absorb(p, scores, values)
+		p.absorb(scores, r.lanes, func(i int, weight ptx.Value) ([]ptx.Value, ptx.Value) {
+			weight = r.scaled(weight, values.scales[i])
+			return r.widen(values.words[i]), weight
+		})
 		read(values, r.Cache.Heads)
 	})
 	return p
@@ -281,15 +284,16 @@ func dot(a, b []ptx.Value) ptx.Value {
 	return sum
 }
 
-func (r cacheReader) absorb(p partial, scores []ptx.Value, values cacheLines) {
-	peak := acrossLanes(fold(scores, ptx.Value.Max), r.lanes, ptx.WarpSize, ptx.Value.Max).Max(p.peak)
+// absorb adds some keys, each of which that many lanes share. Given a key's weight, value returns the lane's part of its value, and the factor for that.
+func (p partial) absorb(scores []ptx.Value, lanes int, value func(key int, weight ptx.Value) (part []ptx.Value, factor ptx.Value)) {
+	peak := acrossLanes(fold(scores, ptx.Value.Max), lanes, ptx.WarpSize, ptx.Value.Max).Max(p.peak)
 	shrink := p.peak.Sub(peak).Exp2()
 	weights := each(scores, func(v ptx.Value) ptx.Value { return v.Sub(peak).Exp2() })
 	sums := each(p.sums, func(v ptx.Value) ptx.Value { return v.Mul(shrink) })
 	for i, weight := range weights {
-		weight = r.scaled(weight, values.scales[i])
-		for j, v := range r.widen(values.words[i]) {
-			sums[j] = v.MulAdd(weight, sums[j])
+		part, factor := value(i, weight)
+		for j, v := range part {
+			sums[j] = v.MulAdd(factor, sums[j])
 		}
 	}
 	setAll(p.sums, sums)

@@ -175,7 +175,7 @@ func (g GEMV) Generate(tier Tier) (*ptx.Program, error) {
 			inputs[i+ahead] = loadInput(i + ahead)
 		}
 	}
-	finish(sums)
+	finish(sums.spill)
 	return k.Build()
 }
 
@@ -226,8 +226,8 @@ func (b gemvBlock) inputLoader(rows ptx.Pointer, stride int) func(chunk int) [][
 }
 
 // prepareResult starts the epilogue's loads, and returns the function that adds up
-// the slices' sums in shared memory and stores them.
-func (b gemvBlock) prepareResult() func(gemvSums) {
+// the slices' sums in shared memory and stores them. That takes the spill of gemvSums.
+func (b gemvBlock) prepareResult() func(spill func(to ptx.Pointer, stride int)) {
 	const run = 2
 	k, t := b.k, b.tiling
 	across, stride := b.blockColumns()/run, b.blockColumns()+8
@@ -243,10 +243,10 @@ func (b gemvBlock) prepareResult() func(gemvSums) {
 		global := b.column.Add(column).Where(index.Lt(t.Rows*across), b.Columns)
 		jobs = append(jobs, job{row.MulAdd(stride, column), b.sink.prepareRun(b.row.Add(row), global, run)})
 	}
-	return func(sums gemvSums) {
+	return func(spill func(ptx.Pointer, int)) {
 		sliceBytes := 4 * t.Rows * stride
 		parts := k.Shared(t.Slices * sliceBytes)
-		sums.spill(parts.At(b.slice, sliceBytes).At(b.left, 4), 4*stride)
+		spill(parts.At(b.slice, sliceBytes).At(b.left, 4), 4*stride)
 		k.Barrier()
 		for _, job := range jobs {
 			var terms [run][]ptx.Value

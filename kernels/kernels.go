@@ -80,6 +80,8 @@ const (
 	Int8Tiles
 	// NF4 is the block format of bitsandbytes' 4-bit normal floats, with an f16 scale for each NF4Block.
 	NF4
+	// Uint8 is plain bytes, which only LZ4 takes.
+	Uint8
 )
 
 var formats = map[Type]struct {
@@ -88,7 +90,7 @@ var formats = map[Type]struct {
 }{
 	F16: {"f16", 2}, F32: {"f32", 4}, Int8: {"int8", 1}, Int32: {"int32", 4}, FP8: {"fp8", 1}, Int8Tiles: {"int8_tiles", 1},
 	Q40: {name: "q4_0"}, Q41: {name: "q4_1"}, Q50: {name: "q5_0"}, Q51: {name: "q5_1"}, Q80: {name: "q8_0"},
-	Q4K: {name: "q4_K"}, Q5K: {name: "q5_K"}, Q6K: {name: "q6_K"}, NF4: {name: "nf4"},
+	Q4K: {name: "q4_K"}, Q5K: {name: "q5_K"}, Q6K: {name: "q6_K"}, NF4: {name: "nf4"}, Uint8: {"uint8", 1},
 }
 
 // String returns the format's name, such as "f16".
