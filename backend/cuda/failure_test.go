@@ -47,6 +47,19 @@ func TestTooSmallACardStaysUsable(t *testing.T) {
 
 // Calls fail in turn, from loading the weights to the last step.
 func TestAFailureMidwayIsReported(t *testing.T) {
+	t.Run("whisper", func(t *testing.T) {
+		failInTurn(t, func(device backend.Device) error {
+			_, err := smallShape.decode(device, prompts)
+			return err
+		})
+	})
+	tensors := smallParakeet.Random(1)
+	t.Run("parakeet", func(t *testing.T) {
+		failInTurn(t, func(device backend.Device) error { return rehearse(device, tensors) })
+	})
+}
+
+func failInTurn(t *testing.T, work func(backend.Device) error) {
 	broken := errors.New("unspecified launch failure")
 	for _, c := range []struct {
 		op     gputest.Op
@@ -69,8 +82,7 @@ func TestAFailureMidwayIsReported(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			_, err = smallShape.decode(device, prompts)
-			if err == nil {
+			if err = work(device); err == nil {
 				err = device.Wait()
 			}
 			reported := reached // Close waits too
