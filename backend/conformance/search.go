@@ -45,7 +45,7 @@ func (f *fixture) searching(adjust func(bias, frames []float32)) *searching {
 		lengths, entries = append(lengths, min(length, searchFrames)), append(entries, len(f.Conformer.Lengths)-1-i)
 	}
 	frames, bias := f.activations(total(lengths), width), s.joint.Bias.Float32s()
-	bias[tokens-1] = float32(1.7 * math.Sqrt(2*math.Log(float64(tokens)))) // about the greatest of the other logits
+	bias[tokens-1] += s.blankLag(frames)
 	adjust(bias, frames.values)
 	s.joint.Bias = quant.FromFloat32(bias, len(bias))
 
@@ -69,6 +69,17 @@ func (f *fixture) searching(adjust func(bias, frames []float32)) *searching {
 
 func (s *searching) blank() int32 { return int32(s.embedding.rows() - 1) }
 
+// blankLag returns how far the blank's logit is below the best token's, at a typical frame.
+func (s *searching) blankLag(frames matrix) float32 {
+	lags, predicted := make([]float64, 15), s.predict(s.text(1))[1]
+	for i := range lags {
+		logits := s.logits(frames.row(i), predicted)
+		lags[i] = floats.Max(logits[:s.blank()]) - logits[s.blank()]
+	}
+	slices.Sort(lags)
+	return float32(lags[len(lags)/2])
+}
+
 // predict returns the projected result of the LSTM after none of the tokens, and after each.
 func (s *searching) predict(tokens []int32) [][]float64 {
 	width := s.embedding.cols
@@ -90,8 +101,12 @@ func (s *searching) predict(tokens []int32) [][]float64 {
 	return multiply(s.projection, results)
 }
 
+func (s *searching) logits(frame []float32, predicted []float64) []float64 {
+	return multiply(s.joint, [][]float64{relu(sum(predicted, frame))})[0]
+}
+
 func (s *searching) logProbs(window, frame int, predicted []float64) (tokens, lengths []float64) {
-	logits := multiply(s.joint, [][]float64{relu(sum(predicted, s.windows[window].row(frame)))})[0]
+	logits := s.logits(s.windows[window].row(frame), predicted)
 	return logSoftmax(logits[:s.blank()+1]), logSoftmax(logits[s.blank()+1:])
 }
 
