@@ -1,6 +1,10 @@
 package aac
 
-import "math"
+import (
+	"math"
+
+	"github.com/whisper/whisper/audio/internal/bitstream"
+)
 
 // Window sequences.
 const (
@@ -37,19 +41,19 @@ type framing struct {
 // short is 1 for short windows, and else 0.
 func (f *framing) short() int { return f.starts[f.groups] / 8 }
 
-func (f *framing) read(b *bitReader, table *rateTable) error {
-	b.read(1)
-	*f = framing{sequence: b.read(2), shape: b.read(1), groups: 1}
+func (f *framing) read(b *bitstream.Reader, table *rateTable) error {
+	b.Read(1)
+	*f = framing{sequence: b.Read(2), shape: b.Read(1), groups: 1}
 	if f.sequence == eightShort {
-		f.bands = b.read(4)
+		f.bands = b.Read(4)
 		for window := 1; window < 8; window++ {
-			if !b.flag() {
+			if !b.Flag() {
 				f.starts[f.groups] = window
 				f.groups++
 			}
 		}
 		f.starts[f.groups] = 8
-	} else if f.bands, f.starts[1] = b.read(6), 1; b.flag() {
+	} else if f.bands, f.starts[1] = b.Read(6), 1; b.Flag() {
 		return errDamaged // prediction is of another profile
 	}
 	if f.edges = table.edges[f.short()]; f.bands >= len(f.edges) {
@@ -75,8 +79,8 @@ func (c *channel) band(window, band int) []float32 {
 }
 
 // read reads an individual_channel_stream, which lacks its framing if that is shared.
-func (c *channel) read(b *bitReader, table *rateTable, shared bool) error {
-	level := b.read(8)
+func (c *channel) read(b *bitstream.Reader, table *rateTable, shared bool) error {
+	level := b.Read(8)
 	if !shared {
 		if err := c.framing.read(b, table); err != nil {
 			return err
@@ -86,13 +90,13 @@ func (c *channel) read(b *bitReader, table *rateTable, shared bool) error {
 		return errDamaged
 	}
 	var pulses [4]pulse
-	if b.flag() && !c.readPulses(b, &pulses) {
+	if b.Flag() && !c.readPulses(b, &pulses) {
 		return errDamaged
 	}
-	if c.filters = c.filters[:0]; b.flag() && !c.readFilters(b, table) {
+	if c.filters = c.filters[:0]; b.Flag() && !c.readFilters(b, table) {
 		return errDamaged
 	}
-	if b.flag() {
+	if b.Flag() {
 		return errDamaged // gain control is of another profile
 	}
 	if !c.readLines(b) {
@@ -102,16 +106,16 @@ func (c *channel) read(b *bitReader, table *rateTable, shared bool) error {
 	return nil
 }
 
-func (c *channel) readBooks(b *bitReader) bool {
+func (c *channel) readBooks(b *bitstream.Reader) bool {
 	width := 5 - 2*c.short()
 	for group := range c.groups {
 		for band := 0; band < c.bands; {
-			book, end := b.read(4), band
+			book, end := b.Read(4), band
 			for more := true; more && end <= c.bands; {
-				step := b.read(width)
+				step := b.Read(width)
 				end, more = end+step, step == 1<<width-1
 			}
-			if book == reservedBook || end > c.bands || b.left() < 0 {
+			if book == reservedBook || end > c.bands || b.Left() < 0 {
 				return false
 			}
 			for ; band < end; band++ {
@@ -133,7 +137,7 @@ var quarterPowers = func() (powers [512]float32) {
 const unity = 256
 
 // readGains reads three series of differences: of scale factors, noise levels and stereo positions.
-func (c *channel) readGains(b *bitReader, level int) bool {
+func (c *channel) readGains(b *bitstream.Reader, level int) bool {
 	const middle = 60
 	// The gains take in the transform's scale, and that of 16-bit samples.
 	scale := unity - 4*(15+10-3*c.short())
@@ -145,7 +149,7 @@ func (c *channel) readGains(b *bitReader, level int) bool {
 			case zeroBook:
 			case noiseBook:
 				if firstNoise {
-					noise, firstNoise = noise+b.read(9)-256, false
+					noise, firstNoise = noise+b.Read(9)-256, false
 				} else {
 					noise += code.read(b) - middle
 				}
@@ -165,7 +169,7 @@ func (c *channel) readGains(b *bitReader, level int) bool {
 	return true
 }
 
-func (c *channel) readLines(b *bitReader) bool {
+func (c *channel) readLines(b *bitstream.Reader) bool {
 	clear(c.lines[:])
 	all := books()
 	for group := range c.groups {

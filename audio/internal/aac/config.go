@@ -3,6 +3,7 @@ package aac
 import (
 	"fmt"
 
+	"github.com/whisper/whisper/audio/internal/bitstream"
 	"github.com/whisper/whisper/audio/internal/media"
 )
 
@@ -26,9 +27,9 @@ type Config struct {
 // ParseConfig reads an AudioSpecificConfig. An error is a media.UnsupportedError, beside which Channels may be known.
 func ParseConfig(data []byte) (c Config, err error) {
 	const extensionMark = 0x2b7
-	b := new(bitReader)
-	b.reset(data)
-	object, rate, channels := b.read(5), b.read(4), b.read(4)
+	b := new(bitstream.Reader)
+	b.Reset(data)
+	object, rate, channels := b.Read(5), b.Read(4), b.Read(4)
 	if channels <= 7 {
 		c.Channels = channels + channels/7
 	}
@@ -41,16 +42,16 @@ func ParseConfig(data []byte) (c Config, err error) {
 		return c, media.UnsupportedError("AAC at an unusual rate")
 	case channels < 1 || channels >= len(channelOrders):
 		return c, media.UnsupportedError("AAC in an unusual layout of channels")
-	case b.flag():
+	case b.Flag():
 		return c, media.UnsupportedError("AAC with frames of 960")
 	}
-	if dependsOnCore := b.flag(); dependsOnCore { // which some encoders say without cause
-		b.read(14)
+	if dependsOnCore := b.Flag(); dependsOnCore { // which some encoders say without cause
+		b.Read(14)
 	}
-	if extended := b.flag(); extended {
-		b.read(1)
+	if extended := b.Flag(); extended {
+		b.Read(1)
 	}
-	if b.read(11) == extensionMark && b.read(5) == bandReplication && b.flag() {
+	if b.Read(11) == extensionMark && b.Read(5) == bandReplication && b.Flag() {
 		return c, errHighEfficiency
 	}
 	c.table = &rateTables[rate]

@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/whisper/whisper/audio/internal/bitstream"
 	"github.com/whisper/whisper/audio/internal/mdct"
 	"github.com/whisper/whisper/audio/internal/media"
 )
@@ -30,7 +31,7 @@ var errDamaged = errors.New("damaged AAC packet")
 // Decoder decodes packets in order. A packet's samples depend on one packet before it.
 type Decoder struct {
 	config      Config
-	bits        bitReader
+	bits        bitstream.Reader
 	channels    []channel
 	long, short *mdct.Transform
 	seed        uint32
@@ -72,16 +73,16 @@ func (d *Decoder) Decode(dst []float32, packet []byte) error {
 
 // readElements returns how many channels it has read.
 func (d *Decoder) readElements(packet []byte) (count int, err error) {
-	if len(packet) > maxPacketBytes {
+	if len(packet) > bitstream.MaxBytes {
 		return 0, errDamaged
 	}
 	b := &d.bits
-	for b.reset(packet); err == nil; {
-		element := b.read(3)
-		if b.left() < 0 {
+	for b.Reset(packet); err == nil; {
+		element := b.Read(3)
+		if b.Left() < 0 {
 			return 0, errDamaged
 		}
-		switch tag, free := b.read(4), d.channels[count:]; {
+		switch tag, free := b.Read(4), d.channels[count:]; {
 		case element == endElement:
 			return count, nil
 		case element == dataElement:
@@ -103,26 +104,26 @@ func (d *Decoder) readElements(packet []byte) (count int, err error) {
 	return 0, err
 }
 
-func skipData(b *bitReader) {
-	aligned, size := b.flag(), b.read(8)
+func skipData(b *bitstream.Reader) {
+	aligned, size := b.Flag(), b.Read(8)
 	if size == 255 {
-		size += b.read(8)
+		size += b.Read(8)
 	}
-	if b.position += 8 * uint(size); aligned {
-		b.position += -b.position % 8
+	if b.Position += 8 * uint(size); aligned {
+		b.Position += -b.Position % 8
 	}
 }
 
 // skipFill finds the HE-AAC that a header does not announce.
-func skipFill(b *bitReader, size int) error {
+func skipFill(b *bitstream.Reader, size int) error {
 	const replication, checkedReplication = 13, 14
 	if size == 15 {
-		size += b.read(8) - 1
+		size += b.Read(8) - 1
 	}
-	if kind := b.at(b.position) >> 60; size > 0 && (kind == replication || kind == checkedReplication) {
+	if kind := b.At(b.Position) >> 60; size > 0 && (kind == replication || kind == checkedReplication) {
 		return errHighEfficiency
 	}
-	b.position += 8 * uint(size)
+	b.Position += 8 * uint(size)
 	return nil
 }
 
@@ -130,19 +131,19 @@ func (d *Decoder) readPair(left, right *channel) error {
 	const someJoined, allJoined = 1, 2
 	b := &d.bits
 	var joined [8][maxBands]bool
-	shared := b.flag()
+	shared := b.Flag()
 	if shared {
 		if err := left.framing.read(b, d.config.table); err != nil {
 			return err
 		}
 		right.framing = left.framing
-		mode := b.read(2)
+		mode := b.Read(2)
 		if mode > allJoined {
 			return errDamaged
 		}
 		for group := range left.groups {
 			for band := range left.bands {
-				joined[group][band] = mode == allJoined || mode == someJoined && b.flag()
+				joined[group][band] = mode == allJoined || mode == someJoined && b.Flag()
 			}
 		}
 	}

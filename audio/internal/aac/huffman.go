@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/whisper/whisper/audio/internal/bitstream"
 )
 
 const (
@@ -95,9 +97,9 @@ func (b *book) find(next uint64) (index int, length uint) {
 	return int(word >> 5), uint(word & 31)
 }
 
-func (b *book) read(from *bitReader) int {
-	index, length := b.find(from.at(from.position))
-	from.position += length
+func (b *book) read(from *bitstream.Reader) int {
+	index, length := b.find(from.At(from.Position))
+	from.Position += length
 	return index
 }
 
@@ -107,10 +109,10 @@ func signed(value float32, signs uint64, at uint8) float32 {
 }
 
 // readLines fills a band, and reports whether its values are within the standard's range.
-func (b *book) readLines(from *bitReader, lines []float32, gain float32) bool {
-	position := from.position
+func (b *book) readLines(from *bitstream.Reader, lines []float32, gain float32) bool {
+	position := from.Position
 	for i := 0; i+1 < len(lines); i += b.width {
-		next := from.at(position)
+		next := from.At(position)
 		index, length := b.find(next)
 		t, signs := &b.tuples[index], next<<length
 		position += length + uint(t.signs)
@@ -123,7 +125,7 @@ func (b *book) readLines(from *bitReader, lines []float32, gain float32) bool {
 				if !escapes {
 					continue
 				}
-				next = from.at(position)
+				next = from.At(position)
 				ones := uint(bits.LeadingZeros64(^next))
 				if ones > 8 {
 					return false
@@ -135,6 +137,6 @@ func (b *book) readLines(from *bitReader, lines []float32, gain float32) bool {
 		}
 		lines[i], lines[i+1] = signed(gain*first, signs, t.signAt[0]), signed(gain*second, signs, t.signAt[1])
 	}
-	from.position = position
+	from.Position = position
 	return true
 }

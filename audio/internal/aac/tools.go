@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/whisper/whisper/audio/internal/bitstream"
 	"github.com/whisper/whisper/audio/internal/vector"
 )
 
@@ -12,15 +13,15 @@ import (
 // pulse is what was taken off a line before it was coded.
 type pulse struct{ line, height int }
 
-func (c *channel) readPulses(b *bitReader, pulses *[4]pulse) bool {
-	count, band := b.read(2)+1, b.read(6)
+func (c *channel) readPulses(b *bitstream.Reader, pulses *[4]pulse) bool {
+	count, band := b.Read(2)+1, b.Read(6)
 	if c.short() == 1 || band >= len(c.edges) {
 		return false
 	}
 	line := c.edges[band]
 	for i := range count {
-		line += b.read(5)
-		pulses[i] = pulse{line, b.read(4)}
+		line += b.Read(5)
+		pulses[i] = pulse{line, b.Read(4)}
 	}
 	return line < Frames
 }
@@ -99,22 +100,22 @@ type filter struct {
 	weights         [maxOrder]float32
 }
 
-func (c *channel) readFilters(b *bitReader, table *rateTable) bool {
+func (c *channel) readFilters(b *bitstream.Reader, table *rateTable) bool {
 	short := c.short()
 	reach := min(table.shaped[short], c.bands)
 	for window := range c.starts[c.groups] {
-		count, precision, top := b.read(2-short), 3, len(c.edges)-1
+		count, precision, top := b.Read(2-short), 3, len(c.edges)-1
 		if count > 0 {
-			precision += b.read(1)
+			precision += b.Read(1)
 		}
 		for range count {
-			bottom := max(top-b.read(6-2*short), 0)
+			bottom := max(top-b.Read(6-2*short), 0)
 			f := filter{from: window*shortLines + c.edges[min(bottom, reach)], to: window*shortLines + c.edges[min(top, reach)]}
-			if f.order, top = b.read(5-2*short), bottom; f.order > maxOrder {
+			if f.order, top = b.Read(5-2*short), bottom; f.order > maxOrder {
 				return false
 			}
 			if f.order > 0 {
-				f.downwards = b.flag()
+				f.downwards = b.Flag()
 				f.readWeights(b, precision)
 				c.filters = append(c.filters, f)
 			}
@@ -124,10 +125,10 @@ func (c *channel) readFilters(b *bitReader, table *rateTable) bool {
 }
 
 // readWeights reads reflection coefficients, which are coded as angles.
-func (f *filter) readWeights(b *bitReader, precision int) {
-	width := precision - b.read(1)
+func (f *filter) readWeights(b *bitstream.Reader, precision int) {
+	width := precision - b.Read(1)
 	for m := range f.order {
-		value, steps := b.read(width), 1<<precision-1
+		value, steps := b.Read(width), 1<<precision-1
 		if value >= 1<<(width-1) {
 			value, steps = value-1<<width, steps+2
 		}

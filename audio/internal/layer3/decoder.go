@@ -8,6 +8,8 @@ package layer3
 import (
 	"errors"
 	"slices"
+
+	"github.com/whisper/whisper/audio/internal/bitstream"
 )
 
 const (
@@ -45,7 +47,7 @@ func (f *Frame) isMPEG1() bool { return f.Rate >= 32000 }
 // Decoder decodes the frames of one stream in turn. The zero value is ready for the first.
 type Decoder struct {
 	reservoir []byte
-	bits      bitReader
+	bits      bitstream.Reader
 	channels  [2]channel
 }
 
@@ -63,7 +65,7 @@ type channel struct {
 // Decode fills dst with the frame's samples after Thinning, interleaved and within -1..1. A frame
 // whose data begins before the first that was given, as after a cut, is silent.
 func (d *Decoder) Decode(dst []float32, frame Frame) error {
-	d.bits.reset(frame.Side)
+	d.bits.Reset(frame.Side)
 	side, err := readSide(&d.bits, &frame)
 	before := len(d.reservoir)
 	d.reservoir = append(d.reservoir, frame.Data...)
@@ -78,7 +80,7 @@ func (d *Decoder) Decode(dst []float32, frame Frame) error {
 	if side.bits() > 8*len(data) {
 		return errDamaged
 	}
-	d.bits.reset(data)
+	d.bits.Reset(data)
 	channels := d.channels[:frame.Channels]
 	for g := range side.count {
 		for i := range channels {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/whisper/whisper/audio/internal/bitstream"
 )
 
 const (
@@ -76,7 +78,7 @@ func newLookups(book string, quads bool) [][1 << lookupBits]code {
 
 // readLines fills the spectrum with the values that lie wholly before a position, unscaled. It may
 // stop after the wanted ones.
-func (c *channel) readLines(b *bitReader, end uint, wanted int) {
+func (c *channel) readLines(b *bitstream.Reader, end uint, wanted int) {
 	tables := huffman()
 	clear(c.spectrum[:])
 	c.used = 0
@@ -88,8 +90,8 @@ func (c *channel) readLines(b *bitReader, end uint, wanted int) {
 		c.used = last
 	}
 	lookup := &tables.byNumber[c.quadTable].lookups[0]
-	for position := b.position; c.used < wanted && position < end; c.used += 4 {
-		word := b.at(position)
+	for position := b.Position; c.used < wanted && position < end; c.used += 4 {
+		word := b.At(position)
 		found := lookup[word>>(64-lookupBits)]
 		if position += uint(found.length + found.signs); position > end {
 			break
@@ -105,10 +107,10 @@ func (c *channel) readLines(b *bitReader, end uint, wanted int) {
 	c.used = min(c.used, lines)
 }
 
-func (h *huffmanTables) readPairs(dst []float32, b *bitReader, table *huffmanTable, end uint) {
-	position, first := b.position, &table.lookups[0]
+func (h *huffmanTables) readPairs(dst []float32, b *bitstream.Reader, table *huffmanTable, end uint) {
+	position, first := b.Position, &table.lookups[0]
 	for i := 1; i < len(dst); i += 2 {
-		word := b.at(position)
+		word := b.At(position)
 		found := first[word>>(64-lookupBits)]
 		for rest := word << lookupBits; found.length == 0; rest <<= lookupBits {
 			found = table.lookups[found.symbol][rest>>(64-lookupBits)]
@@ -130,7 +132,7 @@ func (h *huffmanTables) readPairs(dst []float32, b *bitReader, table *huffmanTab
 		// A 0 has no sign, and takes the next bit for one without harm.
 		dst[i-1], dst[i] = math.Float32frombits(xBits), math.Float32frombits(h.magnitudes[y]|signOf(word))
 	}
-	b.position = position
+	b.Position = position
 }
 
 // signOf returns a word's top bit as the sign of a float32.

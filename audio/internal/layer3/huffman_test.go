@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/whisper/whisper/audio/internal/bitstream"
 )
 
 func TestEveryCodeGivesItsSymbol(t *testing.T) {
@@ -21,8 +23,8 @@ func TestEveryCodeGivesItsSymbol(t *testing.T) {
 			if number >= firstQuadTable {
 				want, c.granule = []uint64{symbol >> 3, symbol >> 2 & 1, symbol >> 1 & 1, symbol & 1}, &granule{quadTable: number}
 			}
-			var b bitReader
-			b.reset(binary.BigEndian.AppendUint64(nil, next<<32)) // the signs and escapes are zeros
+			var b bitstream.Reader
+			b.Reset(binary.BigEndian.AppendUint64(nil, next<<32)) // the signs and escapes are zeros
 			c.readLines(&b, 64, lines)
 			for i, value := range want {
 				if math.Abs(float64(c.spectrum[i])-math.Pow(float64(value), 4.0/3)) > 1e-4 {

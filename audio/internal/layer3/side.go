@@ -1,6 +1,10 @@
 package layer3
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/whisper/whisper/audio/internal/bitstream"
+)
 
 // The types of block, which differ in their windows. Only a short one has three transforms.
 const (
@@ -39,16 +43,16 @@ type granule struct {
 	quadTable          int
 }
 
-func readSide(b *bitReader, frame *Frame) (side sideInfo, err error) {
+func readSide(b *bitstream.Reader, frame *Frame) (side sideInfo, err error) {
 	if side.count = 1; frame.isMPEG1() {
-		side.count, side.borrowed = 2, b.read(9)
-		b.read(7 - 2*frame.Channels) // private bits
+		side.count, side.borrowed = 2, b.Read(9)
+		b.Read(7 - 2*frame.Channels) // private bits
 		for i := range frame.Channels {
-			side.granules[1][i].reused = b.read(4)
+			side.granules[1][i].reused = b.Read(4)
 		}
 	} else {
-		side.borrowed = b.read(8)
-		b.read(frame.Channels)
+		side.borrowed = b.Read(8)
+		b.Read(frame.Channels)
 	}
 	for g := range side.count {
 		for i := range frame.Channels {
@@ -60,27 +64,27 @@ func readSide(b *bitReader, frame *Frame) (side sideInfo, err error) {
 	return side, nil
 }
 
-func (g *granule) read(b *bitReader, frame *Frame) (ok bool) {
-	g.bits = b.read(12)
-	paired := 2 * b.read(9)
-	g.gain = b.read(8) - 210
+func (g *granule) read(b *bitstream.Reader, frame *Frame) (ok bool) {
+	g.bits = b.Read(12)
+	paired := 2 * b.Read(9)
+	g.gain = b.Read(8) - 210
 	if frame.isMPEG1() {
-		g.factorCode = b.read(4)
+		g.factorCode = b.Read(4)
 	} else {
-		g.factorCode = b.read(9)
+		g.factorCode = b.Read(9)
 	}
 	layouts := layoutsByRate()[frame.Rate]
 	g.layout = &layouts[longLayout]
 	longEnd := func(band int) int { return layouts[longLayout].bands[min(band, 21)].end }
 	g.regionEnds = [3]int{longEnd(7), lines, lines}
-	switched := b.flag()
+	switched := b.Flag()
 	if switched {
-		g.blockType, g.mixed = b.read(2), b.flag()
-		g.tables = [3]int{b.read(5), b.read(5)}
-		g.windowGains = [3]int{-8 * b.read(3), -8 * b.read(3), -8 * b.read(3)}
+		g.blockType, g.mixed = b.Read(2), b.Flag()
+		g.tables = [3]int{b.Read(5), b.Read(5)}
+		g.windowGains = [3]int{-8 * b.Read(3), -8 * b.Read(3), -8 * b.Read(3)}
 	} else {
-		g.tables = [3]int{b.read(5), b.read(5), b.read(5)}
-		first, second := b.read(4), b.read(3)
+		g.tables = [3]int{b.Read(5), b.Read(5), b.Read(5)}
+		first, second := b.Read(4), b.Read(3)
 		g.regionEnds[0], g.regionEnds[1] = longEnd(first), longEnd(first+1+second)
 	}
 	if g.blockType == shortBlock {
@@ -92,8 +96,8 @@ func (g *granule) read(b *bitReader, frame *Frame) (ok bool) {
 	for i, end := range g.regionEnds {
 		g.regionEnds[i] = min(end, paired)
 	}
-	g.emphasized = frame.isMPEG1() && b.flag()
-	g.factorStep, g.quadTable = -2<<b.read(1), firstQuadTable+b.read(1)
+	g.emphasized = frame.isMPEG1() && b.Flag()
+	g.factorStep, g.quadTable = -2<<b.Read(1), firstQuadTable+b.Read(1)
 	return paired <= lines && (!switched || g.blockType != normalBlock)
 }
 

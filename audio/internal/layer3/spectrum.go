@@ -1,11 +1,15 @@
 package layer3
 
-import "math"
+import (
+	"math"
+
+	"github.com/whisper/whisper/audio/internal/bitstream"
+)
 
 // unpack reads a granule's data into the spectrum. positions says that its scale factors
 // may be those of intensity stereo.
-func (c *channel) unpack(b *bitReader, frame *Frame, positions bool) {
-	end := b.position + uint(c.bits)
+func (c *channel) unpack(b *bitstream.Reader, frame *Frame, positions bool) {
+	end := b.Position + uint(c.bits)
 	if frame.isMPEG1() {
 		widths := mpeg1FactorBits[c.factorCode]
 		c.readFactors(b, mpeg1Groups[c.layout.kind], [4]int{widths[0], widths[0], widths[1], widths[1]})
@@ -19,7 +23,7 @@ func (c *channel) unpack(b *bitReader, frame *Frame, positions bool) {
 		wanted = c.layout.heardLines
 	}
 	c.readLines(b, end, wanted)
-	b.position = end
+	b.Position = end
 	for i, band := range c.layout.bands {
 		if band.start >= c.used {
 			break
@@ -53,12 +57,12 @@ func mpeg2FactorBits(code int, positions bool) (scheme int, widths [4]int) {
 	}
 }
 
-func (c *channel) readFactors(b *bitReader, groups, widths [4]int) {
+func (c *channel) readFactors(b *bitstream.Reader, groups, widths [4]int) {
 	band := 0
 	for group, count := range groups {
 		for end := band + count; band < end; band++ {
 			if c.reused&(8>>group) == 0 {
-				c.factors[band], c.factorBits[band] = b.read(widths[group]), widths[group]
+				c.factors[band], c.factorBits[band] = b.Read(widths[group]), widths[group]
 			}
 		}
 	}
