@@ -176,6 +176,24 @@ func TestEditsAndApplesDelay(t *testing.T) {
 	wantSamples(t, withoutFFmpeg(t, tagged, ""), whole[0x840-delay:], 0)
 }
 
+func TestAnEditThatEndsWithAPacketTakesNoMore(t *testing.T) {
+	const packets, milliseconds, frames = 88, 2003, 88332 // and 0.3
+	file := encode(t, sweep(SampleRate, 3), exactAAC+"-ar 44100 -f ipod")
+	for _, later := range []int32{0, 1} {
+		edited := withBox(file, box("elst", []int32{0, 1, milliseconds, packets*1024 - frames + later, 1 << 16}), "moov", "trak", "edts", "elst")
+		wantSamples(t, withoutFFmpeg(t, edited, ""), ffmpegTimeline(t, edited), 1e-5)
+	}
+}
+
+// Chromium's recorder has Opus skip 80 ms, and gives no edit that would take them out of the timeline.
+func TestOpusThatSkipsItsStartKeepsItsPlace(t *testing.T) {
+	file := encode(t, sweep(SampleRate, 2), "-c:a libopus "+fragmentedMP4)
+	plain := withoutFFmpeg(t, file, "")
+	binary.BigEndian.PutUint16(file[bytes.Index(file, []byte("dOps"))+6:], 3840)
+	const skipped = SampleRate * 80 / 1000
+	wantSamples(t, withoutFFmpeg(t, file, ""), slices.Concat(make([]float32, skipped), plain[skipped:]), 0)
+}
+
 func TestHEAACIsNeverDecodedAsItsCore(t *testing.T) {
 	file := encode(t, beep(3), exactAAC+"-f ipod")
 	// The encoder signs its first packet in a fill element, which here becomes band replication.

@@ -120,8 +120,9 @@ func (t *track) startEdit() {
 }
 
 // pending moves on to the next edit if need be, and reports whether there is a sample to read.
+// An edit's length is in the movie's ticks, so it ends at the nearest of the track's.
 func (t *track) pending() bool {
-	for t.next == len(t.samples) || t.time() >= t.edits[0].to {
+	for t.next == len(t.samples) || t.time()+media.Time(1, 2*t.perSecond) > t.edits[0].to {
 		if len(t.edits) == 1 {
 			return false
 		}
