@@ -14,20 +14,23 @@ func setAside(path string) (backup string, err error) {
 	extension := filepath.Ext(path)
 	for number := 1; ; number++ {
 		backup = fmt.Sprintf("%s.old-%d%s", strings.TrimSuffix(path, extension), number, extension)
-		// A rename replaces what is in its way, so the name is taken first.
-		file, err := os.OpenFile(backup, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if errors.Is(err, fs.ErrExist) {
-			continue
-		} else if err != nil {
-			return "", err
+		if err := moveToFree(path, backup); !errors.Is(err, fs.ErrExist) {
+			return backup, err
 		}
-		_ = file.Close() // it is empty
-		if err := os.Rename(path, backup); err != nil {
-			_ = os.Remove(backup) // the first error is the cause
-			return "", err
-		}
-		return backup, nil
 	}
+}
+
+// moveToFree is os.Rename, except that it replaces nothing.
+func moveToFree(path, target string) error {
+	file, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_ = file.Close() // it is empty
+	if err = os.Rename(path, target); err != nil {
+		_ = os.Remove(target) // the first error is the cause
+	}
+	return err
 }
 
 func describeBackup(path, backup string) string {

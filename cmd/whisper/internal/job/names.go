@@ -15,7 +15,7 @@ func (s *Spec) nameOutputs(tasks []Task) {
 	twins := map[string][]*Task{}
 	for i := range tasks {
 		task := &tasks[i]
-		task.Replace, task.overwrite, task.muxes = s.Overwrite || s.Output != "", s.Overwrite, s.Mux
+		task.Replace, task.overwrite, task.named, task.muxes = s.Overwrite || s.Output != "", s.Overwrite, s.Output != "", s.Mux
 		s.name(task, withoutExtension(s.mirror(task)))
 		if key := names.of(withoutExtension(task.Input) + "."); task.err == nil && s.Output == "" {
 			task.twin = task.claimTo(s.mirror(task), true) > 0

@@ -109,6 +109,7 @@ func (t *transcription) publish(d *draft) error {
 	case d.absent && !t.Replace && t.origin != nil: // it has appeared since the task began
 		t.notice(keptNotice(t.Input, d.Output))
 		return nil
+	case t.moveTranslation(d.Path):
 	case old.Size() > 0 && t.wouldLose(d.Path, written.Text):
 		if err := os.Chmod(d.staged.Name(), old.Mode().Perm()); errors.Is(err, fs.ErrNotExist) {
 			return cannotWrite(d.Path, err) // the old file stays, as there is nothing to take its place

@@ -66,6 +66,8 @@ type Task struct {
 	err error
 	// overwrite says that what is replaced need not be kept.
 	overwrite bool
+	// named says that the user chose the output's name.
+	named bool
 	// converts says that the input is a transcript.
 	converts bool
 	// muxes says that the output is a video with the subtitles in it.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,6 +25,19 @@ func (s *Spec) besideOriginal(task *Task) {
 	}) {
 		s.name(task, stem)
 	}
+}
+
+// moveTranslation gives a translation that came before its original the name that it would have had after it.
+func (t *transcription) moveTranslation(path string) (moved bool) {
+	s, _ := stampOf(path)
+	beside := withoutExtension(path) + englishSuffix + filepath.Ext(path)
+	if t.named || !s.Translated || t.stamp.Translated || s.Sample != t.stamp.Sample || s.Part != t.stamp.Part || followLink(path) != path {
+		return false
+	}
+	if moved = moveToFree(path, beside) == nil; moved {
+		t.notice(Notice{t.Input, SetAside, fmt.Errorf("its translation %s is now %s", path, beside)})
+	}
+	return moved
 }
 
 var subtitleFormats = []transcript.Format{transcript.SRT, transcript.VTT, transcript.ASS}

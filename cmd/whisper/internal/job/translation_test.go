@@ -34,7 +34,7 @@ func TestATranslationGoesBesideItsOriginal(t *testing.T) {
 	expect(t, "a notice of stale cues", strings.Contains(observer.notices[0], "another recording"), true)
 }
 
-func TestATranslationAloneKeepsThePlainName(t *testing.T) {
+func TestATranslationKeepsThePlainNameUntilItsOriginalComes(t *testing.T) {
 	inFolder(t, map[string]string{"in/a.wav": say(1)})
 	needStamps(t, "in/a.wav")
 	for _, done := range []int{1, 0} {
@@ -43,6 +43,19 @@ func TestATranslationAloneKeepsThePlainName(t *testing.T) {
 		expect(t, "outputs", outputs(t), "a.txt: 1")
 	}
 	expect(t, "it does not pass for the original", runFake(t, toOut).Done, 1)
+	expect(t, "outputs", outputs(t), "a.en.txt: 1; a.txt: 1")
+	progress, _ := translate(t, toOut)
+	expect(t, "under its new name it is skipped", progress.Skipped, 1)
+}
+
+func TestATranslationThatMovesReplacesNothing(t *testing.T) {
+	inFolder(t, map[string]string{"in/a.wav": say(1)})
+	needStamps(t, "in/a.wav")
+	translate(t, toOut)
+	writeFile(t, "out/a.txt", "edited")
+	writeFile(t, "out/a.en.txt", "mine")
+	runFake(t, toOut)
+	expect(t, "outputs", outputs(t), "a.en.txt: mine; a.old-1.txt: edited; a.txt: 1")
 }
 
 func TestHighlightedCopiesAreOneCue(t *testing.T) {
