@@ -45,7 +45,7 @@ func TestAddedTokens(t *testing.T) {
 	for generation, want := range map[string]string{`{"language":"<|ga|>"}`: "ga", `{"forced_decoder_ids":[[1,51866]]}`: "ga", `{"forced_decoder_ids":[[1,50261]]}`: "de"} {
 		contents[hub.GenerationFile] = []byte(generation)
 		c := mustOpen(t, writeFolder(t, contents))
-		if c.Language != want && (c.Tokenizer.Special().Languages != 1 || c.Tokenizer.Language(0) != want) {
+		if c.Language != want {
 			t.Errorf("%s gives the language %q", generation, c.Language)
 		}
 	}

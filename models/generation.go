@@ -46,10 +46,6 @@ func (c *Checkpoint) readGeneration(path string, configured forcedTokens) error 
 	default:
 		c.takeTokens(configured, true)
 	}
-	// Requests name only Whisper's languages, so one that was added is given as the only one to detect.
-	if code, _ := tokenizer.ParseLanguage(c.Language); code != c.Language {
-		c.Tokenizer, c.Language = c.Tokenizer.Only(c.Language), ""
-	}
 	return nil
 }
 

@@ -72,15 +72,3 @@ func AddedPiece(token string) string {
 	}
 	return token
 }
-
-// Only returns the tokenizer with just one of its languages, which detection then always gives.
-func (t *Tokenizer) Only(code string) *Tokenizer {
-	id, ok := t.LanguageToken(code)
-	if !ok {
-		return t
-	}
-	only := *t
-	only.languages = t.languages[id-t.special.FirstLanguage:][:1]
-	only.special.FirstLanguage, only.special.Languages = id, 1
-	return &only
-}

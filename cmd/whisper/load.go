@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/models"
+	"github.com/whisper/whisper/tokenizer"
 )
 
 const (
@@ -84,6 +87,10 @@ func (m modelCall) checkEntry(r whisper.Request) (err error) {
 		err = usagef("%s cannot translate: use large-v3, or medium, small, base or tiny", m.name)
 	case entry.IsParakeet():
 		_, err = request.Parakeet().Check(r)
+	case (listed || m.name == "") && !slices.Equal(r.Languages, []string{"auto"}): // it has no language that a fine-tune added
+		if _, err := parseList(strings.Join(r.Languages, ","), tokenizer.ParseTag); err != nil {
+			return usageError{err}
+		}
 	}
 	return err
 }

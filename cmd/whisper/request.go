@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/whisper/whisper"
-	"github.com/whisper/whisper/tokenizer"
+	checks "github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/transcript"
 )
 
@@ -63,7 +63,7 @@ func parseLanguages(list string) ([]string, error) {
 	if strings.EqualFold(list, "auto") {
 		return []string{"auto"}, nil
 	}
-	return parseList(list, tokenizer.ParseTag)
+	return parseList(list, checks.ParseTag)
 }
 
 // setTask overrides the task that a fine-tune has of its own.

@@ -1,9 +1,23 @@
 package request
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/whisper/whisper/tokenizer"
 )
+
+var addedCode = regexp.MustCompile(`^[a-z]{2,3}$`)
+
+// ParseTag is tokenizer.ParseTag for a model that is not known yet: it lets pass a code that a fine-tune may have added.
+func ParseTag(name string) (string, error) {
+	tag, err := tokenizer.ParseTag(name)
+	if code := strings.ToLower(name); err != nil && addedCode.MatchString(code) {
+		return code, nil
+	}
+	return tag, err
+}
 
 // kin are the languages that Whisper takes for one another. A recording never changes from one to another of them.
 var kin = []string{

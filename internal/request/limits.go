@@ -61,7 +61,9 @@ func (c *Checked) parseLanguages() error {
 	c.Languages = nil
 	for _, language := range c.Given.Languages {
 		tag, err := tokenizer.ParseTag(language)
-		if err != nil {
+		if _, own := c.Tokenizer.LanguageToken(language); own {
+			tag = language
+		} else if err != nil {
 			return Invalidf("%w", err)
 		}
 		code, _, _ := strings.Cut(tag, "-")

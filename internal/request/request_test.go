@@ -52,6 +52,21 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestALanguageThatAFineTuneAddedCanBeNamed(t *testing.T) {
+	tuned := scripted.Spec()
+	tuned.Tokenizer, tuned.OwnLanguage = tuned.Tokenizer.Extend(nil, []string{"ga", "nb"}), "ga"
+	for given, want := range map[string]string{"": "ga", "ga": "ga", "nb": "nb", "German": "de", "auto": ""} {
+		if checked, err := tuned.Check(request.Request{Languages: strings.Fields(given)}); err != nil || checked.Language != want {
+			t.Errorf("%q does not give %q: %v", given, want, err)
+		}
+	}
+	for given, want := range map[string]string{"GA": "ga", "deu": "deu", "German": "de", "Irish": ""} {
+		if got, err := request.ParseTag(given); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q is parsed as %q, %v", given, got, err)
+		}
+	}
+}
+
 func TestAFineTunesOwnLanguageAndTaskAreDefaults(t *testing.T) {
 	tuned := scripted.Spec()
 	tuned.OwnLanguage, tuned.OwnTranslate, tuned.Shape.EncoderLayers = "de", true, 32

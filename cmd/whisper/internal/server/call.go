@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/whisper/whisper"
-	"github.com/whisper/whisper/tokenizer"
+	checks "github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/transcript"
 )
 
@@ -77,7 +77,7 @@ func (s *Server) parseSpeech(fields url.Values, task string, warn *warnings) (Mo
 			if name == "" || name == "auto" {
 				continue
 			}
-			code, err := tokenizer.ParseTag(name)
+			code, err := checks.ParseTag(name)
 			if err != nil {
 				return nil, request, badField(field, "%.200v", err)
 			}
