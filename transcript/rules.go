@@ -58,7 +58,7 @@ func ReadReplacements(r io.Reader) ([]Replacement, error) {
 			}
 		}
 		if earlier, ok := seen[rule.From]; ok && earlier != rule.To {
-			return nil, fmt.Errorf("line %d: %q is already replaced by %q", index+1, rule.From, earlier)
+			return nil, fmt.Errorf("line %d: %q is already replaced by %q: the wrong words go first, and once", index+1, rule.From, earlier)
 		}
 		seen[rule.From] = rule.To
 		list = append(list, rule)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -9,7 +10,7 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
-// ruleReport finds the rules of --replace that match nothing in a whole run. It is safe for concurrent use.
+// ruleReport finds which rules of --replace match in a whole run. It is safe for concurrent use.
 type ruleReport struct {
 	rules   []transcript.Replacement
 	matched sync.Map // of the rules that did
@@ -22,9 +23,16 @@ func watchRules(options *transcript.Options) *ruleReport {
 	return report
 }
 
-// summarize names the rules that matched nothing, if there are any.
+// summarize shows a rule that matched, since nothing in a table tells that its columns are swapped. It names those that matched nothing.
 func (r *ruleReport) summarize(notice func(message string)) {
 	const mostNamed = 50 // a glossary may have thousands
+	applied := func(rule transcript.Replacement) bool {
+		_, matched := r.matched.Load(rule)
+		return matched
+	}
+	if i := slices.IndexFunc(r.rules, applied); i >= 0 {
+		notice(fmt.Sprintf("--replace: made corrections such as %q => %q", r.rules[i].From, r.rules[i].To))
+	}
 	var idle []string
 	for _, rule := range r.rules {
 		if _, seen := r.matched.LoadOrStore(rule, true); !seen {
