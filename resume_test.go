@@ -14,6 +14,7 @@ import (
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/internal/journal"
 	"github.com/whisper/whisper/internal/scripted"
+	"github.com/whisper/whisper/transcript"
 )
 
 // troubled is a model that needs every kind of second try: some windows lose their ends,
@@ -30,18 +31,21 @@ func troubled(held []scripted.Pick, sequence backend.Sequence) []scripted.Pick {
 	return scripted.WithTimes(held, sequence)
 }
 
-// crashing runs until the device has been waited for so many times, or to the end with 0.
+// crashingModel fails once it has been waited for so many times, or never with 0.
 // Before each wait, all else does what it can, as it does beside a real device.
+func crashingModel(waits int) *scripted.Model {
+	return &scripted.Model{Size: 2, Write: troubled, Info: backend.Info{EncoderWindows: 2, StepsPerWait: 40}, OnWait: func() error {
+		synctest.Wait()
+		if waits--; waits == 0 {
+			return errEnough
+		}
+		return nil
+	}}
+}
+
 func crashing(t *testing.T, r *scripted.Recording, request Request, waits int) (o output, s *scripted.Model, err error) {
 	synctest.Test(t, func(t *testing.T) {
-		s = &scripted.Model{Size: 2, Write: troubled, Info: backend.Info{EncoderWindows: 2, StepsPerWait: 40}}
-		s.OnWait = func() error {
-			synctest.Wait()
-			if waits--; waits == 0 {
-				return errEnough
-			}
-			return nil
-		}
+		s = crashingModel(waits)
 		o, err = run(t, scriptedModel(t, s), r.Source(), request)
 	})
 	return o, s, err
@@ -68,6 +72,36 @@ func records(t *testing.T, path string) map[string]int {
 		}
 	}
 	return counts
+}
+
+func TestAligningResumes(t *testing.T) {
+	r := new(scripted.Recording).Talk(scripted.FirstWord, 25)
+	text := strings.Replace(r.Text(), r.Words[3].Text+" ", r.Words[3].Text+r.Words[40].Text+" ", 1) // with a word that is not heard
+	align := func(resume *Resume, waits int) (timed *transcript.Transcript, encoded int, err error) {
+		synctest.Test(t, func(t *testing.T) {
+			s := crashingModel(waits)
+			timed, err = scriptedModel(t, s).Align(t.Context(), r.Source(), text, Request{Resume: resume})
+			encoded = len(s.Encoded)
+		})
+		return timed, encoded, err
+	}
+	whole, uncut, err := align(nil, 0)
+	must(t, err)
+	least := uncut
+	for waits := 1; ; waits += 2 {
+		resume := &Resume{Dir: t.TempDir()}
+		if _, _, err := align(resume, waits); err == nil {
+			break
+		}
+		rest, encoded, err := align(resume, 0)
+		must(t, err)
+		if least = min(least, encoded); !reflect.DeepEqual(rest, whole) {
+			t.Errorf("after a crash at wait %d, the result is not that of a run that was not cut off", waits)
+		}
+	}
+	if 2*least > uncut {
+		t.Errorf("even the latest crash left %d of %d windows to encode", least, uncut)
+	}
 }
 
 func TestResumeRedoesAtMostOneBatch(t *testing.T) {
