@@ -9,6 +9,19 @@ after(cleanUp);
 const json = async (page) => JSON.parse((await exported(page, "json")).text);
 const kept = (library) => read(library, first, "transcript.json").segments.map(({ text }) => text.trim());
 
+test("the caret and edits pass from one volume of rows to the next, and a whole volume goes and comes back", async (t) => {
+  const lines = Array.from({ length: 500 }, (_, i) => `Line ${i}.`);
+  const { page } = await opened(t, lines);
+  await clickText(page, "Line 287.");
+  await press(page, "End", "ArrowDown", "x", "Home", "Backspace");
+  assert.equal((await texts(page))[287], "Line 287. Line 288.x");
+  await press(page, "End", "Control+Shift+Home", "Backspace");
+  assert.deepEqual(await texts(page), ["", ...lines.slice(289)]);
+  assert.equal(await page.locator("#rows div:empty").count(), 0);
+  while (await page.isEnabled("#undo")) await press(page, "Control+z");
+  assert.deepEqual(await texts(page), lines);
+});
+
 test("the lines are one text to move in, select, copy, delete, split and join", async (t) => {
   const lines = ["One two three.", "Four five six.", "Seven eight nine."];
   const { page, library } = await opened(t, lines);

@@ -147,7 +147,7 @@ export class Desk {
       this.#follower.refresh();
       this.finder.refresh(own);
       this.inspector.refresh(this.#speakers.names);
-      if (!typed) this.#timeline.refresh();
+      if (!typed) this.#timeline.refreshAfterText();
       clearTimeout(this.#timer);
       // After a failure, the next change tries again.
       if (this.finished) this.#timer = setTimeout(() => this.#catchUp().catch(() => {}), this.draft.canUndo ? settling : 0);
@@ -161,7 +161,7 @@ export class Desk {
     if (lines === this.#selectedLines) return;
     this.#selectedLines = lines;
     this.inspector.refresh(this.#speakers.names);
-    this.#timeline.refresh();
+    this.#timeline.refreshAfterText();
   }
 
   /** @returns {Promise<void>} Settles once all that the app derives from the text is up to date. */

@@ -18,6 +18,7 @@ export class Inspector {
   #draft;
   #editor;
   #player;
+  #shown = "";
 
   /**
    * @param {Draft} draft
@@ -89,6 +90,11 @@ export class Inspector {
    */
   refresh(names) {
     const line = this.#selected.at(0);
+    this.#showTimes(document.activeElement);
+    // A control that is set to what it has is still laid out again.
+    const shown = JSON.stringify([names, line && [line.speaker, line.break, line.fixed, line.estimated]]);
+    if (shown === this.#shown && speaker.value === (line?.speaker ?? "")) return;
+    this.#shown = shown;
     if (names.join("\n") !== [...speaker.options].slice(1).map(({ value }) => value).join("\n")) {
       speaker.replaceChildren(speaker.options[0], ...names.map((name) => new Option(name, name)));
     }
@@ -98,7 +104,6 @@ export class Inspector {
     breaking.ariaPressed = String(line?.break ?? false);
     freeing.hidden = !line?.fixed;
     element("#line-estimated").hidden = !line?.estimated;
-    this.#showTimes(document.activeElement);
   }
 
   /** @param {Element | null} [kept] A field whose half-typed time stays. */

@@ -13,7 +13,8 @@ import { clock } from "./wording.js";
 // A pause of this many seconds starts a paragraph.
 const paragraphPause = 1.5;
 // Rows are grouped in sheets, and only the sheets near the view are laid out and marked.
-const sheetRows = 12;
+// Each frame costs a little for every sheet, unless its whole volume is out of view.
+const [sheetRows, volumeSheets] = [12, 12];
 
 const [host, scroller] = [element("#rows"), element("#scroller")];
 const doubtful = highlight("doubtful");
@@ -69,7 +70,9 @@ export class Rows {
       if (keys.has(key)) continue;
       this.#rows.delete(key);
       for (const mark of marks) doubtful.delete(mark);
-      (element.parentElement?.childElementCount === 1 ? element.parentElement : element).remove();
+      let emptied = element;
+      while (emptied.parentElement !== host && emptied.parentElement?.childElementCount === 1) emptied = emptied.parentElement;
+      emptied.remove();
     }
   }
 
@@ -83,10 +86,11 @@ export class Rows {
     row.element.className = "row";
     // The break gives an empty row, and an empty last line, a place for the caret.
     row.element.append(row.text, document.createElement("br"));
-    const sheet = above?.parentElement;
-    if (!sheet) host.prepend(this.#newSheet(row.element));
+    const [sheet, volume] = [above?.parentElement, above?.parentElement?.parentElement];
+    if (!above || !sheet || !volume) host.prepend(group(this.#newSheet(row.element)));
     else if (above.nextSibling || sheet.childElementCount < sheetRows) above.after(row.element);
-    else sheet.after(this.#newSheet(row.element));
+    else if (sheet.nextSibling || volume.childElementCount < volumeSheets) sheet.after(this.#newSheet(row.element));
+    else volume.after(group(this.#newSheet(row.element)));
     this.#rows.set(line.key, row);
     this.#byElement.set(row.element, row);
     return row;
@@ -97,8 +101,7 @@ export class Rows {
    * @returns {HTMLElement}
    */
   #newSheet(first) {
-    const sheet = document.createElement("div");
-    sheet.append(first);
+    const sheet = group(first);
     this.#watcher.observe(sheet);
     return sheet;
   }
@@ -203,6 +206,16 @@ export class Rows {
     const [box, view] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
     if (box.top < view.top || box.bottom > view.bottom - 20) element.scrollIntoView({ block: "center" });
   }
+}
+
+/**
+ * @param {HTMLElement} first
+ * @returns {HTMLElement}
+ */
+function group(first) {
+  const parent = document.createElement("div");
+  parent.append(first);
+  return parent;
 }
 
 /**

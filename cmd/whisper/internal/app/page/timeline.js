@@ -76,6 +76,11 @@ export class Timeline {
     this.#frame ||= requestAnimationFrame(() => this.#draw());
   }
 
+  /** Draws it a frame later, so that the text does not wait for it. */
+  refreshAfterText() {
+    this.#frame ||= requestAnimationFrame(() => (this.#frame = requestAnimationFrame(() => this.#draw())));
+  }
+
   /** @param {number} seconds Is brought into view. */
   show(seconds) {
     const share = ((seconds - this.#origin) * zoom) / this.#width;
@@ -200,13 +205,11 @@ export class Timeline {
     const { peaks, highestPeak } = this.#player;
     // Columns keep to one grid, so that scrolling does not make the shape flicker.
     const peakAt = (/** @type {number} */ x) => Math.floor(((Math.round(this.#origin * zoom) + x) * peaksPerSecond) / zoom);
-    context.beginPath();
+    [context.fillStyle, context.globalAlpha] = [colour("quiet"), 0.75];
     for (let x = 0; x < width && peakAt(x) < peaks.length; x++) {
       const level = Math.max(...peaks.subarray(peakAt(x), Math.max(peakAt(x + 1), peakAt(x) + 1))) / highestPeak;
       const size = Math.max(1, level ** 1.5 * (height - 6));
-      context.rect(x, rulerHeight + 2 + (height - size) / 2, 1, size);
+      context.fillRect(x, rulerHeight + 2 + (height - size) / 2, 1, size);
     }
-    [context.fillStyle, context.globalAlpha] = [colour("quiet"), 0.75];
-    context.fill();
   }
 }
