@@ -37,7 +37,7 @@ func (m *Model) Align(ctx context.Context, source Source, text string, r Request
 	if err != nil {
 		return nil, err
 	}
-	timed, err := script.Time(ctx, text, heard, tape.Forcer(func(ctx context.Context, samples []float32, text string) ([]transcript.Word, error) {
+	timed, err := script.Time(ctx, text, heard, script.NewForcer(tape.Play, func(ctx context.Context, samples []float32, text string) ([]transcript.Word, error) {
 		return m.TimeWords(ctx, samples, text, heard.Language)
 	}))
 	return offset(timed, r.Offset), err

@@ -208,9 +208,14 @@ func (e *cueEncoder) flush() error {
 }
 
 func (e *cueEncoder) finish(info Info) error {
-	if info.Duration > 0 && len(e.pending) > 0 {
-		e.audioEnd = max(milliseconds(info.Duration), e.pending[len(e.pending)-1].end)
-	}
+	e.endAt(info.Duration)
 	e.settle(never, 0)
 	return nil
+}
+
+// endAt takes the length of the audio, or 0 if that is not known.
+func (e *cueEncoder) endAt(seconds float64) {
+	if seconds > 0 && len(e.pending) > 0 {
+		e.audioEnd = max(milliseconds(seconds), e.pending[len(e.pending)-1].end)
+	}
 }

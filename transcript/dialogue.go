@@ -67,7 +67,7 @@ func (s *Segment) dialogueRows() (rows []string) {
 
 // addDialogue gives rows a cue of their own with a line for each or, if that breaks a limit, cues for each.
 func (e *cueEncoder) addDialogue(segment Segment, rows []string) error {
-	segment.given = nil
+	segment.given, segment.Kept = nil, Kept{Lines: true}
 	parts := []Segment{segment}
 	if p := &e.planner; strings.Count(segment.Text, "\n") >= p.LineCount || p.WordCount > 0 && countWords(segment.Text) > float64(p.WordCount) ||
 		segment.End-segment.Start > p.MaxDuration || slices.ContainsFunc(rows, func(row string) bool { return cells(row) > p.lineLimit(row, e.japanese) }) {
@@ -78,11 +78,10 @@ func (e *cueEncoder) addDialogue(segment Segment, rows []string) error {
 			parts = append(parts, part)
 		}
 	}
-	k := &keeper{cueEncoder: e, write: e.print}
-	defer func() { e.print = k.write }()
+	k := &keeper{cueEncoder: e}
 	for _, part := range parts {
 		k.close(e.startOf(part.Start))
-		if err := k.add(part, Kept{}); err != nil {
+		if err := k.add(part); err != nil {
 			return err
 		}
 	}

@@ -77,9 +77,9 @@ func (g *givenCue) render(voices bool, escape func(string) string, styled bool) 
 	return out.String()
 }
 
-// givenEncoder writes each segment that was read as a cue as that cue again, and leaves the others to a cueEncoder.
+// givenEncoder writes each segment that was read as a cue as that cue again, and leaves the others to a keeper.
 type givenEncoder struct {
-	*cueEncoder
+	*keeper
 	// tags is nil for ass.
 	tags *tagPrinter
 }
@@ -87,10 +87,10 @@ type givenEncoder struct {
 func (e givenEncoder) add(s Segment) error {
 	g := s.given
 	if g == nil || s.Discarded != "" {
-		return e.cueEncoder.add(s)
+		return e.keeper.add(s)
 	}
 	start, end := milliseconds(s.Start), milliseconds(s.End)
-	e.settle(start, 0)
+	e.close(start)
 	if e.tags == nil || e.options.Highlight || s.Text != g.text {
 		e.addRows(s)
 		return nil

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -11,9 +10,11 @@ import (
 // Kept is what a person has settled of a segment's subtitles.
 type Kept struct {
 	// Break starts a cue with the segment.
-	Break bool
+	Break bool `json:"break,omitempty"`
 	// Times gives the segment cues of its own, from its Start to its End.
-	Times bool
+	Times bool `json:"times,omitempty"`
+	// Lines makes one cue of a segment whose text has line breaks, with those lines.
+	Lines bool `json:"lines,omitempty"`
 }
 
 // Cue is a subtitle as it was written.
@@ -26,40 +27,27 @@ type Cue struct {
 	Rules []string
 }
 
-// WriteSubtitles is Write for srt, vtt and ass, and returns the cues. It keeps what kept says of the segment
-// with the same index, and makes one cue of a segment whose text has line breaks. Of the options, it reads Layout and Highlight.
-func (t *Transcript) WriteSubtitles(w io.Writer, format Format, options Options, kept []Kept) ([]Cue, error) {
+// WriteSubtitles is Write for srt, vtt and ass, and returns the cues. Of the options, it reads Layout and Highlight.
+func (t *Transcript) WriteSubtitles(w io.Writer, format Format, options Options) ([]Cue, error) {
 	writer, err := NewWriter(w, format, Options{Layout: options.Layout, Highlight: options.Highlight})
 	if err != nil {
 		return nil, err
 	}
-	cues, ok := writer.encoder.(*cueEncoder)
+	k, ok := writer.encoder.(*keeper)
 	if !ok {
 		return nil, fmt.Errorf("%s is no format of subtitles", format)
 	}
-	k := &keeper{cueEncoder: cues, write: cues.print}
-	cues.print = k.print
-	for i, segment := range t.Segments {
-		var settled Kept
-		if i < len(kept) {
-			settled = kept[i]
-		}
-		segment.Language = cmp.Or(segment.Language, t.Language)
-		if err := k.add(segment.shifted(0), settled); err != nil {
-			return nil, err
-		}
-	}
-	if t.Duration > 0 && len(k.pending) > 0 {
-		k.audioEnd = max(milliseconds(t.Duration), k.pending[len(k.pending)-1].end)
-	}
-	k.close(never)
-	return k.cues, writer.Close(t.Info)
+	k.lists = true
+	err = t.writeTo(writer)
+	return k.cues, err
 }
 
 // keeper makes a cueEncoder keep a person's breaks and times.
 type keeper struct {
 	*cueEncoder
 	write func(*cue)
+	// lists has it gather its cues.
+	lists bool
 	cues  []Cue
 
 	// own is the last segment, while it is pending, if it shares no cue with others. rows are its lines.
@@ -71,11 +59,20 @@ type keeper struct {
 	lastEnd          int64
 }
 
-func (k *keeper) add(segment Segment, settled Kept) error {
-	if oneLine(segment.Text) == "" {
-		return nil
+func newKeeper(options Options, printCue func(*cue)) *keeper {
+	k := &keeper{write: printCue}
+	k.cueEncoder = newCueEncoder(options, k.keep)
+	return k
+}
+
+func (k *keeper) add(segment Segment) error {
+	if oneLine(segment.Text) == "" || k.options.BySegment {
+		return k.cueEncoder.add(segment)
 	}
-	rows := strings.Split(strings.TrimSpace(segment.Text), "\n")
+	settled, rows := segment.Kept, []string{segment.Text}
+	if settled.Lines {
+		rows = strings.Split(strings.TrimSpace(segment.Text), "\n")
+	}
 	own := settled.Times || len(rows) > 1
 	switch {
 	case settled.Times:
@@ -91,10 +88,24 @@ func (k *keeper) add(segment Segment, settled Kept) error {
 	}
 	// By segment, all its units come as one line.
 	var units line
-	k.options.BySegment, k.cueEncoder.print = true, func(c *cue) { units = c.lines[0] }
+	printCue := k.print
+	k.options.BySegment, k.print = true, func(c *cue) { units = c.lines[0] }
 	err := k.cueEncoder.add(segment)
-	k.options.BySegment, k.cueEncoder.print, k.pending = false, k.print, units
+	k.options.BySegment, k.print, k.pending = false, printCue, units
 	return err
+}
+
+func (k *keeper) flush() error {
+	if k.own != nil {
+		k.close(never)
+	}
+	return k.cueEncoder.flush()
+}
+
+func (k *keeper) finish(info Info) error {
+	k.endAt(info.Duration)
+	k.close(never)
+	return nil
 }
 
 // close prints all that is pending, given when the next cue starts.
@@ -125,7 +136,8 @@ func inRows(units []unit, rows []string) (lines []line) {
 	return append([]line{units}, lines...)
 }
 
-func (k *keeper) print(c *cue) {
+// keep prints a cue with the times that were set for it.
+func (k *keeper) keep(c *cue) {
 	if last := c.lines[len(c.lines)-1]; k.timed {
 		if k.opening {
 			c.start = max(milliseconds(k.own.Start), k.lastEnd)
@@ -137,7 +149,9 @@ func (k *keeper) print(c *cue) {
 	}
 	pause := c.start - k.lastEnd
 	k.opening, k.lastEnd = false, c.end
-	k.write(c)
+	if k.write(c); !k.lists {
+		return
+	}
 	rules := k.planner.broken(c)
 	if len(c.lines) > k.planner.LineCount {
 		rules = append(rules, fmt.Sprintf("%d lines, over %d", len(c.lines), k.planner.LineCount))

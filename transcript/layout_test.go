@@ -234,7 +234,7 @@ func TestCuesStreamInFlatMemory(t *testing.T) {
 		if err := writer.Write(segment); err != nil {
 			t.Fatal(err)
 		}
-		if held := len(writer.encoder.(*cueEncoder).pending); held > maxPending {
+		if held := len(writer.encoder.(*keeper).pending); held > maxPending {
 			t.Fatalf("%d words are held back", held)
 		}
 		segment = segment.shifted(segment.End - segment.Start)

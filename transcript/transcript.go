@@ -17,7 +17,7 @@ type Word struct {
 }
 
 // Segment is a stretch of speech, about a sentence long. Its JSON form is
-// openai/whisper's, with the last four fields added where they are set.
+// openai/whisper's, with the last five fields added where they are set.
 type Segment struct {
 	// ID is the segment's place in the transcript, from 0. A Writer numbers segments itself.
 	ID int `json:"id"`
@@ -47,6 +47,8 @@ type Segment struct {
 	// is no part of the transcript: only JSON shows it, in a list of its own. One that has
 	// no text stands for something like speech that got no words, which md and csv mark.
 	Discarded string `json:"discarded,omitempty"`
+	// Kept is what a person has settled of its subtitles.
+	Kept Kept `json:"kept,omitzero"`
 
 	// given is set in a segment that was read from subtitles.
 	given *givenCue

@@ -136,9 +136,9 @@ func subtitleEncoder(options Options, printCue func(*cue), tags *tagPrinter) enc
 		return newFitter(options, printCue)
 	}
 	if options.KeepCues {
-		return givenEncoder{newCueEncoder(options, printCue), tags}
+		return givenEncoder{newKeeper(options, printCue), tags}
 	}
-	return newCueEncoder(options, printCue)
+	return newKeeper(options, printCue)
 }
 
 // Write adds the next segment. Segments must come in order of time.
@@ -196,6 +196,10 @@ func (t *Transcript) Write(w io.Writer, format Format, options Options) error {
 	if err != nil {
 		return err
 	}
+	return t.writeTo(writer)
+}
+
+func (t *Transcript) writeTo(writer *Writer) error {
 	for _, segment := range slices.Concat(t.Segments, t.Discarded) {
 		if writer.format != JSON {
 			segment.Language = cmp.Or(segment.Language, t.Language)

@@ -2,16 +2,39 @@ package script
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/transcript"
 )
 
 // Forcer has the model follow a text through up to 30 s of the recording, and returns its words with their
 // times in the recording. It returns none if the text is too long for that.
 type Forcer func(ctx context.Context, start, end float64, text string) ([]transcript.Word, error)
+
+// NewForcer returns one that plays parts of a recording to a model, which refuses those that it has no room for as invalid.
+func NewForcer(
+	play func(ctx context.Context, start, end float64) ([]float32, error),
+	timeWords func(ctx context.Context, samples []float32, text string) ([]transcript.Word, error),
+) Forcer {
+	return func(ctx context.Context, start, end float64, text string) ([]transcript.Word, error) {
+		samples, err := play(ctx, start, end)
+		if err != nil {
+			return nil, err
+		}
+		words, err := timeWords(ctx, samples, text)
+		if errors.Is(err, request.ErrInvalid) {
+			return nil, nil
+		}
+		for i := range words {
+			words[i].Start, words[i].End = words[i].Start+start, words[i].End+start
+		}
+		return words, err
+	}
+}
 
 const (
 	// On each side of the words in question, a clip has from fewWords to manyWords, up to a pause. It has margin seconds around them.

@@ -13,8 +13,6 @@ import (
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/disk"
 	"github.com/whisper/whisper/internal/cut"
-	"github.com/whisper/whisper/internal/request"
-	"github.com/whisper/whisper/transcript"
 )
 
 // Tape is a source that keeps what is read from it in a temporary file, in half precision.
@@ -45,26 +43,17 @@ func (t *Tape) Read(samples []float32) (int, error) {
 	return n, err
 }
 
-// Forcer returns one that plays parts of the tape to a model, which refuses those that it has no room for as invalid.
-func (t *Tape) Forcer(timeWords func(ctx context.Context, samples []float32, text string) ([]transcript.Word, error)) Forcer {
-	return func(ctx context.Context, start, end float64, text string) ([]transcript.Word, error) {
-		first := int64(start * audio.SampleRate)
-		bytes := make([]byte, 2*max(int64(end*audio.SampleRate)-first, 0))
-		n, err := t.file.ReadAt(bytes, 2*first)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		samples := make([]float32, n/2)
-		for i := range samples {
-			samples[i] = float16.Frombits(binary.LittleEndian.Uint16(bytes[2*i:])).Float32()
-		}
-		words, err := timeWords(ctx, samples, text)
-		if errors.Is(err, request.ErrInvalid) {
-			return nil, nil
-		}
-		for i := range words {
-			words[i].Start, words[i].End = words[i].Start+start, words[i].End+start
-		}
-		return words, err
+// Play returns the samples between two times.
+func (t *Tape) Play(_ context.Context, start, end float64) ([]float32, error) {
+	first := int64(start * audio.SampleRate)
+	bytes := make([]byte, 2*max(int64(end*audio.SampleRate)-first, 0))
+	n, err := t.file.ReadAt(bytes, 2*first)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
+	samples := make([]float32, n/2)
+	for i := range samples {
+		samples[i] = float16.Frombits(binary.LittleEndian.Uint16(bytes[2*i:])).Float32()
+	}
+	return samples, nil
 }

@@ -237,7 +237,7 @@ func TestPlayerFilesAndDeletingARunningItem(t *testing.T) {
 	item := s.upload("talk.wav")
 	dir := filepath.Join(s.options.Library, s.reach(running, 1).ID)
 	decoded, peaks := s.call("GET", item+"/decoded", "", 200), s.call("GET", item+"/peaks", "", 200)
-	expect(t, decoded[44:] == s.call("GET", item+"/media", "", 200)[44:], true)
+	expect(t, decoded == s.call("GET", item+"/media", "", 200), true)
 	expect(t, len(peaks), (len(decoded[44:])/2+peakSamples-1)/peakSamples)
 	s.call("DELETE", item, "", 200)
 	s.call("GET", item+"/media", "", 404)

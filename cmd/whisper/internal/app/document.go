@@ -78,10 +78,10 @@ func readDocument(path string) (*document, error) {
 
 func (d *document) write(path string) error {
 	turns, _ := d.attribute()
-	text := &transcript.Transcript{Info: d.Info, Discarded: d.discarded, Turns: turns}
+	text := &transcript.Transcript{Info: d.Info, Segments: d.segments(), Discarded: d.discarded, Turns: turns}
 	all := make([]marks, len(d.lines))
 	for i, l := range d.lines {
-		text.Segments, all[i] = append(text.Segments, l.Segment), l.marks
+		all[i] = l.marks
 	}
 	var out bytes.Buffer
 	if err := text.Write(&out, transcript.JSON, transcript.Options{}); err != nil {
@@ -108,36 +108,43 @@ func (d *document) indexOf(key int64) int {
 	return -1
 }
 
-// export returns the transcript without its empty lines, and what the user has settled of each segment's subtitles.
-func (d *document) export() (*transcript.Transcript, []transcript.Kept) {
-	turns, discarded := d.attribute()
-	text := &transcript.Transcript{Info: d.Info, Turns: turns}
-	var kept []transcript.Kept
-	broken := false
-	for _, l := range d.lines {
-		if broken = broken || l.Break; !l.isEmpty() {
-			text.Segments, kept = append(text.Segments, l.Segment), append(kept, transcript.Kept{Break: broken, Times: l.Fixed})
-			broken = false
+// segments returns those of the lines, with what the user has settled of their subtitles. An empty line passes its break on.
+func (d *document) segments() []transcript.Segment {
+	segments, broken := make([]transcript.Segment, len(d.lines)), false
+	for i, l := range d.lines {
+		broken = broken || l.Break
+		if l.Kept = (transcript.Kept{}); !l.isEmpty() {
+			l.Kept, broken = transcript.Kept{Break: broken, Times: l.Fixed, Lines: strings.Contains(l.Text, "\n")}, false
 		}
+		segments[i] = l.Segment
 	}
-	text.Discarded = slices.DeleteFunc(discarded, d.fills)
-	return text, kept
+	return segments
 }
 
-func isLeftOut(discarded transcript.Segment) bool { return strings.TrimSpace(discarded.Text) == "" }
+// export returns the transcript without its empty lines.
+func (d *document) export() *transcript.Transcript {
+	turns, discarded := d.attribute()
+	return &transcript.Transcript{Info: d.Info, Segments: slices.DeleteFunc(d.segments(), isLeftOut), Discarded: d.unfilled(discarded), Turns: turns}
+}
 
-// fills reports whether the user has written the words of a stretch that was left out.
-func (d *document) fills(discarded transcript.Segment) bool {
-	if !isLeftOut(discarded) {
-		return false
-	}
-	written := 0.0
-	for i := range d.lines {
-		for _, word := range d.lines[i].Words {
-			if word.Probability == typed {
-				written += max(0, min(word.End, discarded.End)-max(word.Start, discarded.Start))
+func isLeftOut(segment transcript.Segment) bool { return strings.TrimSpace(segment.Text) == "" }
+
+// unfilled deletes the stretches that were left out, and whose words the user has written.
+func (d *document) unfilled(discarded []transcript.Segment) []transcript.Segment {
+	lines := d.byTime()
+	return slices.DeleteFunc(discarded, func(stretch transcript.Segment) bool {
+		written := 0.0
+		for l := range lines.within(stretch.Start, stretch.End) {
+			for _, word := range l.Words {
+				if word.Probability == typed {
+					written += max(0, min(word.End, stretch.End)-max(word.Start, stretch.Start))
+				}
 			}
 		}
-	}
-	return written > (discarded.End-discarded.Start)/3
+		return isLeftOut(stretch) && written > (stretch.End-stretch.Start)/3
+	})
+}
+
+func (d *document) byTime() timetable[line] {
+	return newTimetable(d.lines, func(l *line) (float64, float64) { return l.Start, l.End })
 }

@@ -119,14 +119,20 @@ func (d *document) insert(e edit) int {
 
 // applyEdits changes an item's document, and returns the edits that were new and what they displaced.
 func (it *item) applyEdits(edits []edit, d *document) (applied []edit, lost []displaced, err error) {
-	rewritten := map[int64]bool{}
+	rewritten, had := map[int64]bool{}, map[int64]transcript.Span{}
 	for _, e := range edits {
 		last, known := it.lastEdits[e.pen]
 		if known && e.Writer != "" && e.Serial <= last.Serial {
 			continue
 		}
 		applied = append(applied, e)
-		if at := d.indexOf(e.Line); at >= 0 && last.Text != nil && *last.Text == d.lines[at].Text {
+		at := d.indexOf(e.Line)
+		if at >= 0 {
+			had[e.Line] = cmp.Or(had[e.Line], transcript.Span{Start: d.lines[at].Start, End: d.lines[at].End})
+		} else if e.After != nil { // it may be split off that line
+			had[e.Line] = had[*e.After]
+		}
+		if at >= 0 && last.Text != nil && *last.Text == d.lines[at].Text {
 			e.Was = *last.Text // though the writer may not have heard that it is stored
 		}
 		texts, err := d.apply(e)
@@ -137,7 +143,7 @@ func (it *item) applyEdits(edits []edit, d *document) (applied []edit, lost []di
 	}
 	for i := range d.lines {
 		if rewritten[d.lines[i].Key] {
-			d.place(i)
+			d.place(i, had[d.lines[i].Key])
 		}
 	}
 	return applied, lost, nil

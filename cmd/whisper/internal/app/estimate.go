@@ -82,7 +82,8 @@ func (d *document) room(first, last int) (from, to float64) {
 }
 
 // place makes a rewritten line and its words agree in their times, and estimates those of words that have none.
-func (d *document) place(index int) {
+// It may overlap its neighbours as far as it did before, which had says, and another speaker's line as far as its words do.
+func (d *document) place(index int, had transcript.Span) {
 	l := &d.lines[index]
 	from, to := d.room(index, index)
 	switch words := l.Words; {
@@ -101,8 +102,12 @@ func (d *document) place(index int) {
 	default:
 		// Times from before an undo, or from another window, may lie where a neighbour is now.
 		const slack = 0.05
-		if start, end := words[0].Start, words[len(words)-1].End; start < from-slack || end > to+slack {
-			share(words, min(max(start, from), to), max(min(end, to), from))
+		earliest, latest := from, to
+		if had.Start < had.End {
+			earliest, latest = min(from, had.Start), max(to, had.End)
+		}
+		if start, end := words[0].Start, words[len(words)-1].End; (start < earliest-slack || end > latest+slack) && !d.talksOver(index, start+slack, end-slack) {
+			share(words, min(max(start, earliest), latest), max(min(end, latest), earliest))
 			l.Estimated, l.Firm = true, ""
 		}
 		if l.Estimated {
@@ -110,6 +115,20 @@ func (d *document) place(index int) {
 		}
 		l.Start, l.End = words[0].Start, words[len(words)-1].End
 	}
+}
+
+// talksOver reports whether a line at such times would overlap some lines, and only other speakers'.
+func (d *document) talksOver(index int, start, end float64) (over bool) {
+	for i := range d.lines {
+		switch l := &d.lines[i]; {
+		case i == index || l.End <= start || l.Start >= end || l.isEmpty():
+		case l.Speaker == d.lines[index].Speaker:
+			return false
+		default:
+			over = true
+		}
+	}
+	return over
 }
 
 func isInstant(word transcript.Word) bool { return word.End-word.Start < shortestWord/2 }

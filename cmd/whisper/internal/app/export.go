@@ -25,10 +25,10 @@ func (a *App) writeAs(out io.Writer, r *http.Request, it *item, format transcrip
 	if err != nil {
 		return nil, err
 	}
-	text, kept := d.export()
+	text := d.export()
 	options := transcript.Options{Layout: layout, Highlight: r.FormValue("highlight") == "true", Times: r.FormValue("times") == "true", Recording: a.bareName(it)}
 	if format == transcript.SRT || format == transcript.VTT || format == transcript.ASS {
-		return text.WriteSubtitles(out, format, options, kept)
+		return text.WriteSubtitles(out, format, options)
 	}
 	if err = text.Write(out, format, options); errors.Is(err, transcript.ErrNoSpeakers) {
 		err = webcheck.Refuse(http.StatusConflict, "%v", err)

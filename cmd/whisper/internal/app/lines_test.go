@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -155,4 +156,70 @@ func TestLinesThatComeBackLateStayInOrder(t *testing.T) {
 	}
 	s.call("PATCH", item+"/segments", "["+back(7, 0, 4.2)+","+back(8, 7, 4.5)+"]", 200)
 	expect(t, s.lines(item), "0:1.00-2.00 One two.|7:3.60-4.00~ Back.|8:4.00-4.02~ Back.|1:4.00-5.00 Three.")
+}
+
+func TestALineThatOverlapsItsNeighbourKeepsItsTimes(t *testing.T) {
+	const (
+		talk = `{"duration":5,"segments":[
+{"start":1,"end":3,"text":" One two.","speaker":"A","words":[{"word":" One","start":1,"end":2,"speaker":"A"},{"word":" two.","start":2,"end":3,"speaker":"A"}]},
+{"start":1.5,"end":2.5,"text":" Three.","speaker":%[1]q,"words":[{"word":" Three.","start":1.5,"end":2.5,"speaker":%[1]q}]}]}`
+		split   = `{"index":0,"was":" One two.","text":" One"},{"index":9,"after":0,"text":" two.","base":[{"word":" two.","start":2,"end":3}]}`
+		retyped = `{"index":1,"was":" Three.","text":""}|{"index":1,"was":"","text":" Tree.","base":[{"word":" Three.","start":1.5,"end":2.5}]}`
+	)
+	for _, test := range []struct{ second, edits, want string }{
+		{"A", `{"index":0,"was":" One two.","text":" One too."}`, "0:1.00-3.00 One too.|1:1.50-2.50 Three."},
+		{"A", `{"index":1,"was":" Three.","text":" Tree."}`, "0:1.00-3.00 One two.|1:1.50-2.50 Tree."},
+		{"A", split, "0:1.00-2.00 One|9:2.00-3.00 two.|1:1.50-2.50 Three."},
+		{"B", retyped, "0:1.00-3.00 One two.|1:1.50-2.50 Tree."},
+	} {
+		s, item := shelved(t, fmt.Sprintf(talk, test.second))
+		for batch := range strings.SplitSeq(test.edits, "|") {
+			s.call("PATCH", item+"/segments", "["+batch+"]", 200)
+		}
+		expect(t, s.lines(item), test.want)
+	}
+}
+
+func TestTheJSONGivesTheSubtitlesOfTheApp(t *testing.T) {
+	s, item := shelved(t, `{"duration":5,"segments":[{"start":0,"end":1,"text":" So we"},{"start":1,"end":2,"text":" left at"},
+{"start":2,"end":3,"text":" noon, all"},{"start":3,"end":4,"text":" of us."}]}`)
+	s.call("PATCH", item+"/segments", `[{"index":1,"break":true},{"index":2,"was":" noon, all","text":" noon,\nall"},{"index":3,"fixed":true,"start":3.2,"end":4.9}]`, 200)
+	want := s.call("GET", item+"/export/srt", "", 200)
+	expect(t, strings.Count(want, "-->") == 4 && strings.Contains(want, "noon,\nall") && strings.Contains(want, "03,200 --> 00:00:04,900"), true)
+	stored, err := os.ReadFile(filepath.Join(s.options.Library, strings.TrimPrefix(item, "items/"), transcriptName))
+	check(t, err)
+	for _, saved := range []string{s.call("GET", item+"/export/json", "", 200), string(stored)} {
+		text, err := transcript.Read(strings.NewReader(saved))
+		check(t, err)
+		var got strings.Builder
+		check(t, text.Write(&got, transcript.SRT, transcript.Options{}))
+		expect(t, got.String(), want)
+	}
+}
+
+func TestATimetableFindsWhatOverlapsInAnyOrder(t *testing.T) {
+	turns := []transcript.Turn{{Start: 1, End: 9}, {Start: 2, End: 3}, {Start: 6, End: 7}, {Start: 0, End: 2}, {Start: 5, End: 5}, {Start: 8, End: 10}}
+	for from := range 11 {
+		for to := from; to < 11; to++ {
+			var got []transcript.Turn
+			for turn := range turnsByTime(turns).within(float64(from), float64(to)) {
+				got = append(got, *turn)
+			}
+			apart := func(turn transcript.Turn) bool { return turn.End <= float64(from) || turn.Start >= float64(to) }
+			expect(t, fmt.Sprint(got), fmt.Sprint(slices.DeleteFunc(slices.Clone(turns), apart)))
+		}
+	}
+}
+
+func BenchmarkTurnsOfADay(b *testing.B) {
+	day := new(transcript.Transcript)
+	for at := 0; at < 24*3600; at += 4 {
+		turn := transcript.Turn{Start: float64(at), End: float64(at + 3), Speaker: fmt.Sprint(at % 3)}
+		day.Turns = append(day.Turns, turn)
+		day.Add(transcript.Segment{Start: turn.Start, End: turn.End, Speaker: turn.Speaker, Text: " So."})
+	}
+	d := newDocument(day)
+	for b.Loop() {
+		d.attribute()
+	}
 }

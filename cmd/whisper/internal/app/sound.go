@@ -49,14 +49,17 @@ func (a *App) decodeSound(ctx context.Context, it *item) error {
 	a.dropOldSounds()
 	var wave waveform
 	if err := writeAtomically(it.path(decodedName), func(file *os.File) error {
-		writer, err := wavfile.NewWriter(file, audio.SampleRate)
-		if err != nil {
+		var data []byte
+		if err := eachBlock(webcheck.LimitAudio(source, maxLength), func(samples []float32) error {
+			data = wavfile.AppendSamples(data[:0], samples)
+			_, err := file.WriteAt(data, wavfile.HeaderSize+2*int64(wave.count))
+			wave.add(samples)
+			return err
+		}); err != nil {
 			return err
 		}
-		return eachBlock(webcheck.LimitAudio(source, maxLength), func(samples []float32) error {
-			wave.add(samples)
-			return writer.WriteSamples(samples)
-		})
+		_, err := file.WriteAt(wavfile.Header(audio.SampleRate, wave.count), 0)
+		return err
 	}); err != nil {
 		return err
 	}
@@ -112,13 +115,18 @@ type waveform struct {
 }
 
 func (w *waveform) add(samples []float32) {
-	for _, sample := range samples {
+	for len(samples) > 0 {
 		if w.count%peakSamples == 0 {
 			w.peaks = append(w.peaks, 0)
 		}
+		n, highest := min(len(samples), peakSamples-w.count%peakSamples), 0.0
+		for _, sample := range samples[:n] {
+			if size := math.Abs(float64(sample)); size > highest {
+				highest = size
+			}
+		}
 		last := &w.peaks[len(w.peaks)-1]
-		*last = max(*last, byte(255*math.Sqrt(min(1, math.Abs(float64(sample))))))
-		w.count++
+		*last, samples, w.count = max(*last, byte(255*math.Sqrt(min(1, highest)))), samples[n:], w.count+n
 	}
 }
 

@@ -121,11 +121,12 @@ func (a *App) getLeftOut(w http.ResponseWriter, _ *http.Request, it *item) error
 		return err
 	}
 	list := []transcript.Turn{}
-	turns, _ := d.attribute()
-	for _, segment := range d.discarded {
-		if isLeftOut(segment) && !d.fills(segment) {
+	turns, discarded := d.attribute()
+	byTime := turnsByTime(turns)
+	for _, segment := range d.unfilled(discarded) {
+		if isLeftOut(segment) {
 			speech := transcript.Turn{Start: segment.Start, End: segment.End, Speaker: d.speakerAt(segment.Start)}
-			if turn := turnAt(turns, segment.Start, segment.End); turn != nil {
+			if turn := byTime.most(segment.Start, segment.End); turn != nil {
 				speech.Speaker = turn.Speaker
 			}
 			list = append(list, speech)

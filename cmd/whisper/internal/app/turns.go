@@ -47,15 +47,14 @@ func (d *document) handovers() (list []handover) {
 	for _, was := range d.origin.Lines {
 		first[was.Key] = true
 	}
+	lines := newTimetable(d.origin.Lines, func(l *firstLine) (float64, float64) { return l.Start, l.End })
+	turns := turnsByTime(d.origin.Turns)
 	for i := range d.lines {
 		now, count := &d.lines[i], len(list)
 		if now.isEmpty() {
 			continue
 		}
-		for _, was := range d.origin.Lines {
-			if was.End <= now.Start || was.Start >= now.End {
-				continue
-			}
+		for was := range lines.within(now.Start, now.End) {
 			span := transcript.Span{Start: max(was.Start, now.Start), End: min(was.End, now.End)}
 			// Lines of two speakers may overlap, and then each has its own words.
 			if own, middle := current[was.Key], (span.Start+span.End)/2; own == now || own == nil || middle < own.Start || middle > own.End {
@@ -63,7 +62,7 @@ func (d *document) handovers() (list []handover) {
 			}
 		}
 		if len(list) == count && !first[now.Key] { // it was written where there was no line
-			if turn := turnAt(d.origin.Turns, now.Start, now.End); turn != nil {
+			if turn := turns.most(now.Start, now.End); turn != nil {
 				list = append(list, handover{transcript.Span{Start: now.Start, End: now.End}, turn.Speaker, now.Speaker})
 			}
 		}
@@ -71,15 +70,8 @@ func (d *document) handovers() (list []handover) {
 	return list
 }
 
-// turnAt returns the turn that has most of a stretch, or nil.
-func turnAt(turns []transcript.Turn, from, to float64) (found *transcript.Turn) {
-	most := 0.0
-	for i, turn := range turns {
-		if shared := min(turn.End, to) - max(turn.Start, from); shared > most {
-			most, found = shared, &turns[i]
-		}
-	}
-	return found
+func turnsByTime(turns []transcript.Turn) timetable[transcript.Turn] {
+	return newTimetable(turns, func(turn *transcript.Turn) (float64, float64) { return turn.Start, turn.End })
 }
 
 // attribute gives each part of a turn to whoever has its words now. A speaker whose lines all went to
@@ -92,12 +84,13 @@ func (d *document) attribute() ([]transcript.Turn, []transcript.Segment) {
 		}
 		heirs[h.from] = h.to
 	}
+	handovers := newTimetable(list, func(h *handover) (float64, float64) { return h.Start, h.End })
 	var turns []transcript.Turn
 	for _, turn := range d.origin.Turns {
 		part, reached := turn, -1.0
 		part.Speaker = cmp.Or(heirs[turn.Speaker], turn.Speaker)
-		for _, h := range list {
-			if h.End <= turn.Start || h.Start >= turn.End || h.from != turn.Speaker {
+		for h := range handovers.within(turn.Start, turn.End) {
+			if h.from != turn.Speaker {
 				continue
 			}
 			if middle := max(part.Start, min((reached+h.Start)/2, turn.End)); reached >= 0 && h.to != part.Speaker {
@@ -123,11 +116,13 @@ func (d *document) complete(moved []transcript.Turn) (joined []transcript.Turn) 
 	if len(moved) == 0 {
 		return nil
 	}
-	turns := slices.Clone(moved)
+	turns, byTime := slices.Clone(moved), turnsByTime(moved)
 	for i := range d.lines {
-		if l := &d.lines[i]; l.Speaker != "" && !l.isEmpty() && !slices.ContainsFunc(moved, func(turn transcript.Turn) bool {
-			return turn.Start < l.End && l.Start < turn.End && turn.Speaker == l.Speaker
-		}) {
+		l, inTurn := &d.lines[i], false
+		for turn := range byTime.within(l.Start, l.End) {
+			inTurn = inTurn || turn.Speaker == l.Speaker
+		}
+		if l.Speaker != "" && !l.isEmpty() && !inTurn {
 			turns = append(turns, transcript.Turn{Start: l.Start, End: l.End, Speaker: l.Speaker})
 		}
 	}

@@ -50,21 +50,22 @@ func TestAStretchIsTranscribedAgainByAnotherModelIntoANewItem(t *testing.T) {
 	expect(t, guest.closed.Load(), 1)
 }
 
-func TestAScriptIsLaidOverWhatWasHeard(t *testing.T) {
+func TestAScriptIsTimedByWhatWasHeard(t *testing.T) {
 	heard := new(transcript.Transcript)
 	for i, text := range []string{" The burden was empty.", " Oh wait, I lost my place.", " They planted beings there.", " 今天天气很好"} {
 		segment := transcript.Segment{Text: text, Words: []transcript.Word{{Text: text, Start: float64(4 * i), End: float64(4*i + 3)}}}
-		segment.Start, segment.End = segment.Words[0].Start, segment.Words[0].End
+		segment.Start, segment.End, segment.Speaker = segment.Words[0].Start, segment.Words[0].End, string(rune('A'+i))
 		heard.Add(segment)
 	}
 	const unspoken = "A long preface that nobody reads aloud, as it is only for the page. "
-	d, lost, err := newDocument(heard).withScript(unspoken + "The garden was empty! 🌱\n\n🫘 They planted\nrunner beans there. 今天天氣很好。")
+	deaf := func(context.Context, float64, float64, string) ([]transcript.Word, error) { return nil, nil }
+	d, lost, err := newDocument(heard).withScript(t.Context(), unspoken+"The garden was empty! 🌱\n\n🫘 They planted\nrunner beans there. 今天天氣很好。", deaf)
 	check(t, err)
 	var got []string
 	for _, l := range d.lines {
-		got = append(got, fmt.Sprintf("%.0f%s", l.Start, l.Text))
+		got = append(got, fmt.Sprintf("%.0f%s%s", l.Start, l.Speaker, l.Text))
 	}
-	expect(t, strings.Join(got, "|"), "0 The garden was empty! 🌱|8 🫘 They planted runner beans there.|12 今天天氣很好。")
+	expect(t, strings.Join(got, "|"), "0A The garden was empty! 🌱|8C 🫘 They planted runner beans there.|12D 今天天氣很好。")
 	expect(t, len(lost), 1)
 	expect(t, opening(unspoken+"An afterthought follows."), unspoken+"An…")
 	expect(t, lost[0].Text+" ", " "+unspoken)
@@ -75,7 +76,7 @@ func TestAScriptIsLaidOverWhatWasHeard(t *testing.T) {
 		s.call("POST", item+"/script", wrong, 400)
 	}
 	s.call("POST", item+"/script", strings.Repeat("One two. ", maxScript/8), 413)
-	expect(t, s.lines(s.post(item+"/script", "One, two, three!")), "0:1.00-2.00 One, two,|1:4.00-5.00 three!")
+	expect(t, s.lines(s.post(item+"/script", "One, two, three!")), "0:1.00-5.00 One, two, three!")
 }
 
 // listening is a model whose networks for speakers cannot be had at first.

@@ -44,7 +44,7 @@ func (w *Writer) WritePCM(data []byte) error {
 func (w *Writer) WriteSamples(samples []float32) error {
 	levels := make([]int, len(samples))
 	for i, sample := range samples {
-		levels[i] = int(max(math.MinInt16, min(math.MaxInt16, math.Round(float64(sample)*32768))))
+		levels[i] = int(level(sample))
 	}
 	return w.append(levels)
 }
@@ -61,4 +61,27 @@ func (w *Writer) append(levels []int) error {
 	err := w.encoder.Close()
 	w.encoder.WrittenBytes = size
 	return err
+}
+
+func level(sample float32) int16 {
+	return int16(max(math.MinInt16, min(math.MaxInt16, math.Round(float64(sample)*32768))))
+}
+
+// Header returns that of a file whose length is known beforehand. AppendSamples makes the rest.
+func Header(rate, samples int) []byte {
+	const formatSize, monoPCM, twoBytesOf16Bits = 16, 1<<16 | 1, 16<<16 | 2
+	add := binary.LittleEndian.AppendUint32
+	header := append(add([]byte("RIFF"), uint32(HeaderSize-8+2*samples)), "WAVEfmt "...)
+	for _, field := range []int{formatSize, monoPCM, rate, 2 * rate, twoBytesOf16Bits} {
+		header = add(header, uint32(field))
+	}
+	return add(append(header, "data"...), uint32(2*samples))
+}
+
+// AppendSamples appends the bytes that WriteSamples would write.
+func AppendSamples(data []byte, samples []float32) []byte {
+	for _, sample := range samples {
+		data = binary.LittleEndian.AppendUint16(data, uint16(level(sample)))
+	}
+	return data
 }

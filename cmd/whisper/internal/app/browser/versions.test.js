@@ -37,7 +37,7 @@ test("a stretch is transcribed again and a script is aligned, and each earlier v
   await page.click("#open-script");
   await page.fill("#script-text", "Something else entirely.");
   await page.click("#save-script");
-  await page.getByText("the script does not match the recording").waitFor();
+  await page.getByText("the text does not match the recording").waitFor();
   await page.setInputFiles("#script-file", sample("garden.txt"));
   await page.click("#save-script");
   await reach(page, "garden (3).mp3");
