@@ -24,6 +24,7 @@ func TestRulesMatchHoweverTheyWereTyped(t *testing.T) {
 	for _, file := range []string{
 		"O'Neil, well-read => X", "O’Neil, well-read => X", "O´Neil, well\u2011read => X",
 		"O'Neil,\u00a0well-read\u00a0=>\u00a0X\u00a0", "\u00a0O'Neil,\u202fwell-read\u200b => X", "#\n\ufeffO'Neil, well-read => X",
+		"\x1b[1;32mO'Neil, well-read => X\x1b[0m",
 		"\"O'Neil, well-read\"\tX", "\"O'Neil, well-read\"\t\"X\"\t\t", "\"O'Neil, well-read\"\t=>\tX",
 		"\"# names, places\"\n\"\"\t\"\"\n\"O'Neil, well-read => X\"", `"O'Neil, well-read" => "X"`, "“O’Neil, well-read” => “X”",
 	} {

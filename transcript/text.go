@@ -3,6 +3,7 @@ package transcript
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,8 +18,11 @@ const maxTextSize = 128 << 20
 
 var errTextTooLarge = fmt.Errorf("larger than the limit of %d MiB for text", maxTextSize>>20)
 
+// colourCode is in text that was saved from a terminal.
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
 // ReadText reads a text file as editors save it: in UTF-8, or in UTF-16 with a byte order
-// mark. It drops the mark and turns every kind of line end into "\n". It refuses over 128 MiB.
+// mark. It drops the mark and a terminal's colour codes, and turns every kind of line end into "\n". It refuses over 128 MiB.
 func ReadText(r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, encoding.BOMOverride(transform.Nop)), maxTextSize+1))
 	if err != nil {
@@ -31,7 +35,7 @@ func ReadText(r io.Reader) (string, error) {
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return "", fmt.Errorf("%w: save it as UTF-8", ErrEncoding)
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(colourCode.ReplaceAllLiteralString(text, "")), nil
 }
 
 // isBlank reports whether r separates words. No-break spaces do not; control characters do.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -98,10 +97,7 @@ func (t *transcription) readSaved(input io.Reader) (saved *transcript.Transcript
 	return saved, detected, err
 }
 
-// colourCode is in text that was saved from a terminal.
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-
-// ReadText is transcript.ReadEncoded, without colour codes, and with the flag that helps in its error.
+// ReadText is transcript.ReadEncoded, with the flag that helps in its error.
 func ReadText(input io.Reader, encoding string) (text, detected string, err error) {
 	buffered := bufio.NewReader(input)
 	start, err := buffered.Peek(256)
@@ -112,7 +108,7 @@ func ReadText(input io.Reader, encoding string) (text, detected string, err erro
 	if text, detected, err = transcript.ReadEncoded(buffered, encoding); errors.Is(err, transcript.ErrEncoding) {
 		err = fmt.Errorf("%w, or name its encoding, as in --encoding %s", err, likely)
 	}
-	return colourCode.ReplaceAllString(text, ""), detected, err
+	return text, detected, err
 }
 
 // likelyEncoding names one to try. Only UTF-16 has zero bytes, in the upper half of a space, a digit or a Latin letter.
