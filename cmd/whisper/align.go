@@ -16,8 +16,8 @@ import (
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/cmd/whisper/internal/job"
 	"github.com/whisper/whisper/cmd/whisper/internal/wording"
-	"github.com/whisper/whisper/internal/script"
 	"github.com/whisper/whisper/internal/request"
+	"github.com/whisper/whisper/internal/script"
 	"github.com/whisper/whisper/models"
 	"github.com/whisper/whisper/transcript"
 )
