@@ -15,25 +15,34 @@ import (
 // frameSteps is the length of a transducer's frame.
 const frameSteps = parakeet.FrameSamples / speech.Step
 
-// A token's bell starts emitLag steps after its frame, is flat for emitShare of its duration, and falls off by emitSpread steps.
-const emitLag, emitShare, emitSpread = 2, 0.5, 3
+// A token's attention peaks emitLag steps after its frame starts. It falls by a nat in emitSpread steps, and in emitWiden
+// more for each frame that the token lasts. A sharper peak would hold the edges to frames, which may be 0.3 s off.
+const emitLag, emitSpread, emitWiden = 8, 7, 3
 
-// Emitted returns a transducer's tokens as a Text of so many steps, without those that have no text. A
-// token's attention is a bell around its frames, so its edges are found as Whisper's are.
-func Emitted(vocabulary *tokenizer.Tokenizer, tokens []backend.Token, steps int) Text {
+// Emitted returns a transducer's tokens as a Text of so many steps from the frame lead on, without those that have
+// no text. A token's attention is a peak at its frame, so its edges are found as Whisper's are.
+func Emitted(vocabulary *tokenizer.Tokenizer, tokens []backend.Token, lead, steps int) Text {
 	tokens = slices.DeleteFunc(slices.Clone(tokens), func(t backend.Token) bool { return vocabulary.Piece(t.ID) == "" })
 	text := Text{Attention: NewAttention(len(tokens), 1, steps)}
 	for i, t := range tokens {
 		text.Tokens, text.LogProbs = append(text.Tokens, t.ID), append(text.LogProbs, t.LogProb)
-		first := float32(t.Frame*frameSteps) + emitLag
-		last := first + emitShare*float32(t.Duration*frameSteps)
+		peak, spread := float32((int(t.Frame)-lead)*frameSteps)+emitLag, emitSpread+emitWiden*float32(t.Duration)
 		row := text.Attention.Row(i, 0)
 		for step := range row {
-			away := max(first-float32(step), float32(step)-last, 0) / emitSpread
-			row[step] = -away * away / 2
+			row[step] = -max(peak-float32(step), float32(step)-peak) / spread
 		}
 	}
 	return text
+}
+
+// SupportByOdds gives a transducer's words the geometric mean probability of their tokens, marks
+// included, as their support. It may write nothing at any moment, so that is what ties them to the sound.
+func SupportByOdds(words []Word, text Text) {
+	logProbs := text.LogProbs
+	for i, w := range words {
+		words[i].Support = math.Exp(float64(sum(logProbs[:len(w.Tokens)])) / float64(len(w.Tokens)))
+		logProbs = logProbs[len(w.Tokens):]
+	}
 }
 
 // Follow lays given tokens over those that were heard, by the pairs of letters that they share in order. A token is

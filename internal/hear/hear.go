@@ -35,8 +35,9 @@ type Piece struct {
 	// heard is nil until the model has heard the piece without a prompt.
 	heard   *decode.Probe
 	samples []float32
-	// emitted is what a transducer wrote when it was heard.
+	// emitted is what a transducer wrote when it was heard, with lead frames of hush before the samples.
 	emitted decode.Emitted
+	lead    int
 }
 
 // fullPadding is what a nearly full window keeps of its padding, if the model can spare the rest.

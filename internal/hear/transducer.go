@@ -2,10 +2,13 @@ package hear
 
 import (
 	"context"
+	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/internal/align"
+	"github.com/whisper/whisper/internal/cut"
 	"github.com/whisper/whisper/internal/decode"
 	"github.com/whisper/whisper/internal/judge"
 	"github.com/whisper/whisper/internal/lexicon"
@@ -14,11 +17,27 @@ import (
 
 // A transducer has no probe and takes no language. So it is heard first, and its text tells the language.
 
-func (p *Piece) frames() int { return parakeet.Frames(len(p.samples)) }
+func (p *Piece) frames() int { return parakeet.Frames(len(p.Window.Clip.Samples)) }
+
+// hush puts faint noise on both sides of the samples, before they are encoded. A transducer often writes
+// nothing for speech that is cut close.
+func (p *Piece) hush() {
+	const frames, below = 12, 45 // and dB
+	p.lead = min(frames, (cut.WindowSamples-len(p.samples))/2/parakeet.FrameSamples)
+	margin, level := p.lead*parakeet.FrameSamples, math.Pow(10, (p.Profile.Loud()-below)/20)
+	samples, noise := slices.Concat(make([]float32, margin), p.samples, make([]float32, margin)), rand.New(rand.NewPCG(1, 1))
+	for i := range samples {
+		samples[i] += float32(level * noise.NormFloat64())
+	}
+	p.Window.Clip.Samples = samples
+}
 
 func (p *Piece) probe(ctx context.Context) (_ decode.Probe, err error) {
 	if !p.Request.Transducer {
 		return p.Probe(ctx, p.Window)
+	}
+	if p.Times {
+		p.hush()
 	}
 	vocabulary := p.Request.Tokenizer
 	p.emitted, err = p.Transduce(ctx, p.Window, backend.Search{To: p.frames()})
@@ -48,11 +67,18 @@ func (p *Piece) transduce(ctx context.Context, language string, prompt, prefix [
 	if tokens, err = p.WithTerms(ctx, p.Window, tokens, p.frames()); err != nil {
 		return Reading{}, err
 	}
-	text := align.Emitted(r.Tokenizer, slices.Concat(given, tokens), p.Profile.Steps())
+	text := align.Emitted(r.Tokenizer, slices.Concat(given, tokens), p.lead, p.Profile.Steps())
 	defer text.Attention.Recycle()
-	scores.Language = lexicon.Language(r.Tokenizer.Decode(text.Tokens), r.Tokenizer.Codes(), language)
-	return Reading{Scores: scores, Spoken: scores.Language, Reading: judge.Reading{
-		Words: align.Words(r.Tokenizer, text, scores.Language, p.Profile), Written: scores.Language, Profile: p.Profile, Confidence: confidence,
+	// English may be a slip, which judge is to look for.
+	spoken := lexicon.Language(r.Tokenizer.Decode(text.Tokens), language)
+	if spoken != "en" {
+		language = spoken
+	}
+	scores.Language = language
+	words := align.Words(r.Tokenizer, text, language, p.Profile)
+	align.SupportByOdds(words, text)
+	return Reading{Scores: scores, Spoken: spoken, Reading: judge.Reading{
+		Words: words, Written: language, Profile: p.Profile, Confidence: confidence,
 	}}, nil
 }
 
@@ -66,5 +92,5 @@ func (p *Piece) Follow(ctx context.Context, language string, tokens []int32) (al
 		return align.Text{}, err
 	}
 	vocabulary := p.Request.Tokenizer
-	return align.Emitted(vocabulary, align.Follow(vocabulary, tokens, heard, p.frames()), p.Profile.Steps()), nil
+	return align.Emitted(vocabulary, align.Follow(vocabulary, tokens, heard, p.frames()), p.lead, p.Profile.Steps()), nil
 }

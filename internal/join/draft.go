@@ -67,7 +67,7 @@ func Segments(p cut.Piece, v judge.Verdict, common transcript.Segment) (segments
 			}
 		}
 		s.Seek, s.Start, s.End = p.Frame(), s.Words[0].Start, s.Words[len(s.Words)-1].End
-		s.Doubtful, s.Discarded = ph.Doubtful, ph.Discarded
+		s.Doubtful, s.Discarded, s.Language = ph.Doubtful, ph.Discarded, cmp.Or(ph.Language, s.Language)
 		segments = append(segments, s)
 	}
 	for _, lost := range v.Lost {
@@ -107,7 +107,37 @@ func (d Draft) Replaced(part Draft, written, own string) Draft {
 	}) {
 		return d
 	}
-	start, end := cut.Seconds(part.Extent.Start), cut.Seconds(part.Extent.Start+int64(part.Extent.Samples))
-	d.Segments = slices.DeleteFunc(slices.Clone(d.Segments), func(s transcript.Segment) bool { return s.Start+s.End > 2*start && s.Start+s.End < 2*end })
+	return d.withOnly(part)
+}
+
+// Bettered is Replaced for a transducer. It takes a part that is likelier, and has about as many words or more.
+func (d Draft) Bettered(part Draft) Draft {
+	const leastShare = 0.75
+	own := Draft{Segments: slices.DeleteFunc(slices.Clone(d.Segments), func(s transcript.Segment) bool { return !part.covers(s) })}
+	if part.Kept() > 0 && float64(part.Kept()) >= leastShare*float64(own.Kept()) && part.likelihood() > own.likelihood() {
+		return d.withOnly(part)
+	}
+	return d
+}
+
+// likelihood is the mean probability of the words that were kept.
+func (d Draft) likelihood() (mean float64) {
+	count := float64(d.Kept())
+	for _, s := range d.Segments {
+		for i := 0; i < len(s.Words) && s.Discarded == ""; i++ {
+			mean += s.Words[i].Probability / count
+		}
+	}
+	return mean
+}
+
+// covers reports whether the middle of a segment lies in the draft's piece.
+func (d Draft) covers(s transcript.Segment) bool {
+	start, end := cut.Seconds(d.Extent.Start), cut.Seconds(d.Extent.Start+int64(d.Extent.Samples))
+	return s.Start+s.End > 2*start && s.Start+s.End < 2*end
+}
+
+func (d Draft) withOnly(part Draft) Draft {
+	d.Segments = slices.DeleteFunc(slices.Clone(d.Segments), part.covers)
 	return d.With([]Draft{{Segments: part.Segments}})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/whisper/whisper/audio/speech"
 	"github.com/whisper/whisper/internal/align"
 	"github.com/whisper/whisper/internal/cut"
+	"github.com/whisper/whisper/internal/lexicon"
 )
 
 // Confidence is what a model thought of its own text.
@@ -21,6 +22,8 @@ type Confidence struct {
 	Repeats, Unlikely, Silent bool
 	// Speech says that the model has a no-speech probability, and that this is low.
 	Speech bool
+	// Transducer says that the model could have written nothing, so that its words' support is their probability.
+	Transducer bool
 	// Prompted says that text came before it.
 	Prompted bool
 	// Language is the probability of the likeliest language, and Told of the one that it was told to
@@ -88,6 +91,8 @@ func (r Reading) shouldHalve(p cut.Piece, phrases []Phrase) bool {
 		return true
 	case r.Repeats || mixed:
 		return r.heard() || findVoice(p).plain || mixed && r.SoundsForeign() && findVoice(p).found
+	case !kept && r.Transducer:
+		return p.Steps() > longestPhrase && findVoice(p).plain
 	case !kept && p.Depth > 0:
 		return r.Told >= sureRival && findVoice(p).plain
 	}
@@ -109,8 +114,11 @@ func Phrases(r Reading) []Phrase {
 		ph := &phrases[i]
 		enclosed := enclosed(phrases, i, part)
 		signs := r.signs(ph.Words, 2)
+		if r.Transducer {
+			ph.Language = lexicon.Language(text(ph.Words), r.Written)
+		}
 		switch kept := spoken && (signs > 0 || enclosed || support(ph.Words) >= part) || signs >= 2 && r.focused(ph.Words); {
-		case !kept, r.stock(), !enclosed && r.overSilence(ph.Words):
+		case !kept, r.stock(), !enclosed && r.overSilence(ph.Words), r.guessed(ph.Words, enclosed):
 			ph.Discarded = NoSpeech
 		case r.crammed(ph.Words):
 			ph.Discarded = NoTime
@@ -118,7 +126,7 @@ func Phrases(r Reading) []Phrase {
 			ph.Doubtful = Repeats
 		case r.short() && r.belief() < sureBelief, !r.short() && (signs == 0 || !spoken):
 			ph.Doubtful = Faint
-		case r.Unlikely:
+		case r.Unlikely, r.mixed(ph.Words):
 			ph.Doubtful = Unlikely
 		}
 	}

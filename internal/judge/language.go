@@ -49,6 +49,9 @@ func (r Reading) Skipped(p cut.Piece) (parts []cut.Extent) {
 
 // suspects returns the runs of weak phrases, with the pauses around them, in a piece that may hold another language.
 func (r Reading) suspects(p cut.Piece, phrases []Phrase) (parts []cut.Extent) {
+	if r.Transducer {
+		return r.slips(p, phrases)
+	}
 	kept := onlyKept(phrases)
 	if r.Rival == 0 || r.Translated || p.Depth >= MaxDepth-1 || len(kept) == 0 {
 		return nil

@@ -30,7 +30,7 @@ func (r Reading) missed(p cut.Piece, phrases []Phrase) (again []cut.Extent, lost
 		case !v.found || p.Depth == MaxDepth:
 		case !same:
 			again = append(again, part.Extent())
-		case v.plain:
+		case v.plain || r.Transducer:
 			part.Depth = MaxDepth
 			again = append(again, part.Extent())
 		}

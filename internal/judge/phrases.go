@@ -12,6 +12,8 @@ import (
 type Phrase struct {
 	Words               []align.Word
 	Doubtful, Discarded string
+	// Language is set where its words tell that, and the model does not.
+	Language string
 	// open says that its sentence goes on after it.
 	open bool
 }

@@ -2,6 +2,7 @@
 package lexicon
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -14,67 +15,98 @@ const (
 	commonWord  = 2
 	foreignWord = -3
 	foreignName = -1
-	// Clear is the lead at which a text is surely in one language and not in another: more than two words give.
-	Clear = 2.5 * commonWord
+	// clearLead is that at which a text is surely in one language and not in another: more than two words give.
+	clearLead = 2.5 * commonWord
 )
+
+// priors settle ties for the languages that are spoken most.
+var priors = map[string]float64{"en": 1, "de": 0.5, "es": 0.5, "fr": 0.5, "ru": 0.5, "it": 0.25, "pl": 0.25, "pt": 0.25}
+
+var allCodes = slices.Sorted(maps.Keys(languages))
 
 // speakers has the codes of the languages that a word is common in.
 var speakers = sync.OnceValue(func() map[string][]string {
 	index := map[string][]string{}
-	for code := range languages {
-		for _, word := range Common(code) {
+	for code, language := range languages {
+		for word := range strings.FieldsSeq(language.words) {
 			index[word] = append(index[word], code)
 		}
 	}
 	return index
 })
 
-// Common returns a language's commonest words, in lower case.
-func Common(code string) []string { return strings.Fields(languages[code].words) }
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' })
+}
 
-// Evidence returns the log-odds, up to a constant, that a text is in the language of each code.
-func Evidence(text string, codes []string) []float64 {
-	evidence := make([]float64, len(codes))
-	for _, written := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' }) {
+// evidence returns the log-odds, up to a constant, that a text is in the language of each code.
+func evidence(text string, codes []string) []float64 {
+	nats := make([]float64, len(codes))
+	for i, code := range codes {
+		nats[i] = priors[code]
+	}
+	for _, written := range words(text) {
 		word := strings.ToLower(written)
 		common := speakers()[word]
 		for i, code := range codes {
 			letters := languages[code].letters
 			switch {
 			case slices.Contains(common, code):
-				evidence[i] += commonWord
+				nats[i] += commonWord
 			case !strings.ContainsFunc(word, func(r rune) bool { return r != '\'' && !strings.ContainsRune(letters, r) }):
 			case word == written:
-				evidence[i] += foreignWord
+				nats[i] += foreignWord
 			default:
-				evidence[i] += foreignName
+				nats[i] += foreignName
 			}
 		}
 	}
-	return evidence
-}
-
-// Language returns the code of a text's language, which is the expected one unless it is clearly another.
-func Language(text string, codes []string, expected string) string {
-	evidence := Evidence(text, codes)
-	most := slices.Max(evidence)
-	if own := slices.Index(codes, expected); own >= 0 && most-evidence[own] < Clear {
-		return expected
-	}
-	return codes[slices.Index(evidence, most)]
+	return nats
 }
 
 // Odds returns the probability that a text is in the language of each code.
 func Odds(text string, codes []string) []float32 {
-	evidence, odds := Evidence(text, codes), make([]float32, len(codes))
-	most, total := slices.Max(evidence), 0.0
-	for i := range evidence {
+	weights, odds := evidence(text, codes), make([]float32, len(codes))
+	most, total := slices.Max(weights), 0.0
+	for i := range weights {
 		const least = -40 // keeps every choice among them open
-		evidence[i] = math.Exp(max(evidence[i]-most, least))
-		total += evidence[i]
+		weights[i] = math.Exp(max(weights[i]-most, least))
+		total += weights[i]
 	}
 	for i := range odds {
-		odds[i] = float32(evidence[i] / total)
+		odds[i] = float32(weights[i] / total)
 	}
 	return odds
+}
+
+// Language returns the code of a text's language, which is the expected one unless it is clearly another.
+func Language(text, expected string) string {
+	nats := evidence(text, allCodes)
+	most := slices.Max(nats)
+	if own := slices.Index(allCodes, expected); own >= 0 && most-nats[own] < clearLead {
+		return expected
+	}
+	return allCodes[slices.Index(nats, most)]
+}
+
+// Mix counts the words of a text that are common in English and not in another language, and those that are the
+// other way round. If the code is English's, that language is the one with the most.
+func Mix(text, code string) (english, other int) {
+	all, counts := words(strings.ToLower(text)), map[string]int{}
+	for _, word := range all {
+		if common := speakers()[word]; !slices.Contains(common, "en") {
+			for _, each := range common {
+				counts[each]++
+			}
+		}
+	}
+	if code == "en" {
+		code = slices.MaxFunc(allCodes, func(a, b string) int { return counts[a] - counts[b] })
+	}
+	for _, word := range all {
+		if common := speakers()[word]; slices.Contains(common, "en") && !slices.Contains(common, code) {
+			english++
+		}
+	}
+	return english, counts[code]
 }

@@ -48,7 +48,11 @@ func (h hearer) hear(ctx context.Context, p cut.Piece, language string) (join.Dr
 	err = group.Wait()
 	whole := draft.With(parts)
 	for _, suspect := range suspects {
-		whole = whole.Replaced(suspect, draft.Segments[0].Language, h.Request.Written(draft.Language))
+		if h.Request.Transducer {
+			whole = whole.Bettered(suspect)
+		} else {
+			whole = whole.Replaced(suspect, draft.Segments[0].Language, h.Request.Written(draft.Language))
+		}
 	}
 	return whole, err
 }
@@ -75,6 +79,7 @@ func (h hearer) read(ctx context.Context, p cut.Piece, draft join.Draft) (_ join
 	}
 	audio := hear.New(h.Decoder, p.Samples, profile)
 	defer audio.Release()
+	audio.Times = p.Depth == judge.MaxDepth
 	if draft.Language = cmp.Or(draft.Language, draft.Given); draft.Language == "" {
 		if draft.Odds, err = audio.Odds(ctx); err != nil {
 			return draft, err
@@ -83,7 +88,7 @@ func (h hearer) read(ctx context.Context, p cut.Piece, draft join.Draft) (_ join
 	}
 	for draft.Retry != nil && err == nil {
 		best, hotter := *draft.Retry, true
-		audio.Times, audio.Temperature, audio.Seed = p.Depth == judge.MaxDepth, r.Temperatures[best.Attempts], decode.Seed(p.Frame(), best.Attempts)
+		audio.Temperature, audio.Seed = r.Temperatures[best.Attempts], decode.Seed(p.Frame(), best.Attempts)
 		var got hear.Reading
 		if got, err = audio.Best(ctx, draft.Language); err == nil {
 			got, err = audio.Completed(ctx, got)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/whisper/whisper/internal/judge"
 	"github.com/whisper/whisper/internal/terms"
 	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/tokenizer"
@@ -67,11 +68,12 @@ func (m Model) Check(r Request) (*Checked, error) {
 	if len(r.Temperatures) == 0 {
 		c.Temperatures = []float64{0, 0.2, 0.4, 0.6, 0.8, 1}
 	}
+	unlikely := -1.0
 	if m.Transducer {
-		c.Temperatures = []float64{0}
+		c.Temperatures, unlikely = []float64{0}, judge.Guess
 	}
 	c.CompressionThreshold = threshold(r.CompressionThreshold, 2.4, +1)
-	c.LogProbThreshold = threshold(r.LogProbThreshold, -1, -1)
+	c.LogProbThreshold = threshold(r.LogProbThreshold, unlikely, -1)
 	c.NoSpeechThreshold = threshold(r.NoSpeechThreshold, 0.6, +1)
 	switch {
 	case !m.Tokenizer.Multilingual():

@@ -122,3 +122,14 @@ func TestNamesAndTermsAreKeptAndReachTheModel(t *testing.T) {
 	start(t, options).upload("talk.wav")
 	expect(t, strings.Join((<-model.requests).Vocabulary, "|"), "Ada Lovelace|PTX")
 }
+
+func TestParakeetIsOnOfferWithItsLimits(t *testing.T) {
+	s := start(t, optionsFor(t, t.TempDir(), newScripted(true)))
+	offers, err := s.offers()
+	check(t, err)
+	parakeet := offers[slices.IndexFunc(offers, func(o offer) bool { return o.Name == "parakeet" })]
+	expect(t, parakeet.Recommended || parakeet.Translates || parakeet.Prompts, false)
+	s.call("PUT", "settings", `{"model":"parakeet","language":"ja"}`, 400)
+	s.call("PUT", "settings", `{"model":"parakeet","prompt":"Hello."}`, 400)
+	s.call("PUT", "settings", `{"model":"parakeet","vocabulary":"Ada","speakers":true}`, 200)
+}

@@ -1,0 +1,139 @@
+package pipeline_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/internal/judge"
+	"github.com/whisper/whisper/internal/request"
+	"github.com/whisper/whisper/internal/scripted"
+)
+
+type tokens = []backend.Token
+
+func transduce(t *testing.T, s *scripted.Transducer, r *scripted.Recording, asked request.Request) *scripted.Output {
+	t.Helper()
+	o, err := run(t.Context(), s.Decoder(t, asked), r.Source())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return o
+}
+
+func sentences(texts ...string) *scripted.Recording {
+	r := new(scripted.Recording)
+	for _, text := range texts {
+		r.Speak(text).Pause(0.5)
+	}
+	return r
+}
+
+// misheard writes another text in place of the last words, and is unsure where it differs.
+func misheard(held tokens, text string) tokens {
+	ids := scripted.Pieces().Encode(" " + text)
+	for i, id := range ids {
+		if t := &held[len(held)-len(ids)+i]; t.ID != id {
+			t.ID, t.LogProb = id, -0.9
+		}
+	}
+	return held
+}
+
+func TestATransducersTextTellsEachSentencesLanguage(t *testing.T) {
+	r, s := sentences(slices.Concat(slices.Repeat([]string{scripted.French}, 7), []string{scripted.English})...), &scripted.Transducer{}
+	o := transduce(t, s, r, request.Request{})
+	r.Expect(t, &o.Transcript)
+	var languages []string
+	for _, segment := range o.Segments {
+		languages = append(languages, segment.Language)
+	}
+	if got := strings.Join(languages, " "); o.Language != "fr" || got != "fr fr fr fr fr fr fr en" || s.Encoded.Load() != 2 {
+		t.Errorf("got %s, with %s, from %d encodings", o.Language, got, s.Encoded.Load())
+	}
+}
+
+func TestWhatATransducerSkipsIsHeardAgain(t *testing.T) {
+	for name, c := range map[string]struct {
+		sentences int
+		write     func(held tokens, frames int) tokens
+	}{
+		"a sentence among others": {3, func(held tokens, _ int) tokens {
+			if len(held) > 30 {
+				return slices.Delete(held, 13, 26)
+			}
+			return held
+		}},
+		"speech that is cut close": {1, func(held tokens, _ int) tokens {
+			if held[0].Frame < 10 {
+				return nil
+			}
+			return held
+		}},
+		"all of a long window": {5, func(held tokens, frames int) tokens {
+			if frames > 250 {
+				return nil
+			}
+			return held
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := sentences(slices.Repeat([]string{scripted.English}, c.sentences)...)
+			o := transduce(t, &scripted.Transducer{Write: c.write}, r, request.Request{})
+			if r.Expect(t, &o.Transcript); o.Language != "en" {
+				t.Errorf("got the language %q", o.Language)
+			}
+		})
+	}
+}
+
+func TestSpeechThatATransducerNeverWritesIsReported(t *testing.T) {
+	o := transduce(t, &scripted.Transducer{Write: func(tokens, int) tokens { return nil }}, sentences(scripted.English), request.Request{})
+	if len(o.Segments) != 0 || len(o.Discarded) != 1 || o.Discarded[0].Discarded != judge.Unwritten {
+		t.Errorf("got %+v", o.Transcript)
+	}
+}
+
+func TestASlipIntoEnglishIsHeardAgainOrDoubted(t *testing.T) {
+	r := sentences(scripted.French, scripted.French)
+	o := transduce(t, &scripted.Transducer{Write: func(held tokens, _ int) tokens {
+		if len(held) > 20 {
+			return misheard(held, scripted.Slipped)
+		}
+		return held
+	}}, r, request.Request{})
+	r.Expect(t, &o.Transcript)
+
+	o = transduce(t, &scripted.Transducer{Write: func(held tokens, _ int) tokens { return misheard(held, scripted.Slipped) }}, r, request.Request{})
+	if s := o.Segments; len(s) != 2 || s[0].Doubtful != "" || s[1].Doubtful != judge.Unlikely || s[1].Text != " "+scripted.Slipped {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestATransducersGuessIsDiscardedAndItsSureReplyKept(t *testing.T) {
+	for logProb, want := range map[float32]string{-0.6: "", -0.2: " Yeah."} {
+		s := &scripted.Transducer{Write: func(held tokens, _ int) tokens {
+			for i := range held {
+				held[i].LogProb = logProb
+			}
+			return held
+		}}
+		if o := transduce(t, s, new(scripted.Recording).Pause(1).Speak("Yeah.").Pause(1), request.Request{}); o.Text() != want {
+			t.Errorf("at %g got %q", logProb, o.Text())
+		}
+	}
+}
+
+func TestATransducerTakesATermThatIsNearlyAsLikely(t *testing.T) {
+	for other, want := range map[float32]string{-1: " Hanna had the long wait.", -20: " Anna had the long wait."} {
+		r := sentences("Anna had the long wait.")
+		s := &scripted.Transducer{Other: other, Write: func(held tokens, _ int) tokens {
+			held[0].LogProb = -0.3
+			return held
+		}}
+		o := transduce(t, s, r, request.Request{Vocabulary: []string{"Hanna"}})
+		r.Words[0].Text = " " + strings.Fields(want)[0]
+		r.Expect(t, &o.Transcript)
+	}
+}
