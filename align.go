@@ -18,7 +18,7 @@ import (
 //
 // Every word gets a time, in order. One that is not spoken shows by its low probability.
 func (m *Model) TimeWords(ctx context.Context, samples []float32, text, language string) ([]transcript.Word, error) {
-	checked, err := m.spec.Check(Request{Languages: []string{language}, Transcribe: true, WordTimes: true})
+	checked, err := m.spec.CheckTiming(language)
 	switch text = strings.Join(strings.Fields(text), " "); {
 	case err != nil:
 		return nil, err

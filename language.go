@@ -25,6 +25,8 @@ type Abilities struct {
 	OwnLanguage string
 	// Translates says that it takes Request.Translate.
 	Translates bool
+	// TakesLanguage says that it takes Request.Languages.
+	TakesLanguage bool
 	// PromptTokens is the most tokens that a prompt may have.
 	PromptTokens int
 }
@@ -32,8 +34,9 @@ type Abilities struct {
 // Abilities says what the model can do.
 func (m *Model) Abilities() Abilities {
 	a := Abilities{OwnLanguage: m.spec.OwnLanguage, Translates: m.Check(Request{Translate: true}) == nil, PromptTokens: m.spec.PromptRoom()}
+	a.TakesLanguage = !m.spec.Transducer || !m.spec.Tokenizer.Multilingual()
 	for _, language := range tokenizer.Languages() {
-		if m.Check(Request{Languages: []string{language.Code}}) == nil {
+		if m.spec.Knows(language.Code) == nil {
 			a.Languages = append(a.Languages, language.Code)
 		}
 	}

@@ -85,7 +85,7 @@ func TestARandomParakeetRunsResumesAndRefuses(t *testing.T) {
 	if len(runs[0]) == 0 || !reflect.DeepEqual(runs[0], runs[1]) {
 		t.Errorf("got %d segments, and then %d that differ", len(runs[0]), len(runs[1]))
 	}
-	if a := model.Abilities(); len(a.Languages) != 25 || a.Translates || a.PromptTokens != 0 {
+	if a := model.Abilities(); len(a.Languages) != 25 || a.Translates || a.TakesLanguage || a.PromptTokens != 0 {
 		t.Errorf("got %+v", a)
 	}
 	_, err := model.Align(t.Context(), given(audio.Open(t.Context(), bytes.NewReader(sound), audio.Options{})), "Some text.", whisper.Request{})

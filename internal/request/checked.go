@@ -27,6 +27,8 @@ type Model struct {
 	Padding model.Padding
 	// Transducer says that the network is Parakeet, which has only a Name and a Tokenizer.
 	Transducer bool
+	// timing says that a language is that of a given text, and is asked of no speech.
+	timing bool
 }
 
 // Checked is a request that a model can serve. Its defaults are filled in, its Languages are

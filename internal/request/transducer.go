@@ -19,6 +19,8 @@ func (c *Checked) checkTransducer() error {
 		return Invalidf("%s cannot translate: use small, medium or large-v3", c.Name)
 	case len(c.PromptTokens) > 0:
 		return Invalidf("%s takes no prompt: give names and terms as a vocabulary, or use turbo or small", c.Name)
+	case len(c.Languages) > 0 && c.Tokenizer.Multilingual() && !c.timing:
+		return Invalidf("%s cannot be told the language, and finds it by itself: give none, or use turbo or small", c.Name)
 	case c.Sequential != nil:
 		lack = "cannot run openai/whisper's sequential algorithm"
 	case c.BeamSize > 1:
@@ -31,6 +33,12 @@ func (c *Checked) checkTransducer() error {
 		return nil
 	}
 	return Invalidf("%s %s: use turbo or small", c.Name, lack)
+}
+
+// CheckTiming returns the request by which a text in a language is timed, which any model may be told.
+func (m Model) CheckTiming(language string) (*Checked, error) {
+	m.timing = true
+	return m.Check(Request{Languages: []string{language}, Transcribe: true, WordTimes: true})
 }
 
 // CannotAlign returns the error for a transducer that is asked to time a script.

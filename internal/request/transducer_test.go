@@ -12,6 +12,7 @@ func TestParakeetRefusesWhatOnlyWhisperDoes(t *testing.T) {
 	for want, r := range map[string]request.Request{
 		"cannot translate: use small":            {Translate: true},
 		`lacks the language "ja": use turbo`:     {Languages: []string{"ja"}},
+		"cannot be told the language":            {Languages: []string{"fr"}},
 		"takes no prompt":                        {Prompt: "Hello."},
 		"sequential algorithm: use turbo":        {Sequential: &request.Sequential{}},
 		"has no beam search: use turbo":          {BeamSize: 2},

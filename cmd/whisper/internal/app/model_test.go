@@ -128,8 +128,8 @@ func TestParakeetIsOnOfferWithItsLimits(t *testing.T) {
 	offers, err := s.offers()
 	check(t, err)
 	parakeet := offers[slices.IndexFunc(offers, func(o offer) bool { return o.Name == "parakeet" })]
-	expect(t, parakeet.Recommended || parakeet.Translates || parakeet.Prompts, false)
-	s.call("PUT", "settings", `{"model":"parakeet","language":"ja"}`, 400)
+	expect(t, parakeet.Recommended || parakeet.Translates || parakeet.Steered, false)
+	s.call("PUT", "settings", `{"model":"parakeet","language":"fr"}`, 400)
 	s.call("PUT", "settings", `{"model":"parakeet","prompt":"Hello."}`, 400)
 	s.call("PUT", "settings", `{"model":"parakeet","vocabulary":"Ada","speakers":true}`, 200)
 }

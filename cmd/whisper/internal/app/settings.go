@@ -124,9 +124,8 @@ type offer struct {
 	Installed   bool   `json:"installed"`
 	Translates  bool   `json:"translates"`
 	Recommended bool   `json:"recommended"`
-	Prompts     bool   `json:"prompts"`
-	// Languages are the codes of those that it knows, if that is not all.
-	Languages []string `json:"languages,omitzero"`
+	// Steered says that it takes a language and a prompt.
+	Steered bool `json:"steered"`
 }
 
 // offers lists OpenAI's current models and Parakeet, every other that is on this machine, and the one in use.
@@ -151,13 +150,8 @@ func (a *App) offers() ([]offer, error) {
 			continue
 		}
 		entry, known := models.Lookup(name)
-		var languages []string
-		if entry.IsParakeet() {
-			languages = tokenizer.ParakeetLanguages()
-		}
 		offers = append(offers, offer{
-			Prompts: !entry.IsParakeet(), Languages: languages,
-			Name: name, Bytes: entry.Bytes, Translates: entry.Translates || !known, Recommended: name == recommended,
+			Name: name, Bytes: entry.Bytes, Translates: entry.Translates || !known, Recommended: name == recommended, Steered: !entry.IsParakeet(),
 			Installed: !known || slices.ContainsFunc(installed, func(local models.Local) bool { return local.Name == entry.Name }),
 		})
 	}

@@ -5,7 +5,7 @@
  * @typedef {{writer: string, serial: number, name: string}} Renaming
  * @typedef {{model: string, language: string, translate: boolean, vocabulary: string, prompt: string, speakers: boolean, speakerCount: number, speakerNames: string}} Settings
  * @typedef {{key: string, name: string, kept: boolean}} Voice
- * @typedef {{name: string, bytes: number, installed: boolean, translates: boolean, recommended: boolean, prompts: boolean, languages?: string[]}} Offer
+ * @typedef {{name: string, bytes: number, installed: boolean, translates: boolean, recommended: boolean, steered: boolean}} Offer
  * @typedef {{models: Offer[], languages: {code: string, name: string}[]}} Choices
  * @typedef {{id: string, count: number, before: string, match: string, after: string}} Hit
  *

@@ -57,8 +57,8 @@ export async function askSettings(settings, retake, take) {
     chosen = offer;
     translate.disabled = !offer.translates;
     translate.checked &&= offer.translates;
-    prompt.disabled = !offer.prompts;
-    for (const option of language.options) option.disabled = Boolean(option.value && offer.languages && !offer.languages.includes(option.value));
+    language.disabled = prompt.disabled = !offer.steered;
+    if (language.disabled) language.value = "";
     button("#save-settings").textContent = !offer.installed ? `Download ${size(offer.bytes)}` : retake ? "Transcribe" : "Save";
   };
   element("#settings-title").textContent = retake ? "Transcribe again" : settings.model ? "Settings" : "Choose a model";
