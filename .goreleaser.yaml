@@ -38,7 +38,7 @@ nfpms:
     priority: optional
     description: |-
       speech to text and subtitles with Whisper models
-      Runs OpenAI's Whisper models on an NVIDIA GPU or on the CPU, as a command,
+      Runs OpenAI's Whisper models on a GPU or on the CPU, as a command,
       a desktop app and an API server.
     dependencies: [libc6, ca-certificates]
     recommends: [ffmpeg]

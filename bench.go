@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/whisper/whisper/backend"
-	"github.com/whisper/whisper/backend/cuda"
+	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/internal/cut"
 	"github.com/whisper/whisper/internal/decode"
 	"github.com/whisper/whisper/internal/request"
@@ -59,7 +59,7 @@ func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error
 	if options.Repeats < 0 {
 		return Speed{}, request.Invalidf("the number of repeats cannot be negative")
 	}
-	choice, err := choose(options.Options)
+	choice, err := choose(size, options.Options)
 	if err != nil {
 		return Speed{}, err
 	}
@@ -69,7 +69,7 @@ func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error
 		return Speed{}, err
 	}
 	defer device.Close() //nolint:errcheck // the queue has reported the device's error
-	card, onCard := device.(*cuda.Device)
+	card, onCard := device.(profiler)
 	if options.Profile && !onCard {
 		return Speed{}, request.Invalidf("a profile times GPU kernels, and the device is the CPU")
 	}
@@ -105,7 +105,13 @@ func randomNetwork(device backend.Device, entry models.Entry, batchSize int) (sc
 	return schedule.NewDevice(network, special, nil, batchSize), decode.WhisperWorkload(special), nil
 }
 
-func profile(ctx context.Context, card *cuda.Device, batches schedule.Device, work decode.Workload) ([]KernelTime, error) {
+// profiler is a device that times its kernels.
+type profiler interface {
+	StartProfile()
+	StopProfile() ([]gpu.KernelTime, error)
+}
+
+func profile(ctx context.Context, card profiler, batches schedule.Device, work decode.Workload) ([]KernelTime, error) {
 	const runs = 2 // the warm-up and one repeat
 	card.StartProfile()
 	if _, _, err := decode.Bench(ctx, batches, work, runs-1); err != nil {

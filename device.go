@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/backend/cpu"
 	"github.com/whisper/whisper/backend/cuda"
-	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/models"
@@ -37,8 +35,8 @@ type Device struct {
 	Kernels []string
 }
 
-// Devices lists the NVIDIA cards, and then the CPU. If it finds no card, the error
-// says why, and the list holds the CPU all the same.
+// Devices lists the GPUs of CUDA and of Vulkan, and then the CPU. The error says why there is
+// no GPU, or why an installed driver shows none. The list holds the others all the same.
 func Devices() ([]Device, error) {
 	cards, err := listCards()
 	name := fmt.Sprintf("%s, %d threads", runtime.GOARCH, runtime.GOMAXPROCS(0))
@@ -52,17 +50,21 @@ type choice struct {
 	settled chan struct{}
 
 	// These are set when settled is closed. With neither gpu nor err, the CPU is chosen.
-	gpu             backend.Device
+	gpu             card
 	err, passedOver error
 }
 
-// choose checks the options, and starts the GPU that they ask for or allow.
-func choose(options Options) (*choice, error) {
+// choose checks the options, and starts the GPU that they ask for or allow for a model, whose name may be empty.
+func choose(name string, options Options) (*choice, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
 	options.Precision = cmp.Or(options.Precision, auto)
-	ordinal, named, _ := parseDevice(options.Device)
+	named, _, _ := parseDevice(options.Device)
+	entry, _ := models.Lookup(name)
+	if entry.IsParakeet() && named != nil && !named.traits().transducer {
+		return nil, request.Invalidf("%s cannot run on the device %s: use the device cpu, or turbo or small", name, options.Device)
+	}
 	c := &choice{options: options, settled: make(chan struct{})}
 	go func() {
 		defer close(c.settled)
@@ -71,13 +73,10 @@ func choose(options Options) (*choice, error) {
 		case options.Precision == "f32":
 			c.passedOver = errF32OnGPU
 		default:
-			c.gpu, c.passedOver = openCard(ordinal, options)
+			c.gpu, c.passedOver = openCard(options, entry.IsParakeet())
 		}
-		if named && c.passedOver != nil {
+		if named != nil && c.passedOver != nil {
 			c.err = fmt.Errorf("cannot use the device %s: %w", options.Device, c.passedOver)
-		}
-		if errors.Is(c.passedOver, gpu.ErrNoDriver) { // the usual case needs no details
-			c.passedOver = gpu.ErrNoDriver
 		}
 		if c.err == nil && c.passedOver != nil && options.needCard() {
 			c.err = request.Invalidf("the precision %s needs a GPU that has it: %w", options.Precision, c.passedOver)
@@ -86,43 +85,31 @@ func choose(options Options) (*choice, error) {
 	return c, nil
 }
 
-// parseDevice returns the card that a device's name stands for, and whether it insists on one.
-func parseDevice(name string) (ordinal int, named bool, err error) {
-	switch name {
-	case "", auto, "cpu":
-		return 0, false, nil
-	case "cuda":
-		return 0, true, nil
-	}
-	number, isCard := strings.CutPrefix(name, "cuda:")
-	parsed, err := strconv.ParseUint(number, 10, 16)
-	if !isCard || err != nil {
-		return 0, false, request.Invalidf("unknown device %q: choose from auto, cpu, cuda, cuda:N", name)
-	}
-	return int(parsed), true, nil
-}
-
 // Check returns the error, matching ErrInvalid, with which Load would refuse the options for any model.
 func (o Options) Check() error {
-	_, cardNamed, err := parseDevice(o.Device)
+	named, _, err := parseDevice(o.Device)
 	switch {
 	case err != nil:
 		return err
 	case !slices.Contains([]string{"", auto, "f32", "f16", "int8", "fp8"}, o.Precision):
 		return request.Invalidf("unknown precision %q: choose from auto, f32, f16, int8, fp8", o.Precision)
-	case o.Precision == "f32" && cardNamed:
+	case o.Precision == "f32" && named != nil:
 		return request.Invalidf("%w", errF32OnGPU)
 	case o.Threads < 0 || o.Threads > maxThreads:
 		return request.Invalidf("the number of threads is %d, not from 1 to %d", o.Threads, maxThreads)
 	case o.BatchSize < 0 || o.BatchSize > maxBatchSize:
 		return request.Invalidf("the batch size is %d, not from 1 to %d", o.BatchSize, maxBatchSize)
-	case o.GPUTier != "" && tiers[o.GPUTier] == 0:
-		return request.Invalidf("unknown GPU tier %q: choose from wgmma, mma, wmma", o.GPUTier)
 	case o.CPULevel != "" && !slices.Contains(cpu.Levels(), o.CPULevel):
 		return request.Invalidf("this processor has no level %q: choose from %s", o.CPULevel, strings.Join(cpu.Levels(), ", "))
 	}
-	return nil
+	return checkTier(o.GPUTier, named)
 }
+
+// namesDevice reports whether the options leave no choice of the device.
+func (o Options) namesDevice() bool { return cmp.Or(o.Device, auto) != auto }
+
+// asksForCard reports whether the options want a GPU even if the CPU is faster.
+func (o Options) asksForCard() bool { return o.namesDevice() || o.GPUTier != "" || o.needCard() }
 
 // needCard reports whether only a card has the precision.
 func (o Options) needCard() bool { return o.Precision == "f16" || o.Precision == "fp8" }
@@ -136,9 +123,9 @@ func (c *choice) wait() error {
 }
 
 // DefaultModel returns the name of the model that suits the device that the options choose:
-// small on the CPU, and on a card turbo, or the largest that its memory holds.
+// small on the CPU or a slow GPU, and on others turbo, or the largest that its memory holds.
 func DefaultModel(options Options) (name string, err error) {
-	c, err := choose(options)
+	c, err := choose("", options)
 	if err != nil {
 		return "", err
 	}
@@ -147,10 +134,10 @@ func DefaultModel(options Options) (name string, err error) {
 }
 
 func (c *choice) defaultModel() (string, error) {
-	if err := c.wait(); err != nil || c.gpu == nil {
+	if err := c.wait(); err != nil || c.gpu.Device == nil {
 		return "small", err
 	}
-	return cardModel(c.gpu), nil
+	return c.gpu.defaultModel(), nil
 }
 
 // take returns the chosen device for a network, which the caller closes. The CPU keeps its packed
@@ -159,8 +146,8 @@ func (c *choice) take(shape model.Shape, checkpoint *models.Checkpoint) (backend
 	if err := c.wait(); err != nil {
 		return nil, err
 	}
-	if device := c.gpu; device != nil {
-		c.gpu = nil
+	if device := c.gpu.Device; device != nil {
+		c.gpu = card{}
 		if card, isCard := device.(*cuda.Device); isCard {
 			card.Suit(shape.Width)
 		}
@@ -182,7 +169,7 @@ func (c *choice) take(shape model.Shape, checkpoint *models.Checkpoint) (backend
 
 // release closes a GPU that was started and not taken.
 func (c *choice) release() {
-	if c.wait() == nil && c.gpu != nil {
+	if c.wait() == nil && c.gpu.Device != nil {
 		_ = c.gpu.Close() // it has done nothing
 	}
 }

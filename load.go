@@ -32,7 +32,7 @@ type placement struct {
 // place loads a model on the device that the options choose. If "auto" chose a card that then
 // cannot take the model, it goes to the CPU.
 func place(ctx context.Context, name string, options Options) (*placement, error) {
-	choice, err := choose(options)
+	choice, err := choose(name, options)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func place(ctx context.Context, name string, options Options) (*placement, error
 
 // leaveCard places a model on the CPU after a card has failed, unless the options insist on a card.
 func leaveCard(ctx context.Context, name string, options Options, cause error) (*placement, error) {
-	if cmp.Or(options.Device, auto) != auto || options.needCard() {
+	if options.namesDevice() || options.needCard() {
 		return nil, cause
 	}
 	options.Device = "cpu"
@@ -72,7 +72,7 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 	}
 	c := p.checkpoint
 	c.Preload(choice.settled)
-	p.onCard = choice.wait() == nil && choice.gpu != nil
+	p.onCard = choice.wait() == nil && choice.gpu.Device != nil
 	if p.device, err = choice.take(c.Shape, c); err != nil {
 		return err
 	}

@@ -15,11 +15,15 @@ import (
 	"github.com/whisper/whisper/transcript"
 )
 
+func useBackEnds(t *testing.T, simulated ...backEnd) {
+	installed := backEnds
+	backEnds = simulated
+	t.Cleanup(func() { backEnds = installed })
+}
+
 func useCard(t *testing.T, card gputest.Card) {
-	installed := openCard
 	card.Idle = true
-	openCard = cardOpener(gputest.New(card))
-	t.Cleanup(func() { openCard = installed })
+	useBackEnds(t, cudaCards{gputest.New(card)})
 }
 
 func hello(t *testing.T, m *Model, r Request) (*transcript.Transcript, error) {

@@ -1,4 +1,4 @@
-// Package whisper turns speech into text with OpenAI's Whisper models, on an NVIDIA
+// Package whisper turns speech into text with OpenAI's Whisper models, on a
 // GPU or on the CPU, without cgo.
 //
 // Load a Model once, then call Transcribe from as many goroutines as there are
@@ -31,10 +31,10 @@ var (
 
 // Options say where and how a model runs. The zero value gives the defaults.
 type Options struct {
-	// Device is "auto" (the default), "cpu", "cuda" or "cuda:N". Only "auto" falls back to the CPU.
+	// Device is "auto" (the default), "cpu", "cuda", "cuda:N", "vulkan" or "vulkan:N". Only "auto" falls back to the CPU.
 	Device string
 	// Precision is "auto" (the default), "f32", "f16", "int8" or "fp8". Only the CPU has f32, only a card f16,
-	// and only the GPU tier wgmma fp8.
+	// and only the GPU tier wgmma fp8. Vulkan has f16 alone.
 	Precision string
 	// Threads is how many threads compute on the CPU. The default is one for each core.
 	Threads int
@@ -42,7 +42,7 @@ type Options struct {
 	BatchSize int
 	// GPUTier and CPULevel force a set of kernels in place of the best one that the device can run.
 	GPUTier, CPULevel string
-	// Cache is the folder for downloads and for weights that are packed for the CPU. It is made if need be.
+	// Cache is the folder for downloads, weights packed for the CPU and Vulkan's kernels. It is made if need be.
 	// The default is Hugging Face's own, which HF_HOME moves.
 	Cache string
 	// Adapter is the folder of a LoRA adapter from PEFT, which is merged into the weights as they load.
@@ -111,9 +111,11 @@ func start(placed *placement, options Options) *Model {
 	return m
 }
 
-func (m *Model) notify(format string, args ...any) {
-	if m.options.Notice != nil {
-		m.options.Notice(fmt.Sprintf(format, args...))
+func (m *Model) notify(format string, args ...any) { m.options.notify(format, args...) }
+
+func (o Options) notify(format string, args ...any) {
+	if o.Notice != nil {
+		o.Notice(fmt.Sprintf(format, args...))
 	}
 }
 

@@ -80,6 +80,7 @@ func sameFile(a, b string) bool {
 // The folders in WHISPER_HOME. A new layout takes a new name.
 const (
 	importsFolder  = "imported-v1"
+	kernelsFolder  = "kernels-v1"
 	packsFolder    = "packs-v1"
 	speakersFolder = "speakers-v1"
 )
@@ -101,6 +102,9 @@ func (h home) folder(name string) (string, error) {
 	dir, err := hub.Home()
 	return filepath.Join(dir, "whisper", name), err
 }
+
+// KernelsFolder returns where a GPU's compiled kernels and the verdict on them are kept, given Options.Cache.
+func KernelsFolder(cache string) (string, error) { return home(cache).folder(kernelsFolder) }
 
 func (h home) downloads() (hub.Cache, error) {
 	if h == usualHome {

@@ -32,8 +32,11 @@ func listDevices(c *cli.Context) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	if noCard != nil {
+	switch {
+	case noCard != nil && len(devices) == 1:
 		notice(c, "no GPU: %v", noCard)
+	case noCard != nil:
+		notice(c, "%v", noCard)
 	}
 	return listMicrophones(c)
 }

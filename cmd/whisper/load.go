@@ -34,7 +34,7 @@ func modelFlags() []cli.Flag {
 func deviceFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Category: modelCategory, Name: "device", Value: "auto", EnvVars: []string{deviceVariable},
-			Usage: "run on `DEVICE` auto, cpu, cuda or cuda:N"},
+			Usage: "run on `DEVICE` auto, cpu, cuda[:N] or vulkan[:N]"},
 		&cli.StringFlag{Category: modelCategory, Name: "precision", Value: "auto", Usage: "compute in `TYPE` auto, f32, f16, int8 or fp8"},
 		&cli.IntFlag{Category: modelCategory, Name: "threads", Usage: "compute on `N` CPU threads", DefaultText: "all cores"},
 		&cli.StringFlag{Category: modelCategory, Name: "gpu-tier", EnvVars: []string{"WHISPER_GPU_TIER"},

@@ -1,4 +1,4 @@
-// Whisper turns speech into text and subtitles, on an NVIDIA GPU or on the CPU.
+// Whisper turns speech into text and subtitles, on a GPU or on the CPU.
 //
 // Run "whisper --help" for the commands, or see docs/command.md.
 package main

@@ -25,11 +25,11 @@ func TestTheDefaultModelFitsTheCard(t *testing.T) {
 		{gputest.Card{Memory: 4096 * mib, Used: 3800 * mib}, "tiny"},
 		{gtx1660, "small"},
 	} {
-		device, err := cardOpener(gputest.New(c.card))(0, Options{Device: "cuda"})
+		device, err := cudaCards{gputest.New(c.card)}.open(0, Options{Device: "cuda"})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := cardModel(device); got != c.want {
+		if got := device.defaultModel(); got != c.want {
 			t.Errorf("%+v gets %s, not %s", c.card, got, c.want)
 		}
 		if err := errors.Join(device.Wait(), device.Close()); err != nil {
@@ -39,7 +39,7 @@ func TestTheDefaultModelFitsTheCard(t *testing.T) {
 }
 
 func TestACardWithoutTensorCoresMustBeAskedFor(t *testing.T) {
-	open := cardOpener(gputest.New(gtx1660))
+	open := cudaCards{gputest.New(gtx1660)}.open
 	for _, options := range []Options{{}, {Device: auto, Precision: auto}} {
 		if _, err := open(0, options); err == nil || !strings.Contains(err.Error(), "GTX 1660 SUPER has no tensor cores") {
 			t.Errorf("%+v gave %v", options, err)
@@ -54,7 +54,7 @@ func TestACardWithoutTensorCoresMustBeAskedFor(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	cards, err := cardsOf(gputest.New(gtx1660))
+	cards, err := cudaCards{gputest.New(gtx1660)}.list()
 	if err != nil || !strings.HasSuffix(cards[0].Name, "(no tensor cores)") {
 		t.Errorf("the list is %v, with the error %v", cards, err)
 	}
