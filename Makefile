@@ -18,7 +18,7 @@ option = $(if $(2),--$(1)=$(call quoted,$(2)))
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test test-voices emulate bench eval eval-vocabulary eval-speakers eval-align eval-conversations eval-corpus eval-slice eval-test reference voice-reference op-reference generate lint page cross release interop ci clean
+.PHONY: help build install test test-voices emulate lavapipe bench eval eval-vocabulary eval-speakers eval-align eval-conversations eval-corpus eval-slice eval-test reference voice-reference op-reference generate lint page cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -43,6 +43,9 @@ test-voices: ## Import CAM++ for the tests of speakers, from a package on PyPI
 
 emulate: ## Test the CPU kernels of other processors under qemu
 	tools/emulate.sh
+
+lavapipe: ## Test the Vulkan back end on a software driver (needs what .ci/run installs)
+	tools/lavapipe.sh
 
 bench: build ## Time the CPU beside faster-whisper on SPEECH=FOLDER (BENCH=--help lists the options)
 	$(if $(SPEECH)$(filter --help,$(BENCH)),,$(error SPEECH must name a folder with long/columbia-address.mp3, long/fir-tree.mp3 and english/jfk.wav))
@@ -108,7 +111,7 @@ op-reference: ## Record PyTorch's gradients and optimizer steps for the GPU libr
 	$(REFERENCE_VENV)/bin/pip install --quiet --disable-pip-version-check torch==2.16.0 bitsandbytes==0.50.2 safetensors
 	$(REFERENCE_VENV)/bin/python tools/make_op_reference.py testdata/reference/ops.safetensors
 
-generate: ## Regenerate the assembly
+generate: ## Regenerate the assembly and the shaders' SPIR-V (needs glslang)
 	set -e; for module in $(MODULES); do go generate -C $$module ./...; done
 
 lint: $(VENV)/installed ## Lint every module, the files of other platforms, the shell scripts and the Python tools
