@@ -22,9 +22,17 @@ const patience = Number(process.env.PATIENCE ?? 90) * 1000;
 const binary = process.env.WHISPER_BINARY ?? join(scratch, "whisper");
 if (!process.env.WHISPER_BINARY) execFileSync("go", ["build", "-o", binary, "./cmd/whisper"], { cwd: root, stdio: "inherit" });
 
+const unwanted = [
+  // Chromium would render these for each profile's window, which takes longer than opening the page.
+  "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "PreloadTopChromeWebUI",
+  // The flag takes the place of Playwright's own, which has these.
+  "AimEnabled", "AvoidCorsURLLoaderRestartOnRedirect", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable", "HttpsUpgrades", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints",
+  "PaintHolding", "PreconnectToSearch", "SuppressFullscreenFromUnfocusedView", "ThirdPartyStoragePartitioning",
+];
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM ?? process.env.PATH.split(delimiter).map((dir) => join(dir, "chromium")).find(existsSync),
-  args: ["--disable-quic", "--use-fake-device-for-media-stream", `--use-file-for-fake-audio-capture=${sample("hello.wav")}%noloop`],
+  args: ["--disable-quic", `--disable-features=${unwanted}`, "--use-fake-device-for-media-stream", `--use-file-for-fake-audio-capture=${sample("hello.wav")}%noloop`],
 });
 
 const kills = [];
