@@ -1,7 +1,9 @@
 """Times whisper beside faster-whisper, and optionally whisper.cpp, on the CPU.
 
+Parakeet is timed beside transformers, and beside whisper's own turbo.
+
 Each run is a whole process on the same weights, threads and 16 kHz WAV files, with the language
-given. The programs run in turn, and the table has the median of the rounds. It needs ffmpeg and
+given to Whisper. The programs run in turn, and the table has the median of the rounds. It needs ffmpeg and
 `pip install faster-whisper transformers torch`; see docs/performance.md.
 """
 
@@ -42,6 +44,7 @@ CASES = {
     "small-long": Case("small", LONG_FILES[:1]),
     "base-clip": Case("base", CLIP, batched=False),
     "small-clip": Case("small", CLIP, batched=False),
+    "parakeet-long": Case("parakeet", LONG_FILES[1:]),
 }
 
 CONVERTER = """
@@ -62,6 +65,21 @@ for file in files:
     print("".join(segment.text for segment in model.transcribe(file, **options)[0]))
 """
 
+PARAKEET_PEER = """
+import sys, wave, torch
+from transformers import AutoProcessor, ParakeetForTDT
+name, threads, *files = sys.argv[1:]
+torch.set_num_threads(int(threads))
+processor, model = AutoProcessor.from_pretrained(name), ParakeetForTDT.from_pretrained(name)
+for file in files:
+    with wave.open(file) as sound:
+        samples = torch.frombuffer(bytearray(sound.readframes(sound.getnframes())), dtype=torch.int16) / 32768
+    for batch in samples.split(4 * 30 * 16000):
+        inputs = processor([window.numpy() for window in batch.split(30 * 16000)], sampling_rate=16000)
+        tokens = model.generate(**inputs, max_new_tokens=1000).sequences
+        print(*processor.batch_decode(tokens, skip_special_tokens=True))
+"""
+
 
 def prepare(output: Path, command: list[str | Path]) -> Path:
     """Runs the command that makes a file or folder, unless that is there already."""
@@ -78,13 +96,20 @@ def commands(case: Case, args: argparse.Namespace) -> dict[str, list[str | Path]
         files.append(prepare(wav, ["ffmpeg", "-v", "error", "-i", args.speech / name, "-ac", "1", "-ar", "16000", wav]))
     threads, beam = str(args.threads), str(case.beam)
 
+    def whisper(model: str) -> list[str | Path]:
+        language = [] if model == "parakeet" else ["--language", "en"]
+        return [
+            args.whisper, "transcribe", "--quiet", "--device", "cpu", *language, "--model", model,
+            "--threads", threads, "--beam-size", beam, "--output-dir", args.work / "text", "--overwrite", *files,
+        ]
+
+    if case.model == "parakeet":
+        peer: list[str | Path] = [sys.executable, "-c", PARAKEET_PEER, "nvidia/parakeet-tdt-0.6b-v3", threads, *files]
+        return {"whisper": whisper(case.model), "whisper, turbo": whisper("turbo"), "transformers": peer}
     folder = args.work / f"ct2-{case.model}"
     prepare(folder, [sys.executable, "-c", CONVERTER, f"openai/whisper-{case.model}", folder])
     result: dict[str, list[str | Path]] = {
-        "whisper": [
-            args.whisper, "transcribe", "--quiet", "--device", "cpu", "--language", "en", "--model", case.model,
-            "--threads", threads, "--beam-size", beam, "--output-dir", args.work / "text", "--overwrite", *files,
-        ],
+        "whisper": whisper(case.model),
         "faster-whisper": [sys.executable, "-c", PEER, folder, threads, beam, "8" if case.batched else "1", *files],
     }
     if args.whisper_cpp and not case.batched:
