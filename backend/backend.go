@@ -97,8 +97,6 @@ type Needs struct {
 	Buffers []BufferSpec
 	Caches  []CacheSpec
 	Slots   SlotsSpec
-	// Searcher is Parakeet's, which has no caches or slots. It lacks its weights' handles.
-	Searcher SearcherSpec
 }
 
 // Handle is something that lives on a device, in a layout of the device's choice.

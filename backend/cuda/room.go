@@ -29,7 +29,6 @@ func (d *Device) bytesOf(needs backend.Needs) int64 {
 		const keysAndValues = 2
 		total += keysAndValues * int64(spec.Entries*spec.Heads*spec.Time) * int64(d.cacheType(spec).Bytes(backend.HeadSize))
 	}
-	total += searcherBytes(needs.Searcher)
 	s := needs.Slots
 	return total + int64(s.Slots*s.Positions*s.KeptHeads)*int64(kernels.F32.Bytes(s.Frames))
 }

@@ -56,13 +56,6 @@ func shapeOf(spec backend.SearcherSpec) searchShape {
 	return searchShape{rows: max(spec.Windows, leastSearchRows), frames: spec.Frames, width: spec.Width, tokens: spec.Tokens, durations: spec.Durations}
 }
 
-// searcherBytes is about what NewSearcher takes.
-func searcherBytes(spec backend.SearcherSpec) int64 {
-	s := shapeOf(spec)
-	words := s.frames*backend.MaxTokensPerFrame*tokenWords + promptWords*(1+s.ratingWords()) + s.logitColumns() + 12*s.width
-	return int64(spec.Windows)*int64(kernels.F16.Bytes(s.frames*s.width)) + 4*int64(s.rows*words)
-}
-
 // Free gives the memory back, and that of the graphs.
 func (s *searcher) Free() {
 	s.holding.Free()

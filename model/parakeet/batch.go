@@ -50,18 +50,6 @@ type Batch struct {
 
 // NewBatch allocates a batch. Its error may wrap backend.ErrOutOfMemory.
 func (n *Network) NewBatch(options BatchOptions) (*Batch, error) {
-	b, err := n.allocate(options)
-	if err != nil {
-		return nil, err
-	}
-	b.encodePositions()
-	if err := b.made.Finish(); err != nil {
-		return nil, err
-	}
-	return b, nil
-}
-
-func (n *Network) allocate(options BatchOptions) (*Batch, error) {
 	s, longest := n.shape, Frames(options.Samples)
 	b := &Batch{Network: n, made: handles.Set{Device: n.device}, options: options, lengths: make([]int, options.Windows)}
 	b.rows = longest * min(options.Windows, max(1, n.device.Info().EncoderWindows*whisperRows/longest))
@@ -83,18 +71,14 @@ func (n *Network) allocate(options BatchOptions) (*Batch, error) {
 	search.Windows, search.Frames = options.Windows, longest
 	search.Width, search.Tokens, search.Durations = s.SearchWidth, s.Tokens, s.Durations
 	b.searcher = handles.Make(&b.made, n.device.NewSearcher, search)
-	return b, b.made.Finish()
-}
-
-// Needs returns what a network of this shape and one batch would ask of the device
-// that info describes. It allocates nothing.
-func (s Shape) Needs(info backend.Info, options BatchOptions) (backend.Needs, error) {
-	list := &handles.Lister{Described: info}
-	for _, shape := range s.layout() {
-		list.Weights += int64(quant.Tensor{Shape: shape}.Len())
+	if err := b.made.Finish(); err != nil {
+		return nil, err
 	}
-	_, err := (&Network{shape: s, device: list}).allocate(options)
-	return list.Needs, err
+	b.encodePositions()
+	if err := b.made.Finish(); err != nil {
+		return nil, err
+	}
+	return b, nil
 }
 
 // Encode runs the encoder on each clip, and keeps its frames as window windows[i]. It may return before

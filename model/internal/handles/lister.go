@@ -4,7 +4,7 @@ import "github.com/whisper/whisper/backend"
 
 // Lister is as much of a device as making a batch uses. It only notes what it is asked for.
 type Lister struct {
-	backend.Transducer
+	backend.Device
 	backend.Needs
 	Described backend.Info
 }
@@ -30,11 +30,5 @@ func (l *Lister) NewCache(spec backend.CacheSpec) (backend.Cache, error) {
 // NewSlots notes the slots.
 func (l *Lister) NewSlots(spec backend.SlotsSpec) (backend.Slots, error) {
 	l.Slots = spec
-	return nil, nil
-}
-
-// NewSearcher notes the searcher.
-func (l *Lister) NewSearcher(spec backend.SearcherSpec) (backend.Searcher, error) {
-	l.Searcher = spec
 	return nil, nil
 }
