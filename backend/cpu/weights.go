@@ -48,7 +48,7 @@ func (d *Device) NewDense(spec backend.DenseSpec) (backend.Dense, error) {
 	first := spec.Parts[0].Weight
 	m := &dense{depth: first.Len() / first.Shape[0], parts: len(spec.Parts)}
 	m.columns = quant.RoundUp(m.parts*first.Shape[0], vector.Step)
-	m.format = d.weightFormat(spec.Use, m.depth)
+	m.format = d.weightFormat(spec, m.depth)
 	m.hadamard = m.format.Span > 0 && (spec.Use == backend.ForEncoder || spec.Use == backend.ForDecoder || spec.Use == backend.ForSearch)
 	if spec.Norm != nil {
 		m.norm = newNorm(*spec.Norm)
@@ -87,11 +87,11 @@ func errDamaged(spec backend.DenseSpec) error {
 	return fmt.Errorf("the weights of %s are damaged: some are not finite", spec.Name)
 }
 
-func (d *Device) weightFormat(use backend.Use, depth int) *vector.Format {
+func (d *Device) weightFormat(spec backend.DenseSpec, depth int) *vector.Format {
 	switch {
 	case d.precision == F32 || depth%vector.Step != 0:
 		return d.kernels.Floats
-	case use == backend.ForEncoder:
+	case spec.Use == backend.ForEncoder && !spec.Fine:
 		return d.kernels.CoarseBytes
 	}
 	return d.kernels.Bytes

@@ -13,6 +13,7 @@ import (
 	"github.com/whisper/whisper/internal/testenv"
 	"github.com/whisper/whisper/internal/testenv/sound"
 	"github.com/whisper/whisper/model/parakeet"
+	"github.com/whisper/whisper/quant"
 )
 
 const longest = 30 * audio.SampleRate
@@ -37,6 +38,22 @@ func TestAWindowOwesNothingToItsNeighboursOrTheThreads(t *testing.T) {
 				t.Errorf("%s: clip %d gives\n%v in a batch, and\n%v alone", precision, i, together[i], want)
 			}
 		}
+	}
+}
+
+func TestWeightsThatAllTokensShareCostNoPrecision(t *testing.T) {
+	clip, tensors := speech(t)[:4*audio.SampleRate], littleTensors()
+	hear := func() []backend.Token {
+		return newRunner(t, onCPU(t, cpu.Options{}), tensors, parakeet.BatchOptions{Windows: 1, Samples: len(clip)}).hear(clip)[0]
+	}
+	want, joint := hear(), tensors["joint.head.weight"]
+	weights := joint.Float32s()
+	for token := range little.Tokens {
+		weights[token*little.SearchWidth] += 30
+	}
+	tensors["joint.head.weight"] = quant.FromFloat32(weights, joint.Shape...)
+	if got := hear(); len(want) == 0 || !slices.EqualFunc(got, want, alike) {
+		t.Errorf("the tokens are\n%v, not\n%v", got, want)
 	}
 }
 

@@ -3,6 +3,7 @@ package parakeet
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/model/internal/handles"
@@ -102,6 +103,24 @@ func (l *loader) normalizedFilter(name, norm string) backend.Dense {
 		}
 	}
 	return l.dense(computed(backend.ForFilter, name, weights, bias))
+}
+
+// centred takes the mean of a matrix's leading rows from each of them. Their softmax stays as it was, and
+// they lose the few large columns that they share, which would take most of the range of 8 bits.
+func (l *loader) centred(name string, rows int) backend.Dense {
+	weights, mean := l.floats(name+".weight"), make([]float32, l.tensors[name+".weight"].Shape[1])
+	leading := slices.Chunk(weights[:rows*len(mean)], len(mean))
+	for row := range leading {
+		for i, weight := range row {
+			mean[i] += weight / float32(rows)
+		}
+	}
+	for row := range leading {
+		for i := range row {
+			row[i] -= mean[i]
+		}
+	}
+	return l.dense(computed(backend.ForSearch, name+".weight", weights, l.floats(name+".bias")))
 }
 
 // lstm puts a layer's two matrices side by side, and adds up its two biases.

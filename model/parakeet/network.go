@@ -85,7 +85,7 @@ func New(device backend.Transducer, tensors Tensors) (*Network, error) {
 	n.search = backend.SearcherSpec{
 		Embedding:  l.dense(l.spec(backend.ForSearch, "", "decoder.embedding")),
 		Projection: l.dense(l.spec(backend.ForSearch, "", "decoder.decoder_projector")),
-		Joint:      l.dense(l.spec(backend.ForSearch, "", "joint.head")),
+		Joint:      l.centred("joint.head", shape.Tokens),
 	}
 	for i := range shape.SearchLayers {
 		n.search.Layers = append(n.search.Layers, l.lstm("decoder.lstm", i))
