@@ -1,4 +1,4 @@
-// Package whisper turns speech into text with OpenAI's Whisper models, on a
+// Package whisper turns speech into text with OpenAI's Whisper models or NVIDIA's Parakeet, on a
 // GPU or on the CPU, without cgo.
 //
 // Load a Model once, then call Transcribe from as many goroutines as there are
@@ -60,7 +60,7 @@ func (o Options) forModels() models.Options {
 	return models.Options{Adapter: o.Adapter, Cache: o.Cache, Progress: o.Download, Warn: o.Notice}
 }
 
-// Model is a Whisper model on a device. It is safe for concurrent use.
+// Model is a Whisper or Parakeet model on a device. It is safe for concurrent use.
 //
 // If the device fails, the model opens it again and redoes the windows that were running. If
 // a card that "auto" chose fails twice in a row, the model moves to the CPU.
@@ -88,7 +88,7 @@ type Info struct {
 }
 
 // Load puts a model on a device, and downloads it first if need be. The name is a
-// size such as "base", a Hugging Face id, a folder, or a .bin or .pt file. The empty
+// size such as "base", "parakeet", a Hugging Face id, a folder, or a .bin or .pt file. The empty
 // name is DefaultModel. The context only bounds the loading.
 func Load(ctx context.Context, name string, options Options) (*Model, error) {
 	placed, err := place(ctx, name, options)
