@@ -177,7 +177,7 @@ func (p *Piece) Try(ctx context.Context, language string, prompt []int32, prefix
 
 func (p *Piece) try(ctx context.Context, language string, prompt, prefix []int32) (Reading, error) {
 	if p.Request.Transducer {
-		return p.transduce(ctx, language, prompt, prefix)
+		return p.transduce(ctx, language, prefix)
 	}
 	r, plan := p.Request, p.TimedPlan(prompt, language, p.Times, p.Profile.Steps())
 	if plan.Tokens, plan.Seed = append(plan.Tokens, prefix...), p.Seed; len(prompt) > 0 {

@@ -50,20 +50,25 @@ func (p *Piece) emit(ctx context.Context) (decode.Emitted, error) {
 	return p.emitted, err
 }
 
+// after returns a prefix's tokens, and those that follow it. If the transducer now hears it otherwise, that takes a search of their own.
+func (p *Piece) after(ctx context.Context, prefix []int32) (given, rest decode.Emitted, err error) {
+	heard, err := p.emit(ctx)
+	if n := min(len(prefix), len(heard)); err != nil || slices.Equal(heard[:n].IDs(), prefix) {
+		return heard[:n], heard[n:], err
+	}
+	given, end := align.Opening(p.Request.Tokenizer, prefix, heard)
+	rest, err = p.Transduce(ctx, p.Window, backend.Search{From: min(end, p.frames()), To: p.frames(), Given: prefix})
+	return given, rest, err
+}
+
 // transduce is try for a transducer.
-func (p *Piece) transduce(ctx context.Context, language string, prompt, prefix []int32) (Reading, error) {
+func (p *Piece) transduce(ctx context.Context, language string, prefix []int32) (Reading, error) {
 	r := p.Request
-	tokens, err := p.emit(ctx)
+	given, tokens, err := p.after(ctx, prefix)
 	if err != nil {
 		return Reading{}, err
 	}
-	given, from := align.Opening(r.Tokenizer, prefix, tokens)
-	if len(prompt) == 0 && len(prefix) <= len(tokens) && slices.Equal(tokens[:len(prefix)].IDs(), prefix) {
-		given, tokens = tokens[:len(prefix)], tokens[len(prefix):]
-	} else if tokens, err = p.Transduce(ctx, p.Window, backend.Search{From: min(from, p.frames()), To: p.frames(), Given: slices.Concat(prompt, prefix)}); err != nil {
-		return Reading{}, err
-	}
-	scores, confidence := p.Rate(tokens)
+	scores, confidence := p.Rate(slices.Concat(given, tokens))
 	if tokens, err = p.WithTerms(ctx, p.Window, tokens, p.frames()); err != nil {
 		return Reading{}, err
 	}

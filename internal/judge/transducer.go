@@ -3,6 +3,9 @@ package judge
 import (
 	"math"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/whisper/whisper/internal/align"
 	"github.com/whisper/whisper/internal/cut"
@@ -31,10 +34,17 @@ func (r Reading) mixed(words []align.Word) bool {
 	})
 }
 
-// slipped reports whether a transducer's phrase may have English in place of what was said.
+// shouted reports whether a word that is too long for most initials is all in capitals, and in doubt.
+func shouted(w align.Word) bool {
+	const longestInitials = 4
+	letters := strings.TrimFunc(w.Text, func(r rune) bool { return !unicode.IsLetter(r) })
+	return w.Probability < sureWord && utf8.RuneCountInString(letters) > longestInitials && !strings.ContainsFunc(letters, func(r rune) bool { return !unicode.IsUpper(r) })
+}
+
+// slipped reports whether a transducer's phrase may have English in place of what was said, or capitals, which it misspells.
 func (r Reading) slipped(ph Phrase) bool {
 	english, other := lexicon.Mix(text(ph.Words), r.Written)
-	return english > 0 && (other >= fewWords || r.Written != "en" && (other > 0 || support(ph.Words) < sureWord))
+	return slices.ContainsFunc(ph.Words, shouted) || english > 0 && (other >= fewWords || r.Written != "en" && (other > 0 || support(ph.Words) < sureWord))
 }
 
 // slips is suspects for a transducer. A part that is all of the piece gets the last try at once.

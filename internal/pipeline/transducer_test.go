@@ -111,6 +111,17 @@ func TestASlipIntoEnglishIsHeardAgainOrDoubted(t *testing.T) {
 	}
 }
 
+func TestAWordInUnsureCapitalsIsHeardAgain(t *testing.T) {
+	r := sentences(scripted.English, scripted.English)
+	o := transduce(t, &scripted.Transducer{Write: func(held tokens, _ int) tokens {
+		if len(held) > 20 {
+			return misheard(held, strings.Replace(scripted.English, "coast", "COAST", 1))
+		}
+		return held
+	}}, r, request.Request{})
+	r.Expect(t, &o.Transcript)
+}
+
 func TestATransducersGuessIsDiscardedAndItsSureReplyKept(t *testing.T) {
 	for logProb, want := range map[float32]string{-0.6: "", -0.2: " Yeah."} {
 		s := &scripted.Transducer{Write: func(held tokens, _ int) tokens {
