@@ -107,7 +107,8 @@ func lead(starts, ends []float64) float64 {
 		}
 		return math.Pow(median(distances), 2)
 	}
-	early, late := variance(starts), variance(ends)
+	// Starts vary by the model's own noise even where their maker aimed at them.
+	early, late := max(variance(starts)-noise*noise, 0), variance(ends)
 	return min(max(median(ends), 0)*early/(early+late+noise*noise), most)
 }
 
