@@ -76,7 +76,7 @@ for (let i = 1; i <= openings; i++) {
     await page.locator("#middle").click();
     await press(page, "End");
     await type(page, "a letter", typed);
-    await type(page, "splitting and joining", Array(10).fill(["Enter", "Backspace"]).flat());
+    await type(page, "splitting and joining", Array(30).fill(["Enter", "Backspace"]).flat());
     await page.click("#show-subtitles");
     await page.locator(".cue").first().waitFor({ state: "attached" });
     await page.locator("#middle").click();
