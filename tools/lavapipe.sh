@@ -3,7 +3,11 @@
 # It takes the packages that .ci/run names from the conda environment that has glslang.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-prefix=$(dirname "$(dirname "$(realpath "$(command -v glslang)")")")
+prefix=$(dirname "$(dirname "$(realpath "$(command -v glslang || echo /)")")")
+if [[ ! -f $prefix/lib/libVkLayer_khronos_validation.so ]]; then
+	echo "lavapipe and the validation layers are missing: .ci/run install lavapipe brings and uses them" >&2
+	exit 1
+fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 CGO_ENABLED=0 go test -c -o "$work" ./backend/vulkan ./backend/vulkan/internal/vk
