@@ -41,8 +41,12 @@ func (d *Device) project(op backend.Linear) {
 	case sums >= 3072:
 		each = 2
 	}
+	ahead := 1
+	if each == 1 || each*rows == 2 { // Registers are to spare.
+		ahead = 5
+	}
 	k := kernel{shader: "project", name: "decoder " + roleOf(op), constants: constants{
-		teamThreads, heads, time, w.depth, w.outputs, out.Cols, out.pitch, flag(w.normed), flag(op.GELU), flag(op.Accumulate), rows, each,
+		teamThreads, heads, time, w.depth, w.outputs, out.Cols, out.pitch, flag(w.normed), flag(op.GELU), flag(op.Accumulate), rows, each, ahead,
 	}}
 	for from := 0; from < op.Rows; from += dispatchRows {
 		count := min(op.Rows-from, dispatchRows)

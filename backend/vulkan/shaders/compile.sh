@@ -9,4 +9,5 @@ fi
 rm -f spirv/*.spv
 for source in *.comp; do
 	glslang --quiet --target-env vulkan1.2 -g0 '-P#extension GL_GOOGLE_include_directive : require' -o "spirv/${source%.comp}.spv" "$source"
+	spirv-val --target-env vulkan1.2 "spirv/${source%.comp}.spv" # glslang makes invalid code of some constant expressions
 done

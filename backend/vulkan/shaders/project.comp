@@ -14,6 +14,8 @@ layout(constant_id = 8) const bool GELU = false;
 layout(constant_id = 9) const bool ACCUMULATE = false;
 layout(constant_id = 10) const uint ROWS = 1;
 layout(constant_id = 11) const uint EACH = 1;
+// AHEAD is how many chunks of each output's weights a thread asks for before it uses the first.
+layout(constant_id = 12) const uint AHEAD = 1;
 
 layout(binding = 0) readonly buffer Stream { vec4 stream[]; };
 layout(binding = 1) readonly buffer Weights { uvec4 weights[]; };
@@ -28,8 +30,6 @@ layout(push_constant) uniform Arguments { uint fromRow, toRow; };
 #include "moments.glsl"
 
 const uint CHUNKS = DEPTH / 8, QUADS = DEPTH / 4, GROUP_OUTPUTS = TEAMS * EACH;
-// AHEAD is how many chunks of each output's weights a thread asks for before it uses the first.
-const uint AHEAD = EACH == 1 || (EACH == 2 && ROWS == 1) ? 5 : 1;
 
 shared float partials[ROWS * GROUP_OUTPUTS][TEAM + 1];
 shared vec2 scales[ROWS];
