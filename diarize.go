@@ -15,7 +15,6 @@ import (
 	"github.com/whisper/whisper/internal/join"
 	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/internal/speakers"
-	"github.com/whisper/whisper/model/voice"
 	"github.com/whisper/whisper/models"
 	"github.com/whisper/whisper/transcript"
 )
@@ -58,19 +57,25 @@ func (m *Model) speakerNetworks(ctx context.Context) (*speakers.Networks, error)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if m.speakers != nil {
-		return m.speakers, nil
+	if networks := m.speakers.Load(); networks != nil {
+		return networks, nil
 	}
 	weights, err := models.OpenSpeakers(ctx, m.options.forModels())
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	options := voice.Options{Kernels: m.options.CPULevel, Exact: m.options.Precision == "f32"}
-	m.speakers, err = speakers.Load(weights.Segmentation, weights.Voices, options, cmp.Or(m.options.Threads, runtime.GOMAXPROCS(0)))
+	placed := m.placed.Load()
+	networks, err := speakers.Load(weights.Segmentation, weights.Voices, speakers.Placement{
+		Level: m.options.CPULevel, Exact: m.options.Precision == "f32", Threads: cmp.Or(m.options.Threads, runtime.GOMAXPROCS(0)),
+		Card: placed.card, LeftCard: func(err error) { m.notify("%s cannot tell speakers apart (%v): the CPU does that", placed.Device, err) },
+	})
 	if err != nil {
 		return nil, fmt.Errorf("loading the networks for speakers: %w", err)
 	}
-	return m.speakers, nil
+	if m.speakers.Store(networks); m.Err() != nil { // the model was closed meanwhile
+		return nil, errors.Join(m.Err(), networks.LeaveCard())
+	}
+	return networks, nil
 }
 
 func (m *Model) know(ctx context.Context, voices []Voice) (*speakers.Networks, []speakers.Known, error) {

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/backend/cuda"
+	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/internal/schedule"
 	"github.com/whisper/whisper/model"
@@ -23,6 +25,8 @@ type placement struct {
 	onCard        bool
 	spec          request.Model
 	batches       schedule.Device
+	// card opens the same NVIDIA card again, if it is on one.
+	card *gpu.Options
 
 	checkpoint *models.Checkpoint
 	releasing  errgroup.Group
@@ -75,6 +79,9 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 	p.onCard = choice.wait() == nil && choice.gpu.Device != nil
 	if p.device, err = choice.take(c.Shape, c); err != nil {
 		return err
+	}
+	if card, isCard := p.device.(*cuda.Device); isCard {
+		p.card = card.Opened()
 	}
 	loadNetwork := p.loadWhisper
 	if c.IsParakeet() {
@@ -139,7 +146,8 @@ func (p *placement) close() (err error) {
 // device, and then on the CPU if the options allow it.
 func (m *Model) reopen(cause error, faults int) (schedule.Device, error) {
 	old, options := m.placed.Load(), m.options
-	_ = old.close() // it has failed already
+	// The driver resets a failed card only when its last user lets go.
+	_, _ = m.speakers.Swap(nil).LeaveCard(), old.close()
 	if !old.onCard {
 		options.Device = "cpu"
 	}

@@ -70,9 +70,9 @@ type Model struct {
 	queue   *schedule.Queue
 	placed  atomic.Pointer[placement]
 
-	// speakersTurn is a lock on speakers, whose wait a context can end.
+	// speakersTurn is a lock on the loading of speakers, whose wait a context can end.
 	speakersTurn chan struct{}
-	speakers     *speakers.Networks
+	speakers     atomic.Pointer[speakers.Networks]
 }
 
 // Info describes a loaded model.
@@ -128,5 +128,5 @@ func (m *Model) Err() error { return m.queue.Err() }
 // Close frees the model and its device. Transcriptions that are still running fail.
 func (m *Model) Close() error {
 	m.queue.Close()
-	return m.placed.Load().close()
+	return errors.Join(m.speakers.Load().LeaveCard(), m.placed.Load().close())
 }

@@ -39,7 +39,8 @@ type Options struct {
 
 // Device is a backend.Device on a card.
 type Device struct {
-	card *gpu.Device
+	card   *gpu.Device
+	opened gpu.Options
 	streams
 	precision Precision
 	// chosen says that the options name the precision.
@@ -68,13 +69,14 @@ func New(options Options) (*Device, error) {
 	if options.Precision != "" && leastTiers[options.Precision] == 0 {
 		return nil, fmt.Errorf("a GPU runs f16, int8 or fp8, not %s", options.Precision)
 	}
-	card, err := gpu.Open(gpu.Options{Ordinal: options.Ordinal, Tier: options.Tier, Driver: options.Driver})
+	opened := gpu.Options{Ordinal: options.Ordinal, Tier: options.Tier, Driver: options.Driver}
+	card, err := gpu.Open(opened)
 	if err != nil {
 		return nil, err
 	}
 	info := card.Info()
 	fastest := map[kernels.Tier]Precision{kernels.WMMA: F16, kernels.MMA: Int8, kernels.WGMMA: FP8}[info.Tier]
-	d := &Device{card: card, chosen: options.Precision != "", precision: cmp.Or(options.Precision, fastest), compact: kernels.Int8, slots: map[*slots]bool{}}
+	d := &Device{card: card, opened: opened, chosen: options.Precision != "", precision: cmp.Or(options.Precision, fastest), compact: kernels.Int8, slots: map[*slots]bool{}}
 	if d.precision == F16 {
 		d.compact = kernels.F16
 	}
@@ -126,6 +128,9 @@ func (d *Device) Info() backend.Info {
 
 // Card describes the card.
 func (d *Device) Card() gpu.Info { return d.card.Info() }
+
+// Opened returns what opens the same card for other work.
+func (d *Device) Opened() *gpu.Options { return new(d.opened) }
 
 func (d *Device) fail(err error) { d.err = cmp.Or(d.err, err) }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/internal/testenv"
 	"github.com/whisper/whisper/internal/testenv/weights"
-	"github.com/whisper/whisper/model/voice"
 )
 
 // BenchmarkRecordings decodes, hears and labels the Opus files in WHISPER_BENCH_FOLDER on one thread, as if all of each had words.
@@ -23,7 +22,7 @@ func BenchmarkRecordings(b *testing.B) {
 	paths, err := filepath.Glob(filepath.Join(cmp.Or(os.Getenv("WHISPER_BENCH_FOLDER"), testenv.Sample(b, "timed")), "*.opus"))
 	check(err)
 	tensors := weights.Speakers(b)
-	n, err := Load(tensors.Segmentation, tensors.Voices, voice.Options{Kernels: os.Getenv("WHISPER_CPU_LEVEL")}, 1)
+	n, err := Load(tensors.Segmentation, tensors.Voices, Placement{Level: os.Getenv("WHISPER_CPU_LEVEL")})
 	check(err)
 	var seconds float64
 	for block := make([]float32, audio.SampleRate); b.Loop(); {

@@ -65,7 +65,7 @@ func toneNetworks(threads int) *Networks {
 		}
 		return unit(p)
 	}
-	return &Networks{classes, printOf, make(chan struct{}, threads)}
+	return &Networks{classes: classes, print: printOf, busy: make(chan struct{}, threads), ahead: threads}
 }
 
 func unit(p [voice.PrintSize]float32) (scaled [voice.PrintSize]float32) {

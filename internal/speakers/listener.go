@@ -47,7 +47,7 @@ func (l *Listener) Write(samples []float32) error {
 		if l.end() == l.begun*stepSamples+blockSamples {
 			l.segment(blockWindows)
 		}
-		if len(l.pending) > cap(l.networks.busy) {
+		if len(l.pending) > l.networks.ahead {
 			l.advance()
 		}
 	}
@@ -72,7 +72,7 @@ func (l *Listener) Finish() (*Heard, error) {
 	return &l.heard, l.ctx.Err()
 }
 
-// start runs a task once a thread is free.
+// start runs a task once there is room for it.
 func (l *Listener) start(task func()) {
 	select {
 	case l.networks.busy <- struct{}{}:

@@ -9,10 +9,6 @@ package speakers
 import (
 	"context"
 	"errors"
-	"fmt"
-
-	"github.com/whisper/whisper/model"
-	"github.com/whisper/whisper/model/voice"
 )
 
 // Why a voice cannot be known by a sample.
@@ -20,27 +16,6 @@ var (
 	ErrNoSpeech = errors.New("holds too little speech")
 	ErrCrowded  = errors.New("holds more than one voice")
 )
-
-// Networks are shared by any number of Listeners.
-type Networks struct {
-	classes func(windows [][]float32) [][][7]float32
-	print   func(bands []float32) [voice.PrintSize]float32
-	// busy has an element for each goroutine that computes.
-	busy chan struct{}
-}
-
-// Load readies the networks, which compute on up to so many threads.
-func Load(segmentation, voices model.Tensors, options voice.Options, threads int) (*Networks, error) {
-	segmenter, err := voice.NewSegmenter(segmentation, options)
-	if err != nil {
-		return nil, fmt.Errorf("segmentation: %w", err)
-	}
-	printer, err := voice.NewPrinter(voices, options)
-	if err != nil {
-		return nil, fmt.Errorf("voice prints: %w", err)
-	}
-	return &Networks{segmenter.Classes, printer.Print, make(chan struct{}, max(threads, 1))}, nil
-}
 
 // Known is a voice with a name.
 type Known struct {

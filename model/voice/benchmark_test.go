@@ -15,7 +15,7 @@ func BenchmarkNetworks(b *testing.B) {
 	bands := audio.Fbank(window)
 	for _, level := range cpu.Levels() {
 		b.Run(level, func(b *testing.B) {
-			segmenter, printer := load(b, Options{Kernels: level})
+			segmenter, printer := load(b, must(OnCPU(level, false)))
 			for _, count := range []int{1, batch} {
 				b.Run(fmt.Sprint("windows=", count), func(b *testing.B) {
 					windows := slices.Repeat([][]float32{window}, count)
@@ -39,9 +39,9 @@ func BenchmarkNetworks(b *testing.B) {
 func BenchmarkLoad(b *testing.B) {
 	speakers := weights.Speakers(b)
 	for b.Loop() {
-		_, err := NewSegmenter(speakers.Segmentation, Options{})
+		_, err := NewSegmenter(must(OnCPU("", false)), speakers.Segmentation)
 		check(b, err)
-		_, err = NewPrinter(speakers.Voices, Options{})
+		_, err = NewPrinter(must(OnCPU("", false)), speakers.Voices)
 		check(b, err)
 	}
 }

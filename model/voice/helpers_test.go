@@ -14,14 +14,29 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func load(t testing.TB, options Options) (*Segmenter, *Printer) {
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// sureSegmenter and surePrinter take a device's failure for the test's.
+type (
+	sureSegmenter struct{ network *Segmenter }
+	surePrinter   struct{ network *Printer }
+)
+
+func (s sureSegmenter) Classes(windows [][]float32) [][][classes]float32 {
+	return must(s.network.Classes(windows))
+}
+
+func (p surePrinter) Print(bands []float32) [PrintSize]float32 { return must(p.network.Print(bands)) }
+
+func load(t testing.TB, device Device) (sureSegmenter, surePrinter) {
 	t.Helper()
 	speakers := weights.Speakers(t)
-	segmenter, err := NewSegmenter(speakers.Segmentation, options)
-	check(t, err)
-	printer, err := NewPrinter(speakers.Voices, options)
-	check(t, err)
-	return segmenter, printer
+	return sureSegmenter{must(NewSegmenter(device, speakers.Segmentation))}, surePrinter{must(NewPrinter(device, speakers.Voices))}
 }
 
 func cosine(a, b [PrintSize]float32) (sum float64) {
@@ -32,11 +47,11 @@ func cosine(a, b [PrintSize]float32) (sum float64) {
 }
 
 // eachVectorLevel tests the networks in 8 bits. Plain Go is slow, and its kernels are the twins of the others.
-func eachVectorLevel(t *testing.T, test func(*testing.T, *Segmenter, *Printer)) {
+func eachVectorLevel(t *testing.T, test func(*testing.T, sureSegmenter, surePrinter)) {
 	levels := cpu.Levels()
 	for _, level := range levels[:max(len(levels)-1, 1)] {
 		t.Run(level, func(t *testing.T) {
-			segmenter, printer := load(t, Options{Kernels: level})
+			segmenter, printer := load(t, must(OnCPU(level, false)))
 			test(t, segmenter, printer)
 		})
 	}

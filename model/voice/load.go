@@ -1,7 +1,3 @@
-// Package voice has the two networks that tell who speaks: pyannote's segmentation 3.0, which finds speech
-// and overlap, and CAM++, which makes a print of a voice.
-//
-// A call computes on its own goroutine, and any number may run at once.
 package voice
 
 import (
@@ -13,24 +9,11 @@ import (
 	"github.com/whisper/whisper/model/voice/internal/ops"
 )
 
-// Options say how a network computes. The zero value is the fastest.
-type Options struct {
-	// Kernels names a CPU level, or is "" for the best.
-	Kernels string
-	// Exact keeps every product in f32. Most are otherwise in 8 bits.
-	Exact bool
-}
-
 // loader reads a checkpoint. It keeps its first error, and gives zeros from then on.
 type loader struct {
-	*ops.Device
+	ops.Device
 	tensors model.Tensors
 	err     error
-}
-
-func newLoader(tensors model.Tensors, options Options) (*loader, error) {
-	device, err := ops.NewDevice(options.Kernels, options.Exact)
-	return &loader{Device: device, tensors: tensors}, err
 }
 
 func (l *loader) fail(name, format string, args ...any) {
@@ -81,6 +64,3 @@ func (l *loader) biased(name string, precision ops.Precision, shape ...int) ops.
 func leaky(channels int, slope float32) *ops.Activation {
 	return &ops.Activation{Gain: slices.Repeat([]float32{1}, channels), Shift: make([]float32, channels), Slope: slope}
 }
-
-// oneBand is the other axis of a convolution over time.
-var oneBand = ops.Axis{Taps: 1, Stride: 1}

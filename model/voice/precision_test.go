@@ -86,7 +86,7 @@ func speechPieces(windows [][]float32, found [][][classes]float32) map[string][]
 
 func TestEightBitsStayCloseToExact(t *testing.T) {
 	windows := speechWindows(t)
-	segmenter, printer := load(t, Options{Exact: true})
+	segmenter, printer := load(t, must(OnCPU("", true)))
 	wantClasses := segmenter.Classes(windows)
 	pieces, wantPrints := speechPieces(windows, wantClasses), map[string][][PrintSize]float32{}
 	for name := range pieces {
@@ -98,7 +98,7 @@ func TestEightBitsStayCloseToExact(t *testing.T) {
 		t.Fatalf("the speech gave %d kinds of piece", len(pieces))
 	}
 
-	eachVectorLevel(t, func(t *testing.T, segmenter *Segmenter, printer *Printer) {
+	eachVectorLevel(t, func(t *testing.T, segmenter sureSegmenter, printer surePrinter) {
 		same := 0
 		for i, got := range segmenter.Classes(windows) {
 			same += agreeing(got, wantClasses[i])

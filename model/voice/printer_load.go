@@ -3,21 +3,15 @@ package voice
 import (
 	"fmt"
 	"math"
-	"sync"
 
 	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/model/voice/internal/ops"
 )
 
 // NewPrinter takes the state dictionary of CAM++.
-func NewPrinter(tensors model.Tensors, options Options) (*Printer, error) {
-	l, err := newLoader(tensors, options)
-	if err != nil {
-		return nil, err
-	}
-	device := l.Device // the pool must not hold on to the tensors
-	p := &Printer{relu: leaky(pooledChannels, 0), scratch: sync.Pool{New: func() any { return &printerScratch{Worker: device.NewWorker()} }}}
-	p.shortHead, p.head = l.head(ops.Floats), l.head(ops.Rectified)
+func NewPrinter(device Device, tensors model.Tensors) (*Printer, error) {
+	l, p := &loader{Device: device, tensors: tensors}, &Printer{device: device}
+	p.short, p.long = p.pass(l.head(ops.Floats)), p.pass(l.head(ops.Rectified))
 	channels := bottleneck
 	for b, shape := range []struct{ layers, dilation int }{{12, 1}, {24, 2}, {16, 2}} {
 		block := &p.blocks[b]
@@ -28,17 +22,17 @@ func NewPrinter(tensors model.Tensors, options Options) (*Printer, error) {
 		}
 		name := fmt.Sprint("xvector.transit", b+1)
 		norm := name + ".nonlinear.batchnorm"
-		transit := l.rectified(name+".linear", l.spread(norm, channels), channels/2, channels, 1)
+		transit := ops.LinearSpec{Before: l.batchNorm(norm, channels), Weights: l.rectified(name+".linear", l.spread(norm, channels), channels/2, channels, 1)}
 		if b == len(p.blocks)-1 {
-			transit = l.fold(transit, "xvector.out_nonlinear.batchnorm")
+			transit.Weights, transit.Rectify = l.fold(transit.Weights, "xvector.out_nonlinear.batchnorm"), true
 		}
-		block.transit = l.NewLinear(l.batchNorm(norm, channels), transit)
+		block.transit = l.NewLinear(transit)
 		channels /= 2
 	}
 	embedding, norm := l.weights("xvector.dense.linear", ops.Floats, PrintSize, 2*channels, 1), leaky(PrintSize, 0)
 	l.standardize(norm, "xvector.dense.nonlinear.batchnorm")
 	embedding.Gain, embedding.Bias = norm.Gain, norm.Shift
-	p.embedding = l.NewLinear(nil, embedding)
+	p.embedding = l.NewLinear(ops.LinearSpec{Weights: embedding})
 	if l.err != nil {
 		return nil, fmt.Errorf("the weights are not those of CAM++: %w", l.err)
 	}
@@ -50,8 +44,10 @@ func (l *loader) head(precision ops.Precision) (h head) {
 	square := func(name, norm string, in spread, taps, bandStride int) (ops.ConvSpec, spread) {
 		conv := ops.ConvSpec{
 			Weights: l.fold(l.rectified("head."+name, in, headChannels, len(in.means), taps, taps), "head."+norm),
-			Bands:   ops.Axis{Taps: taps, Stride: bandStride, Padding: taps / 2}, Frames: ops.Axis{Taps: taps, Stride: 1, Padding: taps / 2},
-			Dilation: 1, Rectify: true,
+			Reach: ops.Reach{
+				Bands: ops.Axis{Taps: taps, Stride: bandStride, Padding: taps / 2}, Frames: ops.Axis{Taps: taps, Stride: 1, Padding: taps / 2}, Dilation: 1,
+			},
+			Rectify: true,
 		}
 		conv.Precision = precision
 		return conv, l.spread("head."+norm, headChannels)
@@ -81,7 +77,8 @@ func (l *loader) head(precision ops.Precision) (h head) {
 	const bands, taps = fbankBands / 8, 5
 	conv = ops.ConvSpec{
 		Weights: l.fold(l.rectified("xvector.tdnn.linear", x, bottleneck, headChannels*bands, taps), "xvector.tdnn.nonlinear.batchnorm"),
-		Bands:   ops.Axis{Taps: bands, Stride: 1}, Frames: ops.Axis{Taps: taps, Stride: 2, Padding: taps / 2}, Dilation: 1, Rectify: true,
+		Reach:   ops.Reach{Bands: ops.Axis{Taps: bands, Stride: 1}, Frames: ops.Axis{Taps: taps, Stride: 2, Padding: taps / 2}, Dilation: 1},
+		Rectify: true,
 	}
 	conv.Precision = precision
 	h.delay = l.NewConv(conv)
@@ -93,13 +90,16 @@ func (l *loader) denseLayer(name string, inputs, dilation int) denseLayer {
 	before, after := name+"nonlinear1.batchnorm", name+"nonlinear2.batchnorm"
 	squeeze := l.rectified(name+"linear1", l.spread(before, inputs), bottleneck, inputs, 1)
 	return denseLayer{
-		squeeze: l.NewLinear(l.batchNorm(before, inputs), l.fold(squeeze, after)),
+		squeeze: l.NewLinear(ops.LinearSpec{Before: l.batchNorm(before, inputs), Weights: l.fold(squeeze, after), Rectify: true}),
 		local: l.NewConv(ops.ConvSpec{
 			Weights: l.rectified(name+"cam_layer.linear_local", l.spread(after, bottleneck), growth, bottleneck, taps),
-			Bands:   oneBand, Frames: ops.Axis{Taps: taps, Stride: 1, Padding: dilation}, Dilation: dilation,
+			Reach:   ops.Reach{Bands: ops.Single, Frames: ops.Axis{Taps: taps, Stride: 1, Padding: dilation}, Dilation: dilation},
 		}),
-		hidden: l.NewLinear(nil, l.biased(name+"cam_layer.linear1", ops.Floats, context, bottleneck, 1)),
-		mask:   l.NewLinear(leaky(context, 0), l.biased(name+"cam_layer.linear2", ops.Floats, growth, context, 1)),
+		mask: ops.Mask{
+			Hidden:        l.NewLinear(ops.LinearSpec{Weights: l.biased(name+"cam_layer.linear1", ops.Floats, context, bottleneck, 1), Rectify: true}),
+			Gate:          l.NewLinear(ops.LinearSpec{Weights: l.biased(name+"cam_layer.linear2", ops.Floats, growth, context, 1)}),
+			SegmentFrames: segmentFrames,
+		},
 	}
 }
 

@@ -20,7 +20,7 @@ func TestAWindowDoesNotDependOnItsBatch(t *testing.T) {
 	for i := range batch + 2 {
 		windows = append(windows, samples[i*12345:][:WindowSamples])
 	}
-	eachVectorLevel(t, func(t *testing.T, segmenter *Segmenter, _ *Printer) {
+	eachVectorLevel(t, func(t *testing.T, segmenter sureSegmenter, _ surePrinter) {
 		together := segmenter.Classes(windows)
 		for _, i := range []int{0, batch - 1, batch + 1} {
 			if alone := segmenter.Classes(windows[i : i+1]); len(alone[0]) != WindowFrames || !slices.Equal(alone[0], together[i]) {
@@ -35,7 +35,7 @@ func TestCallsDoNotDependOnEachOther(t *testing.T) {
 	window := conversation(t)
 	bands, lengths := audio.Fbank(window), []int{leastFrames, 12, shortFrames, 77, 230}
 	before, broken := slices.Clone(bands), slices.Repeat([]float32{float32(math.NaN())}, WindowSamples)
-	eachVectorLevel(t, func(t *testing.T, segmenter *Segmenter, printer *Printer) {
+	eachVectorLevel(t, func(t *testing.T, segmenter sureSegmenter, printer surePrinter) {
 		var want [][PrintSize]float32
 		for _, frames := range lengths {
 			want = append(want, printer.Print(bands[:frames*fbankBands]))
@@ -69,7 +69,7 @@ func TestSilenceAndClipping(t *testing.T) {
 		clipped[i] = max(-1, min(1, 1000*v))
 	}
 	windows := [][]float32{make([]float32, WindowSamples), slices.Repeat([]float32{1}, WindowSamples), clipped}
-	eachVectorLevel(t, func(t *testing.T, segmenter *Segmenter, printer *Printer) {
+	eachVectorLevel(t, func(t *testing.T, segmenter sureSegmenter, printer surePrinter) {
 		for i, frames := range segmenter.Classes(windows) {
 			for _, frame := range frames {
 				if slices.ContainsFunc(frame[:], notFinite) || i < 2 && best(frame) != 0 {
@@ -95,9 +95,9 @@ func TestWrongWeightsAreRefused(t *testing.T) {
 		tensors[name] = quant.FromFloat32(values, tensors[name].Shape...)
 		return tensors
 	}
-	segmenter := func(tensors model.Tensors) error { _, err := NewSegmenter(tensors, Options{}); return err }
-	printer := func(tensors model.Tensors) error { _, err := NewPrinter(tensors, Options{}); return err }
-	_, level := NewPrinter(speakers.Voices, Options{Kernels: "mmx"})
+	segmenter := func(tensors model.Tensors) error { _, err := NewSegmenter(must(OnCPU("", false)), tensors); return err }
+	printer := func(tensors model.Tensors) error { _, err := NewPrinter(must(OnCPU("", false)), tensors); return err }
+	_, level := OnCPU("mmx", false)
 	for want, err := range map[string]error{
 		`cannot run the kernels "mmx"`:                       level,
 		"segmentation 3.0: tensor sincnet.wav_norm1d.weight": segmenter(speakers.Voices),

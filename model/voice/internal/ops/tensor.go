@@ -1,63 +1,42 @@
 package ops
 
-import "github.com/whisper/whisper/backend/cpu/vector"
+// Buffer numbers the memory of one tensor at a time.
+type Buffer int
 
-// margin is how many frames of zeros lie before and after a tensor.
-const margin = 2
+// Buffers is how many a Worker has.
+const Buffers = 3
 
-// Tensor is [Frames][Bands][Channels]. It lies among zeros, which are a convolution's padding:
-// two frames at each end and, if it has several bands, one band at each side.
-type Tensor struct {
+// Shape is that of a tensor, [Frames][Bands][Channels], for the longest clip of a group.
+type Shape struct {
 	Frames, Bands, Channels int
-
-	values         []float32
-	origin, stride int
+	// Per is how many of a clip's frames make one. A shorter clip has only those that its own reach into.
+	Per int
 }
 
-// Buffer is the memory of one tensor at a time. The zero value is ready.
-type Buffer struct{ values []float32 }
+// Width returns the number of values in a frame.
+func (s Shape) Width() int { return s.Bands * s.Channels }
 
-// Tensor replaces what the buffer held. The values are unset.
-func (b *Buffer) Tensor(frames, bands, channels int) Tensor {
-	width, side := bands*channels, 0
-	if bands > 1 {
-		side = channels
-	} else if width%512 == 0 { // or each frame would fall into the same cache sets
-		side = vector.Strip
-	}
-	t := Tensor{Frames: frames, Bands: bands, Channels: channels, stride: width + 2*side}
-	t.origin = margin*t.stride + side
-	t.values = grow(&b.values, (frames+2*margin)*t.stride+vector.Step)
-	clear(t.values[:t.origin])
-	for frame := 1; side > 0 && frame < frames; frame++ {
-		clear(t.values[t.origin+frame*t.stride-2*side:][:2*side])
-	}
-	clear(t.from(frames - 1)[width:])
-	return t
+// Line returns the shape that has those channels for each frame.
+func (s Shape) Line(channels int) Shape {
+	s.Bands, s.Channels = 1, channels
+	return s
 }
 
-// Frame returns the values of one frame.
-func (t Tensor) Frame(frame int) []float32 { return t.from(frame)[:t.width()] }
-
-// Part is a view of some frames.
-func (t Tensor) Part(first, frames int) Tensor {
-	t.origin, t.Frames = t.origin+first*t.stride, frames
-	return t
+// Tensor is a place in a buffer: frame i starts at the value Origin + i·Stride.
+type Tensor struct {
+	Shape
+	Buffer         Buffer
+	Origin, Stride int
 }
 
 // Every is a view of every nth frame.
 func (t Tensor) Every(n, first int) Tensor {
-	t = t.Part(first, t.Frames/n)
-	t.stride *= n
+	t.Origin, t.Frames, t.Stride = t.Origin+first*t.Stride, t.Frames/n, t.Stride*n
 	return t
 }
 
 // Slice is a view of some channels of a tensor that has one band.
 func (t Tensor) Slice(first, channels int) Tensor {
-	t.origin, t.Channels = t.origin+first, channels
+	t.Origin, t.Channels = t.Origin+first, channels
 	return t
 }
-
-func (t Tensor) from(frame int) []float32 { return t.values[t.origin+frame*t.stride:] }
-
-func (t Tensor) width() int { return t.Bands * t.Channels }

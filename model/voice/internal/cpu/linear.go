@@ -1,47 +1,49 @@
-package ops
+package cpu
 
 import (
 	"github.com/whisper/whisper/backend/cpu/vector"
+	"github.com/whisper/whisper/model/voice/internal/ops"
 	"github.com/whisper/whisper/quant"
 )
 
-// Linear is a packed layer whose weights are [outputs][inputs]. Zeros pad its outputs to a multiple of 64.
-type Linear struct {
+// linear is a packed layer. Zeros pad its outputs to a multiple of 64.
+type linear struct {
 	matrix
-	before *Activation
+	before  *ops.Activation
+	rectify bool
 }
 
-// NewLinear packs a layer, whose input first goes through before, unless that is nil.
-func (d *Device) NewLinear(before *Activation, w Weights) *Linear {
-	places := make([]int, len(w.Values)/w.Outputs)
+// NewLinear packs a layer.
+func (d *Device) NewLinear(spec ops.LinearSpec) ops.Layer {
+	places := make([]int, spec.Inputs())
 	for i := range places {
 		places[i] = i
 	}
-	m := matrix{format: d.format(w.Precision), columns: quant.RoundUp(w.Outputs, vector.Step), depth: quant.RoundUp(len(places), vector.Step)}
-	return &Linear{d.pack(m, w, places, 1), before}
+	m := matrix{format: d.format(spec.Precision), columns: quant.RoundUp(spec.Outputs, vector.Step), depth: quant.RoundUp(len(places), vector.Step)}
+	return &linear{d.pack(m, spec.Weights, places, 1), spec.Before, spec.Rectify}
 }
 
-// Output makes the tensor that the layer fills from x.
-func (l *Linear) Output(buffer *Buffer, x Tensor) Tensor {
-	return buffer.Tensor(x.Frames, 1, l.columns)
-}
+func (l *linear) Output(x ops.Shape) ops.Shape { return x.Line(l.columns) }
 
-// Linear applies a layer to each frame.
-func (w *Worker) Linear(out, x Tensor, l *Linear) {
+func (w *worker) Linear(result, input ops.Tensor, layer ops.Layer) {
+	out, x, l := w.view(result), w.view(input), layer.(*linear)
 	const block = 96 // a multiple of most formats' Rows
 	for first, frames := 0, quant.RoundUp(block, l.format.Rows); first < x.Frames; first += frames {
-		part := x.Part(first, min(frames, x.Frames-first))
-		l.multiply(out.from(first), out.stride, w.encode(&w.encoded, part, l), part.Frames, false)
+		part := x.part(first, min(frames, x.Frames-first))
+		l.multiply(out.from(first), out.Stride, w.encode(&w.encoded, part, l), part.Frames, false)
+	}
+	if l.rectify {
+		w.activate(out, out, ops.Activation{Gain: ones[:l.columns], Shift: zeros})
 	}
 }
 
 // encode lays out the frames as a layer's rows.
-func (w *Worker) encode(buffer *[]byte, x Tensor, l *Linear) []byte {
+func (w *worker) encode(buffer *[]byte, x tensor, l *linear) []byte {
 	size, row := l.format.RowSize(l.depth), grow(&w.row, l.depth)
 	encoded := grow(buffer, x.Frames*size)
 	before, rectifies := l.before, l.before != nil && l.before.Slope == 0 && l.format.Span > 0 && !l.rotated
 	for frame := range x.Frames {
-		dst, values := encoded[frame*size:], x.Frame(frame)
+		dst, values := encoded[frame*size:], x.frame(frame)
 		if rectifies {
 			l.format.EncodeRectified(dst, row, values, before.Gain, before.Shift)
 			continue

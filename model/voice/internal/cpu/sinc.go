@@ -1,26 +1,27 @@
-package ops
+package cpu
 
 import (
 	"errors"
 	"math"
 
 	"github.com/whisper/whisper/backend/cpu/vector"
+	"github.com/whisper/whisper/model/voice/internal/ops"
 	"github.com/whisper/whisper/quant"
 )
 
-// Sinc is SincNet's first layer, in f32: an instance norm of the samples, filters 10 samples apart,
-// and the greatest magnitude of each three outputs.
-type Sinc struct {
+// sinc is in f32, with half of each filter.
+type sinc struct {
 	gain, shift float32
 	filters     []float32
 	count, taps int
 }
 
-// NewSinc packs filters, which are [count][taps]. Those of the first half are even, and the others odd.
-func (*Device) NewSinc(gain, shift float32, filters []float32, count int) (*Sinc, error) {
+// NewSinc packs the filters.
+func (*Device) NewSinc(spec ops.SincSpec) (ops.Sinc, error) {
+	filters, count := spec.Filters, spec.Count
 	taps := len(filters) / count
 	half := taps/2 + 1
-	s := &Sinc{gain: gain, shift: shift, filters: make([]float32, count*half), count: count, taps: taps}
+	s := &sinc{gain: spec.Gain, shift: spec.Shift, filters: make([]float32, count*half), count: count, taps: taps}
 	for filter := range count {
 		weights, sign := filters[filter*taps:][:taps], float32(1-2*(2*filter/count))
 		for tap, weight := range weights[:half] {
@@ -36,8 +37,9 @@ func (*Device) NewSinc(gain, shift float32, filters []float32, count int) (*Sinc
 	return s, nil
 }
 
-// Sinc filters a multiple of 16 samples. Each lane of the kernel takes a stretch of them.
-func (w *Worker) Sinc(buffer *Buffer, samples []float32, s *Sinc) Tensor {
+// Sinc gives each lane of the kernel a stretch of the samples.
+func (w *worker) Sinc(buffer, _ ops.Buffer, group ops.Group, layer ops.Sinc) ops.Tensor {
+	samples, s := group[0], layer.(*sinc)
 	const lanes, hop = vector.Strip, vector.PoolSize * vector.SincStride
 	field := s.taps + hop - vector.SincStride
 	frames := (len(samples)-field)/hop + 1
@@ -45,7 +47,7 @@ func (w *Worker) Sinc(buffer *Buffer, samples []float32, s *Sinc) Tensor {
 	length := quant.RoundUp((perLane-1)*hop+field, lanes)
 
 	mean, variance := w.level(samples)
-	gain := s.gain / float32(math.Sqrt(float64(variance+Epsilon)))
+	gain := s.gain / float32(math.Sqrt(float64(variance+ops.Epsilon)))
 	stretches, dealt := grow(&w.wide, lanes*length), grow(&w.tall, length*lanes)
 	for lane := range lanes {
 		stretch, from := stretches[lane*length:][:length], samples[min(lane*perLane*hop, len(samples)):]
@@ -55,23 +57,23 @@ func (w *Worker) Sinc(buffer *Buffer, samples []float32, s *Sinc) Tensor {
 	}
 	w.kernels.Transpose(dealt, stretches, lanes, length)
 
-	out, both := buffer.Tensor(frames, 1, s.count), grow(&w.row, 2*s.count*lanes)
+	out, both := w.line(buffer, frames, s.count), grow(&w.row, 2*s.count*lanes)
 	byFilter, byLane := both[:s.count*lanes], both[s.count*lanes:]
 	for place := range perLane {
 		w.kernels.Sinc(byFilter, dealt[place*hop*lanes:], s.filters, s.taps/2+1)
 		w.kernels.Transpose(byLane, byFilter, s.count, lanes)
 		for lane, frame := 0, place; frame < frames; lane, frame = lane+1, frame+perLane {
-			copy(out.Frame(frame), byLane[lane*s.count:])
+			copy(out.frame(frame), byLane[lane*s.count:])
 		}
 	}
-	return out
+	return out.Tensor
 }
 
 // level returns the mean and the variance of the samples.
-func (w *Worker) level(samples []float32) (mean, variance float32) {
+func (w *worker) level(samples []float32) (mean, variance float32) {
 	const lanes = vector.Strip
 	var means, variances [lanes]float32
-	w.Moments(means[:], variances[:], Tensor{Frames: len(samples) / lanes, Bands: 1, Channels: lanes, values: samples, stride: lanes})
+	w.moments(means[:], variances[:], tensor{ops.Tensor{Shape: ops.Shape{Frames: len(samples) / lanes}.Line(lanes), Stride: lanes}, samples})
 	for _, v := range means {
 		mean += v / lanes
 	}
