@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/whisper/whisper/gpu"
+	"github.com/whisper/whisper/gpu/gputest"
 	"github.com/whisper/whisper/kernels"
 )
 
@@ -71,6 +74,29 @@ func TestDP4A(t *testing.T) {
 	}, kernels.WMMA, kernels.WGMMA)
 }
 
+func TestDP4AIsTakenWhereItIsFaster(t *testing.T) {
+	for _, c := range []struct {
+		tier          kernels.Tier
+		weights       kernels.Type
+		rows, columns int
+		method        gpu.Method
+		want          bool
+	}{
+		{kernels.MMA, kernels.Q4K, 1, 8192, 0, true}, {kernels.MMA, kernels.Q4K, 4, 8192, 0, false},
+		{kernels.WMMA, kernels.Q6K, 128, 8192, 0, true}, {kernels.WMMA, kernels.Q6K, 129, 8192, 0, false},
+		{kernels.MMA, kernels.Q4K, 1, 4096, 0, false}, {kernels.WMMA, kernels.Q5K, 1, 8192, 0, false}, {kernels.WMMA, kernels.Q4K, 1, 8192, gpu.Skinny, false},
+	} {
+		var got atomic.Bool
+		r := open(t, gpu.Options{Driver: gputest.New(gputest.Card{Capability: int(c.tier.Target()), Idle: true, Compiled: func(ptx string) {
+			got.CompareAndSwap(false, strings.Contains(ptx, ".entry dp4a"))
+		}})})
+		r.Linear(gpu.Linear{In: r.tensor(f16, c.rows, 512), Weights: r.tensor(c.weights, c.columns, 512), Method: c.method})
+		if r.wait("linear"); got.Load() != c.want {
+			t.Errorf("%+v: it is taken: %v", c, got.Load())
+		}
+	}
+}
+
 func TestMistakesWithDP4AAreNamed(t *testing.T) {
 	checkMistakes(t, []mistake{
 		{"DP4A takes q4_K or q6_K weights in whole blocks, not f16[4 64]", func(r *rig, a *gpu.Tensor) { r.Linear(gpu.Linear{In: a, Weights: a, Method: gpu.DP4A}) }},
@@ -103,8 +129,8 @@ func BenchmarkDP4A(b *testing.B) {
 		for _, op := range ops {
 			b.Run(fmt.Sprintf("%v/%v/rows=%d/dp4a=%v", tier, op.Weights, op.In.Rows(), op.Method == gpu.DP4A), func(b *testing.B) {
 				bytes := op.Weights.Bytes()
-				reportBandwidth(b, float64(bytes)/r.timeEach(b, ringBytes/bytes, func(i int) {
-					op.Weights = ring.View(i*bytes, op.Weights.Type(), op.Weights.Shape()...)
+				reportBandwidth(b, float64(bytes)/r.timeEach(b, max(ringBytes/bytes, 100), func(i int) {
+					op.Weights = ring.View(i%(ringBytes/bytes)*bytes, op.Weights.Type(), op.Weights.Shape()...)
 					r.Linear(op)
 				}), copying)
 			})

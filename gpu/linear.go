@@ -10,7 +10,7 @@ import (
 // the other rows or on their number.
 type Method int
 
-// The methods. The zero value picks one by the number of rows.
+// The methods. The zero value picks one by the weights and the number of rows.
 const (
 	// Tiled is for many rows. It quantizes each if the weights are Int8 or FP8.
 	Tiled Method = iota + 1
@@ -99,7 +99,7 @@ func (s *Stream) Linear(op Linear) *Tensor {
 	if s.err != nil {
 		return op.Out
 	}
-	if op.Method == DP4A {
+	if op.takesDP4A(s.device.info.Tier) {
 		s.integerLinear(op, epilogue, places)
 		return op.Out
 	}

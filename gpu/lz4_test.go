@@ -31,12 +31,12 @@ func sequence(block, literals []byte, offset, length int) []byte {
 	return block
 }
 
-// compress is the kernel's twin. It enters 32 positions at a time, and skips to the end of a match that passes them.
+// compress is the kernel's twin. It enters 32 positions at a time, and skips more the longer it has found nothing.
 func compress(data []byte) (block []byte) {
 	const factor = 2654435761
 	var latest [1 << 12]uint16
 	done := 0
-	for window := 0; window+12 <= len(data); window = max(window+32, done) {
+	for window := 0; window+12 <= len(data); window += (window - done) / 256 * 16 {
 		for start := window; start < window+32 && start+12 <= len(data); start++ {
 			slot := &latest[(binary.LittleEndian.Uint32(data[start:])*factor+uint32(data[start+4]))*factor>>20]
 			offset, end := int(uint16(start)-*slot), start
@@ -48,6 +48,7 @@ func compress(data []byte) (block []byte) {
 				block, done = sequence(block, data[done:start], offset, end-start), end
 			}
 		}
+		window = max(window+32, done)
 	}
 	return sequence(block, data[done:], 0, 0)
 }

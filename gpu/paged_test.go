@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/whisper/whisper/gpu"
+	"github.com/whisper/whisper/gpu/gputest"
 	"github.com/whisper/whisper/kernels"
 )
 
@@ -76,6 +77,25 @@ func TestPagedAttention(t *testing.T) {
 			}
 		}
 	}, kernels.WMMA, kernels.WGMMA)
+}
+
+// A card with many multiprocessors shares one long sequence among more warps than a warp has lanes.
+func TestPagedAttentionInManySplits(t *testing.T) {
+	options := exampleOptions()
+	if options.Driver != nil {
+		options.Driver = gputest.New(gputest.Card{Capability: 80, Multiprocessors: 132})
+	}
+	r := open(t, options)
+	const times, size, columns, length = 16, 128, 512, 1100
+	x, h := r.normal(f16, length, 3*size), make(history, 2)
+	var pairs []int32
+	for time := range length - 1 {
+		pairs, h[0], h[1] = append(pairs, 0, int32(time)), append(h[0], x.row(time)[size:2*size]...), append(h[1], x.row(time)[2*size:]...)
+	}
+	cache, pages, cursors := r.tensor(f16, columns, 2, 1, times, size), r.pageTable(1, columns), r.cursors(append(pairs, 0, length-1)...)
+	queries := r.Scatter(gpu.Scatter{In: x.Tensor, Cache: cache, Pages: pages, Cursors: cursors})
+	op := gpu.PagedAttention{Queries: queries.Slice(length-1, length), Cache: cache, Pages: pages, Cursors: cursors.Slice(length-1, length)}
+	r.check("the last row", r.PagedAttention(op), h.step(x.row(length-1), size), half)
 }
 
 // Sequences 0 and 1 share their first page. Sequence 1 lacks its second, and sequence 2 has a NaN.

@@ -50,7 +50,7 @@ func (r RoundChunks) Generate(tier Tier) (*ptx.Program, error) {
 // DP4A is a GEMV that multiplies the weights' codes by 8-bit inputs, four to an instruction. A lane takes
 // a whole row of a tile, so it scales one sum for 16 or 32 weights where a GEMV scales each weight.
 //
-// Parameters: in, as RoundChunks writes it, weights [Columns][Depth], then the Epilogue's.
+// Parameters: in, as RoundChunks writes it, weights [Columns][Depth], the chunks in a row (U32), then the Epilogue's.
 type DP4A struct {
 	// Columns is a multiple of TileRows, and Depth of 128.
 	Columns, Depth int
@@ -74,11 +74,11 @@ func (d DP4A) Tiled(rows, multiprocessors int) DP4A {
 		t.Rows *= 2
 	}
 	// A wider warp loads the input less often.
-	if d.Columns*t.Slices >= 2*TileRows*16*multiprocessors || t.Rows > 2 {
+	if d.Columns*t.Slices >= 2*TileRows*12*multiprocessors || t.Rows > 2 {
 		t.Width *= 2
 	}
 	if t.Rows > 4 {
-		t.MinBlocks = t.MinBlocks * 3 / 4
+		t.MinBlocks = t.MinBlocks * map[Type]int{Q4K: 3, Q6K: 2}[d.Weights] / 4
 	}
 	t.Ahead = max(2, 6*TileRows/t.Width/(1+t.Rows/4))
 	d.tiling = t
@@ -99,7 +99,7 @@ func (d DP4A) Generate(tier Tier) (*ptx.Program, error) {
 	k := ptx.New(fmt.Sprintf("dp4a_%dx%d_%v%s", d.Columns, d.Depth, d.Weights, d.Epilogue.name()),
 		ptx.Options{Target: tier.Target(), Threads: t.Slices * t.Groups * ptx.WarpSize, MinBlocks: t.MinBlocks})
 	// The assembler would move Constant loads behind the wait.
-	in, weights := k.Pointer(), k.Pointer()
+	in, weights, limit := k.Pointer(), k.Pointer(), k.Parameter(ptx.U32)
 	b := gemvBlock{GEMV: d.gemv(), k: k, sink: d.Epilogue.declare(k, d.Columns, F16, d.Weights)}
 	if d.Weights != Q4K && d.Weights != Q6K {
 		k.Failf("weights cannot be %v", d.Weights)
@@ -120,21 +120,16 @@ func (d DP4A) Generate(tier Tier) (*ptx.Program, error) {
 		tileRow := b.column.Add(b.left).Add(column).Min(d.Columns - 1).Div(TileRows)
 		tiles, sums = append(tiles, f.parts(weights, tileRow.MulAdd(chunks, first), line.Mul(4))), append(sums, k.Vars(ptx.F32, t.Rows, 0))
 	}
-	// Some slices may lack the last step.
-	inStep := func(step int, body func()) {
-		if left := chunks - step*across; left >= across {
-			body()
-		} else if left > 0 {
-			k.If(first.Lt(left), body)
-		}
-	}
 	loaded := map[int][][]ptx.Value{}
 	load := func(step int) {
-		inStep(step, func() {
-			for _, tile := range tiles {
-				loaded[step] = append(loaded[step], tile.loadRow(step*across))
-			}
-		})
+		// Some slices may lack the last step.
+		if left := chunks - step*across; left > 0 {
+			k.When(first.Lt(left), func() {
+				for _, tile := range tiles {
+					loaded[step] = append(loaded[step], tile.loadRow(step*across))
+				}
+			})
+		}
 	}
 	for step := range t.Ahead {
 		load(step)
@@ -145,8 +140,17 @@ func (d DP4A) Generate(tier Tier) (*ptx.Program, error) {
 		inputs[i] = in.At(b.row.Add(i).Min(b.sink.rows.Sub(1)).MulAdd(chunks, first), 4*ChunkWords)
 	}
 	for step := range quant.CeilDiv(chunks, across) {
-		inStep(step, func() { f.multiplyChunk(sums, loaded[step], inputs, step*across) })
-		load(step + t.Ahead)
+		multiply := func() {
+			f.multiplyChunk(sums, loaded[step], inputs, step*across)
+			load(step + t.Ahead)
+		}
+		// Without a branch that it cannot see through, the assembler starts as many loads as it can.
+		// That makes one row a fifth faster, but with more, registers spill.
+		if t.Rows == 1 && (step+1)*across <= chunks {
+			multiply()
+		} else {
+			k.If(first.Add(step*across).Lt(limit), multiply)
+		}
 	}
 	finish(func(to ptx.Pointer, stride int) {
 		for j, ofRows := range sums {

@@ -40,7 +40,9 @@ func (w lz4Warp) compress() {
 			done.Set(end)
 			found.Set(found.And(k.Var(ptx.U32, -1).Shl(end.Sub(window))))
 		})
-		window.Set(window.Add(ptx.WarpSize).Max(done))
+		// The longer it has found nothing, the more it skips.
+		next := window.Add(ptx.WarpSize).Max(done)
+		window.Set(next.Add(next.Sub(done).Div(256).Mul(16)))
 	})
 	w.putSequence(done, w.size.Sub(done), zero, func() {})
 }

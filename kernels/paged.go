@@ -114,11 +114,19 @@ func (a PagedAttention) warpsOfHead(tier Tier, rows int) int {
 	return rows * quant.CeilDiv(a.Group, stripRows)
 }
 
+// residentBlocks is how many blocks fit a multiprocessor's registers.
+func (a PagedAttention) residentBlocks(tier Tier) int {
+	if tier == WMMA || a.Cache.Size == HeadSize {
+		return 3
+	}
+	return 2
+}
+
 // Tiled returns a with the tiling that fills a card of that many multiprocessors, when it has
 // about that many rows of up to that many keys. The tiling sets the order of the sums.
 func (a PagedAttention) Tiled(tier Tier, rows, keys, multiprocessors int) PagedAttention {
-	const mostSplits, fewestKeys = 64, 4 * PageUnit
-	resident := map[bool]int{false: 2, true: 4}[tier == WMMA] * pagedWarps * multiprocessors
+	const mostSplits, fewestKeys = 128, 4 * PageUnit
+	resident := a.residentBlocks(tier) * pagedWarps * multiprocessors
 	wanted := min(resident/max(a.warpsOfHead(tier, rows)*a.Cache.Heads, 1), keys/fewestKeys, mostSplits)
 	for a.splits = 1; 2*a.splits <= wanted; {
 		a.splits *= 2
@@ -157,7 +165,7 @@ func (a PagedAttention) Generate(tier Tier) (*ptx.Program, error) {
 	if a.splits == 0 {
 		return nil, errNotTiled
 	}
-	k := ptx.New(fmt.Sprintf("paged_attention_%dx%dx%d", a.Cache.Heads, a.Group, a.Cache.Size), ptx.Options{Target: tier.Target(), Threads: teamBlock, MinBlocks: 2})
+	k := ptx.New(fmt.Sprintf("paged_attention_%dx%dx%d", a.Cache.Heads, a.Group, a.Cache.Size), ptx.Options{Target: tier.Target(), Threads: teamBlock, MinBlocks: a.residentBlocks(tier)})
 	w := pagedWarp{PagedAttention: a, out: k.Pointer(), queries: k.Pointer(), partials: k.Pointer()}
 	var ok bool
 	if w.pagedCache, ok = a.Cache.declare(k); !ok || !needMultiple(k, "the size of a group", a.Group, 1) {
@@ -261,14 +269,20 @@ func (m MergeSplits) Generate(tier Tier) (*ptx.Program, error) {
 	k.AwaitPrevious()
 	k.ReturnIf(cursors.At(k.Block(ptx.X), 4*CursorWords).Load(ptx.S32).Lt(0))
 	head := k.Block(ptx.X).MulAdd(m.Heads, k.Block(ptx.Y))
-	var peaks, totals, sums []ptx.Value
-	for i := range m.Splits {
-		part := partials.At(head, 4*m.Splits*m.Words()).Plus(4 * i * m.Words())
-		scalars := part.Plus(4*m.Size).LoadVector(ptx.F32, 2)
-		peaks, totals, sums = append(peaks, scalars[0]), append(totals, scalars[1]), append(sums, part.At(k.Thread(), 4).Load(ptx.F32))
+	parts := partials.At(head, 4*m.Splits*m.Words())
+	// Each warp finds every part's factor, a lane those of every 32nd.
+	var peaks, totals []ptx.Value
+	for first := 0; first < m.Splits; first += ptx.WarpSize {
+		split := k.Lane().Add(first)
+		scalars := parts.At(split, 4*m.Words()).Plus(4*m.Size).LoadIf(split.Lt(m.Splits), ptx.F32, 2)
+		peaks, totals = append(peaks, scalars[0].Where(split.Lt(m.Splits), noScore)), append(totals, scalars[1])
 	}
-	peak := fold(peaks, ptx.Value.Max)
+	peak := acrossLanes(fold(peaks, ptx.Value.Max), 1, ptx.WarpSize, ptx.Value.Max)
 	shrinks := each(peaks, func(v ptx.Value) ptx.Value { return v.Sub(peak).Exp2() })
-	out.At(head, F16.Bytes(m.Size)).At(k.Thread(), 2).Store(dot(sums, shrinks).Mul(dot(totals, shrinks).Reciprocal()).To(ptx.F16))
+	total, sum := acrossLanes(dot(totals, shrinks), 1, ptx.WarpSize, ptx.Value.Add), k.Var(ptx.F32, 0)
+	for i := range m.Splits {
+		sum = parts.At(k.Thread(), 4).Plus(4*i*m.Words()).Load(ptx.F32).MulAdd(shrinks[i/ptx.WarpSize].Broadcast(i%ptx.WarpSize), sum)
+	}
+	out.At(head, F16.Bytes(m.Size)).At(k.Thread(), 2).Store(sum.Mul(total.Reciprocal()).To(ptx.F16))
 	return k.Build()
 }
