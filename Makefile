@@ -18,7 +18,7 @@ option = $(if $(2),--$(1)=$(call quoted,$(2)))
 # Packages with files that a linux/amd64 build leaves out.
 PLATFORM_PACKAGES = $(shell go list -f '{{if .IgnoredGoFiles}}{{.Dir}}{{end}}' ./...)
 
-.PHONY: help build install test test-voices emulate lavapipe bench eval eval-vocabulary eval-speakers eval-align eval-conversations eval-corpus eval-slice eval-test reference voice-reference op-reference generate lint page cross release interop ci clean
+.PHONY: help build install test test-voices emulate lavapipe bench eval eval-vocabulary eval-speakers eval-align eval-conversations eval-corpus eval-slice eval-test reference voice-reference op-reference parakeet-reference generate lint page cross release interop ci clean
 
 help: ## List the tasks
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -110,6 +110,13 @@ op-reference: ## Record PyTorch's gradients and optimizer steps for the GPU libr
 	$(PYTHON) -m venv $(REFERENCE_VENV)
 	$(REFERENCE_VENV)/bin/pip install --quiet --disable-pip-version-check torch==2.16.0 bitsandbytes==0.50.2 safetensors
 	$(REFERENCE_VENV)/bin/python tools/make_op_reference.py testdata/reference/ops.safetensors
+
+parakeet-reference: ## Record transformers' results for a small Parakeet of random weights (needs ffmpeg)
+	$(PYTHON) -m venv $(REFERENCE_VENV)
+	$(REFERENCE_VENV)/bin/pip install --quiet --disable-pip-version-check torch==2.16.0 transformers==5.27.1
+	mkdir -p build/little-parakeet
+	WHISPER_TEST_SAVE="$$PWD/build/little-parakeet" go test ./model/parakeet -count 1 -run RandomWeights
+	$(REFERENCE_VENV)/bin/python tools/parakeet_reference.py build/little-parakeet testdata/reference/hello-parakeet.safetensors samples/hello.wav
 
 generate: ## Regenerate the assembly and the shaders' SPIR-V (needs glslang)
 	set -e; for module in $(MODULES); do go generate -C $$module ./...; done
