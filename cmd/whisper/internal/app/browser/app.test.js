@@ -14,6 +14,9 @@ test("a dropped file is transcribed, edited, exported and found again after a ki
   await page.locator("#settings[open]").waitFor();
   assert.match(await page.locator(".model", { hasText: "large-v3" }).first().innerText(), /3\.1 GB|Ready/);
   await picture(page, "first-run");
+  await page.selectOption("#language", "de");
+  await page.check("#models input[value=parakeet]");
+  assert.deepEqual([await page.inputValue("#language"), await page.locator("#settings :is(#language, #prompt, #translate):disabled").count()], ["", 3]);
   await page.check("#models input[value=tiny]");
   await page.keyboard.press("Enter");
   await page.getByText("Settings: tiny").waitFor();
