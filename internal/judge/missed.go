@@ -25,7 +25,7 @@ func (r Reading) missed(p cut.Piece, phrases []Phrase) (again []cut.Extent, lost
 		same := gap[1]-gap[0] == p.Steps() && part.Steps() > p.Steps()*9/10
 		v.plain = v.plain || v.found && len(kept) == 0 && r.heard()
 		switch {
-		case p.Depth == MaxDepth && v.plain:
+		case p.Depth == MaxDepth && (v.plain || v.found && r.Transducer && len(kept) == 0 && len(phrases) > 0):
 			lost = append(lost, part)
 		case !v.found || p.Depth == MaxDepth:
 		case !same:

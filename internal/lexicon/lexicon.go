@@ -35,8 +35,10 @@ var speakers = sync.OnceValue(func() map[string][]string {
 	return index
 })
 
+// words leaves out a capital that stands alone, as where a name is spelled.
 func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' })
+	all := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' })
+	return slices.DeleteFunc(all, func(word string) bool { return len(word) == 1 && word != "I" && unicode.IsUpper(rune(word[0])) })
 }
 
 // evidence returns the log-odds, up to a constant, that a text is in the language of each code.

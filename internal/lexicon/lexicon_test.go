@@ -21,7 +21,7 @@ func TestEveryLanguageIsToldFromTwoSentences(t *testing.T) {
 		"fr": "Le train était en retard et nous avons longtemps attendu. Je ne sais pas ce que nous ferons si ça recommence.",
 		"hr": "Vlak je kasnio i dugo smo čekali na kolodvoru. Ne znam što ćemo ako se to dogodi još jednom, jer nije dobro.",
 		"hu": "A vonat késett, és nagyon sokáig vártunk az állomáson. Nem tudom, mit teszünk, ha ez még egyszer megtörténik.",
-		"it": "Il treno era in ritardo e abbiamo aspettato molto alla stazione. Non so che cosa faremo se succede ancora.",
+		"it": "Il treno era in ritardo e abbiamo aspettato molto alla stazione. Non so che cosa faremo se accade ancora.",
 		"lt": "Traukinys vėlavo, ir mes labai ilgai laukėme stotyje. Nežinau, ką darysime, kai tai nutiks dar kartą.",
 		"lv": "Vilciens kavējās, un mēs ļoti ilgi gaidījām stacijā. Es nezinu, ko darīsim, ja tas notiks vēl reizi.",
 		"mt": "Il-ferrovija kienet tard u aħna stennejna ħafna fl-istazzjon. Ma nafx x'se nagħmlu jekk dan jerġa' jiġri.",
@@ -44,7 +44,7 @@ func TestEveryLanguageIsToldFromTwoSentences(t *testing.T) {
 }
 
 func TestAFewWordsKeepTheExpectedLanguage(t *testing.T) {
-	for _, c := range [][2]string{{"Okay.", "fr"}, {"In Los Angeles.", "en"}, {"François und Ødegaard.", "de"}, {"", "sk"}} {
+	for _, c := range [][2]string{{"Okay.", "fr"}, {"In Los Angeles.", "en"}, {"François und Ødegaard.", "de"}, {"N E Z E R E.", "en"}, {"", "sk"}} {
 		if got := Language(c[0], c[1]); got != c[1] {
 			t.Errorf("%q is taken for %s, not %s", c[0], got, c[1])
 		}
