@@ -81,22 +81,35 @@ func Follow(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Toke
 	return tokens
 }
 
-// Opening is Follow for tokens that the heard ones only start with. They count as certain. It also returns
-// the frame at which they end, which is where the fewest pairs of letters differ, at the end of a word.
-func Opening(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Token) (tokens []backend.Token, end int) {
+// Opening is Follow for tokens that the heard ones only start with, and which count as certain. It also returns the
+// rest of the heard ones, from the end of the word at which the fewest pairs of letters differ.
+func Opening(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Token) (opening, rest []backend.Token) {
+	if len(given) == 0 {
+		return nil, heard
+	}
 	ours, theirs := pairsOf(vocabulary, given), pairsOf(vocabulary, idsOf(heard))
-	shared, count, least := commonLengths(ours, theirs)[len(ours)], 0, 0
+	shared, count, least, end := commonLengths(ours, theirs)[len(ours)], 0, 0, 0
 	for k, p := range theirs {
-		endsWord := k+1 == len(theirs) || theirs[k+1].letters[0] == 0 && theirs[k+1].token != p.token
+		endsWord := p.token+1 == len(heard) || !hasSound(vocabulary.Piece(heard[p.token+1].ID)) || strings.HasPrefix(vocabulary.Piece(heard[p.token+1].ID), " ")
 		if differing := k + 1 - 2*int(shared[k+1]); endsWord && differing < least {
 			count, least, end = p.token+1, differing, int(heard[p.token].Frame+heard[p.token].Duration)
 		}
 	}
-	tokens = Follow(vocabulary, given, heard[:count], end)
-	for i := range tokens {
-		tokens[i].LogProb = 0
+	opening, rest = Follow(vocabulary, given, heard[:count], end), heard[count:]
+	for i := range opening {
+		opening[i].LogProb = 0
 	}
-	return tokens, end
+	// Marks stay only between two words: the given text may have its own, and a model ends with one wherever it stops.
+	marks := slices.IndexFunc(rest, func(t backend.Token) bool {
+		return hasSound(vocabulary.Piece(t.ID)) || strings.HasPrefix(vocabulary.Piece(t.ID), " ")
+	})
+	switch {
+	case marks < 0:
+		rest = nil
+	case !hasSound(vocabulary.Piece(given[len(given)-1])):
+		rest = rest[marks:]
+	}
+	return opening, rest
 }
 
 // pair is a letter or a digit in lower case, with the one before it.

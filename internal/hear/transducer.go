@@ -12,6 +12,7 @@ import (
 	"github.com/whisper/whisper/internal/decode"
 	"github.com/whisper/whisper/internal/judge"
 	"github.com/whisper/whisper/internal/lexicon"
+	"github.com/whisper/whisper/internal/schedule"
 	"github.com/whisper/whisper/model/parakeet"
 )
 
@@ -19,17 +20,19 @@ import (
 
 func (p *Piece) frames() int { return parakeet.Frames(len(p.Window.Clip.Samples)) }
 
-// hush puts faint noise on both sides of the samples, before they are encoded. A transducer often writes
-// nothing for speech that is cut close.
+// hush puts a window with faint noise around the samples in place of the present one. A transducer often
+// writes nothing at all for speech that is cut close.
 func (p *Piece) hush() {
 	const frames, below = 12, 45 // and dB
 	p.lead = min(frames, (cut.WindowSamples-len(p.samples))/2/parakeet.FrameSamples)
-	margin, level := p.lead*parakeet.FrameSamples, math.Pow(10, (p.Profile.Loud()-below)/20)
-	samples, noise := slices.Concat(make([]float32, margin), p.samples, make([]float32, margin)), rand.New(rand.NewPCG(1, 1))
+	margin := make([]float32, p.lead*parakeet.FrameSamples)
+	samples := slices.Concat(margin, p.samples, margin)
+	level, noise := math.Pow(10, (p.Profile.Loud()-below)/20), rand.New(rand.NewPCG(1, 1))
 	for i := range samples {
 		samples[i] += float32(level * noise.NormFloat64())
 	}
-	p.Window.Clip.Samples = samples
+	p.Release()
+	p.Window = &schedule.Window{Clip: backend.Clip{Samples: samples}, Urgent: p.Window.Urgent}
 }
 
 func (p *Piece) probe(ctx context.Context) (_ decode.Probe, err error) {
@@ -39,8 +42,12 @@ func (p *Piece) probe(ctx context.Context) (_ decode.Probe, err error) {
 	if p.Times {
 		p.hush()
 	}
-	vocabulary := p.Request.Tokenizer
 	p.emitted, err = p.Transduce(ctx, p.Window, backend.Search{To: p.frames()})
+	if err == nil && len(p.emitted) == 0 && p.Window.Urgent && !p.Times { // No judge will ask for the last try.
+		p.Times = true
+		return p.probe(ctx)
+	}
+	vocabulary := p.Request.Tokenizer
 	return decode.Probe{Odds: lexicon.Odds(vocabulary.Decode(p.emitted.IDs()), vocabulary.Codes())}, err
 }
 
@@ -50,25 +57,15 @@ func (p *Piece) emit(ctx context.Context) (decode.Emitted, error) {
 	return p.emitted, err
 }
 
-// after returns a prefix's tokens, and those that follow it. If the transducer now hears it otherwise, that takes a search of their own.
-func (p *Piece) after(ctx context.Context, prefix []int32) (given, rest decode.Emitted, err error) {
-	heard, err := p.emit(ctx)
-	if n := min(len(prefix), len(heard)); err != nil || slices.Equal(heard[:n].IDs(), prefix) {
-		return heard[:n], heard[n:], err
-	}
-	given, end := align.Opening(p.Request.Tokenizer, prefix, heard)
-	rest, err = p.Transduce(ctx, p.Window, backend.Search{From: min(end, p.frames()), To: p.frames(), Given: prefix})
-	return given, rest, err
-}
-
-// transduce is try for a transducer.
+// transduce is try for a transducer. It is not fed a prefix, since it loops after one that it hears otherwise.
 func (p *Piece) transduce(ctx context.Context, language string, prefix []int32) (Reading, error) {
 	r := p.Request
-	given, tokens, err := p.after(ctx, prefix)
+	heard, err := p.emit(ctx)
 	if err != nil {
 		return Reading{}, err
 	}
-	scores, confidence := p.Rate(slices.Concat(given, tokens))
+	scores, confidence := p.Rate(heard)
+	given, tokens := align.Opening(r.Tokenizer, prefix, heard)
 	if tokens, err = p.WithTerms(ctx, p.Window, tokens, p.frames()); err != nil {
 		return Reading{}, err
 	}
@@ -82,7 +79,7 @@ func (p *Piece) transduce(ctx context.Context, language string, prefix []int32) 
 	scores.Language = language
 	words := align.Words(r.Tokenizer, text, language, p.Profile)
 	align.SupportByOdds(words, text)
-	return Reading{Scores: scores, Spoken: spoken, Reading: judge.Reading{
+	return Reading{Scores: scores, Spoken: spoken, Blank: len(heard) == 0, Reading: judge.Reading{
 		Words: words, Written: language, Profile: p.Profile, Confidence: confidence,
 	}}, nil
 }

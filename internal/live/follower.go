@@ -149,6 +149,10 @@ func (f *follower) pass(ctx context.Context, why occasion) (final []word, err er
 	if err != nil {
 		return nil, err
 	}
+	if text.Failed && why == flowing && len(f.tentative) > 0 && f.tentativeEnd() > w.end()-longPause {
+		f.passes, f.heard = f.passes+1, w.end() // The next pass may do better.
+		return nil, nil
+	}
 	words := w.newWords(text)
 	f.passes, f.heard, f.confirmed = f.passes+1, w.end(), agreed(words, f.tentative) == len(words)
 	if len(words) == 0 {

@@ -35,6 +35,9 @@ type Heard struct {
 	LanguageShare float64
 	// Looped says that the model was stopped in a loop.
 	Looped bool
+	// Unforced says that the prefix was only laid over what the model heard, which may lack it. Failed says
+	// that it heard nothing, not even that.
+	Unforced, Failed bool
 }
 
 // word is a word of a pass. A prefix's tokens have the probability 1.
@@ -69,7 +72,10 @@ func (l *listener) pass(ctx context.Context, p Pass) (Heard, error) {
 	if err != nil {
 		return Heard{}, err
 	}
-	heard := Heard{Language: reading.Spoken, LanguageShare: min(share, 1-reading.Rival), Looped: reading.Looped}
+	heard := Heard{
+		Language: reading.Spoken, LanguageShare: min(share, 1-reading.Rival), Looped: reading.Looped,
+		Unforced: reading.Transducer, Failed: reading.Blank && len(p.Prefix) > 0,
+	}
 	skipped, tokens := reading.Skipped(piece), 0
 	for _, ph := range judge.Phrases(reading.Reading) {
 		for _, w := range ph.Words {

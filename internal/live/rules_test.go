@@ -17,6 +17,7 @@ import (
 	"github.com/whisper/whisper/internal/schedule"
 	"github.com/whisper/whisper/internal/testenv"
 	"github.com/whisper/whisper/model"
+	"github.com/whisper/whisper/model/parakeet"
 	"github.com/whisper/whisper/models"
 	"github.com/whisper/whisper/transcript"
 )
@@ -34,9 +35,17 @@ func must[T any](value T, err error) func(testing.TB) T {
 func loadDecoder(t testing.TB, name string, threads int) *decode.Decoder {
 	checkpoint := must(models.Open(t.Context(), name, models.Options{}))(t)
 	device := must(cpu.New(cpu.Options{Threads: threads, Precision: cpu.Int8}))(t)
-	network := must(model.New(device, checkpoint.Tensors))(t)
-	queue := schedule.New(schedule.NewDevice(network, checkpoint.Tokenizer.Special(), checkpoint.AlignmentHeads, 0), schedule.Options{})
-	spec := request.Model{Shape: network.Shape(), Tokenizer: checkpoint.Tokenizer, AlignmentHeads: len(checkpoint.AlignmentHeads), Padding: checkpoint.Padding}
+	spec := request.Model{
+		Shape: checkpoint.Shape, Tokenizer: checkpoint.Tokenizer, AlignmentHeads: len(checkpoint.AlignmentHeads),
+		Padding: checkpoint.Padding, Transducer: checkpoint.IsParakeet(),
+	}
+	var batches schedule.Device
+	if spec.Transducer {
+		batches = schedule.NewTransducer(must(parakeet.New(device, parakeet.Tensors(checkpoint.Tensors)))(t), 0)
+	} else {
+		batches = schedule.NewDevice(must(model.New(device, checkpoint.Tensors))(t), checkpoint.Tokenizer.Special(), checkpoint.AlignmentHeads, 0)
+	}
+	queue := schedule.New(batches, schedule.Options{})
 	t.Cleanup(func() {
 		queue.Close()
 		_, _ = device.Close(), checkpoint.Close()

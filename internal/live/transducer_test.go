@@ -1,8 +1,10 @@
 package live
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/internal/scripted"
 )
@@ -12,13 +14,30 @@ func TestATransducerGoesOnAfterAPrefixThatItNowHearsOtherwise(t *testing.T) {
 	decode := Passes(new(scripted.Transducer).Decoder(t, request.Request{}))
 	for prefix, rest := range map[string]int{"": 0, " The train to the": 4, " The Train to a coast": 5, " The to the coast was": 6, " The train to the coast waits": 6} {
 		heard, err := decode(t.Context(), Pass{Samples: r.Samples, Prefix: scripted.Pieces().Encode(prefix)})
-		var got string
+		var got strings.Builder
 		for _, w := range heard.Words {
-			got += w.Text
+			got.WriteString(w.Text)
 		}
 		want := prefix + (&scripted.Recording{Words: r.Words[rest:]}).Text()
-		if err != nil || got != want || heard.Language != "en" {
-			t.Errorf("got %q in %q and %v, want %q", got, heard.Language, err, want)
+		if err != nil || got.String() != want || heard.Language != "en" {
+			t.Errorf("got %q in %q and %v, want %q", &got, heard.Language, err, want)
 		}
+	}
+}
+
+func TestATransducerThatFailsNowAndThenRepeatsAndLosesNothing(t *testing.T) {
+	r := new(scripted.Recording).Speak(scripted.English).Speak(scripted.English).Speak(scripted.English)
+	s := new(scripted.Transducer)
+	s.Write = func(held []backend.Token, _ int) []backend.Token {
+		if s.Encoded.Load()%7 >= 4 { // three in a row, so that a pass's second try fails too
+			return nil
+		}
+		return held
+	}
+	var log Log
+	f := newFollower(Passes(s.Decoder(t, request.Request{})), Options{Latency: DefaultLatency})
+	simulate(t, f, new(Samples(r.Samples)).take, func() float64 { return 0.7 }, log.Add)
+	if log.Text() != r.Text() {
+		t.Errorf("got %q", log.Text())
 	}
 }

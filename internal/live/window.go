@@ -75,7 +75,7 @@ func (w *window) spoken() (total float64) {
 }
 
 // newWords returns the words of a pass that follow the prefix, and gives the final
-// words that pass's times. Where it has added to the last final word, such as a comma,
+// words that pass's times, if it was forced to them. Where it has added to the last final word, such as a comma,
 // the addition is a word of its own.
 func (w *window) newWords(text Heard) (words []word) {
 	tokens, known := len(w.prefix()), ""
@@ -94,11 +94,12 @@ func (w *window) newWords(text Heard) (words []word) {
 			retimed, tokens, known = append(retimed, old), tokens-given, strings.TrimPrefix(known, old.Text)
 			next.Text, next.Tokens, next.Start = strings.TrimPrefix(next.Text, old.Text), next.Tokens[given:], next.End
 		}
-		if len(next.Tokens) > 0 && next.Discarded == "" {
+		repeats := text.Unforced && len(w.final) > 0 && next.Start < next.End && next.End < w.lastEnd()
+		if len(next.Tokens) > 0 && next.Discarded == "" && !repeats {
 			words = append(words, next)
 		}
 	}
-	if tokens == 0 {
+	if tokens == 0 && !text.Unforced {
 		w.final = retimed
 	}
 	if text.Looped {
