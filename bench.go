@@ -64,7 +64,7 @@ func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error
 		return Speed{}, err
 	}
 	defer choice.release()
-	device, err := choice.take(entry.Shape, nil)
+	device, err := choice.take(cmp.Or(entry.Shape.Width, entry.Parakeet.Width), nil)
 	if err != nil {
 		return Speed{}, err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/whisper/whisper/backend/cpu"
 	"github.com/whisper/whisper/backend/cuda"
 	"github.com/whisper/whisper/internal/request"
-	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/models"
 )
 
@@ -140,16 +139,16 @@ func (c *choice) defaultModel() (string, error) {
 	return c.gpu.defaultModel(), nil
 }
 
-// take returns the chosen device for a network, which the caller closes. The CPU keeps its packed
+// take returns the chosen device for a network of that width, which the caller closes. The CPU keeps its packed
 // weights beside the checkpoint, if there is one.
-func (c *choice) take(shape model.Shape, checkpoint *models.Checkpoint) (backend.Device, error) {
+func (c *choice) take(width int, checkpoint *models.Checkpoint) (backend.Device, error) {
 	if err := c.wait(); err != nil {
 		return nil, err
 	}
 	if device := c.gpu.Device; device != nil {
 		c.gpu = card{}
 		if card, isCard := device.(*cuda.Device); isCard {
-			card.Suit(shape.Width)
+			card.Suit(width)
 		}
 		return device, nil
 	}

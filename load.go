@@ -77,7 +77,7 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 	c := p.checkpoint
 	c.Preload(choice.settled)
 	p.onCard = choice.wait() == nil && choice.gpu.Device != nil
-	if p.device, err = choice.take(c.Shape, c); err != nil {
+	if p.device, err = choice.take(cmp.Or(c.Shape.Width, c.Parakeet.Width), c); err != nil {
 		return err
 	}
 	if card, isCard := p.device.(*cuda.Device); isCard {

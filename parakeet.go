@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/whisper/whisper/backend"
-	"github.com/whisper/whisper/backend/cuda"
 	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/internal/schedule"
 	"github.com/whisper/whisper/model/parakeet"
@@ -22,9 +21,6 @@ func parakeetOn(device backend.Device, name string, tensors parakeet.Tensors, ba
 	transducer, able := device.(backend.Transducer)
 	if !able {
 		return schedule.Device{}, request.Invalidf("%s cannot run on %s: use the device cpu, or turbo or small", name, device.Info().Name)
-	}
-	if card, isCard := device.(*cuda.Device); isCard {
-		card.SuitParakeet()
 	}
 	network, err := parakeet.New(transducer, tensors)
 	if err != nil {

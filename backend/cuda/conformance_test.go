@@ -49,9 +49,7 @@ func TestSimulator(t *testing.T) {
 			t.Parallel()
 			conformance.Run(t, v.suite(conformance.Small()))
 			t.Run("whisper", func(t *testing.T) { matchCPU(t, v, smallShape) })
-			if v.Precision == cuda.F16 || v.Tier == kernels.WGMMA {
-				t.Run("parakeet", func(t *testing.T) { matchParakeet(t, v, smallParakeet, 5000, 100, 2700) })
-			}
+			t.Run("parakeet", func(t *testing.T) { matchParakeet(t, v, smallParakeet, 5000, 100, 2700) })
 			if v.Tier == kernels.MMA && v.Precision == cuda.F16 {
 				t.Run("whisper-q5_0", func(t *testing.T) { matchCPU(t, v, smallShape.quantized(quant.Q50)) })
 			}

@@ -100,13 +100,6 @@ func (d *Device) Suit(width int) {
 	}
 }
 
-// SuitParakeet is Suit for that network.
-func (d *Device) SuitParakeet() {
-	if !d.chosen {
-		d.precision, d.compact = F16, kernels.F16
-	}
-}
-
 // driverBytes is about what the driver keeps for a context, and programBytes for its kernels and graphs.
 const driverBytes, programBytes = 512 << 20, 128 << 20
 

@@ -117,24 +117,28 @@ func TestDamageToParakeetIsReported(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{
 		"encoder.subsampling.layers.0.weight", "encoder.subsampling.layers.3.weight", "encoder.layers.0.self_attn.relative_k_proj.weight",
-		"encoder.layers.0.conv.pointwise_conv1.weight", "encoder_projector.weight", "decoder.lstm.weight_hh_l0", "joint.head.weight",
+		"encoder.layers.0.conv.pointwise_conv1.weight", "encoder.layers.0.feed_forward1.linear1.weight",
+		"encoder_projector.weight", "decoder.lstm.weight_hh_l0", "joint.head.weight",
 	} {
 		tensors := smallParakeet.Random(1)
 		values := tensors[name].Float32s()
 		values[4] = float32(math.NaN())
 		tensors[name] = quant.FromFloat32(values, tensors[name].Shape...)
-		device := must(variant{Precision: cuda.F16, Driver: gputest.New(gputest.Card{Capability: 80})}.open())
-		batch, searches := encodeNoise(t, device, tensors, 1000)
-		if _, err := batch.Search(searches); !errors.Is(err, backend.ErrNotFinite) {
-			t.Errorf("a NaN in %s gives %v", name, err)
+		for _, capability := range []int{80, 90} {
+			device := must(variant{Driver: gputest.New(gputest.Card{Capability: capability})}.open())
+			batch, searches := encodeNoise(t, device, tensors, 2700)
+			if _, err := batch.Search(searches); !errors.Is(err, backend.ErrNotFinite) {
+				t.Errorf("a NaN in %s gives %v on %s", name, err, device.Info().Name)
+			}
 		}
 	}
 }
 
 func TestParakeetAssemblesWithoutSpills(t *testing.T) {
 	tensors := shallowParakeet(1).Random(1)
+	defaults := map[kernels.Tier]cuda.Precision{kernels.WMMA: cuda.F16, kernels.MMA: cuda.Int8, kernels.WGMMA: cuda.FP8}
 	for _, v := range variants(kernels.WGMMA) {
-		if v.Precision != cuda.F16 && !*allWidths {
+		if v.Precision != defaults[v.Tier] && !*allWidths {
 			continue
 		}
 		t.Run(v.String(), func(t *testing.T) {
@@ -143,17 +147,5 @@ func TestParakeetAssemblesWithoutSpills(t *testing.T) {
 				t.Error(err)
 			}
 		})
-	}
-}
-
-func TestParakeetIsF16UnlessAPrecisionIsNamed(t *testing.T) {
-	for named, want := range map[cuda.Precision]cuda.Precision{"": cuda.F16, cuda.Int8: cuda.Int8} {
-		device := must(cuda.New(cuda.Options{Precision: named, Driver: gputest.New(gputest.Card{Capability: 90, Idle: true})}))
-		if device.SuitParakeet(); device.Info().Precision != string(want) {
-			t.Errorf("the precision %q gives %s", named, device.Info().Precision)
-		}
-		if err := device.Close(); err != nil {
-			t.Error(err)
-		}
 	}
 }
