@@ -2,6 +2,7 @@ package whisper
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,13 +25,13 @@ type backEnd interface {
 	traits() traits
 	list() ([]Device, error)
 	// open starts a GPU. Unless the options ask for one, it refuses what the CPU would beat.
-	open(ordinal int, options Options) (card, error)
+	open(ctx context.Context, ordinal int, options Options) (card, error)
 }
 
 type traits struct {
-	// name is its value of Options.Device, and tiers are its values of Options.GPUTier.
-	name  string
-	tiers []string
+	// name is its value of Options.Device. The others are its values of Options.GPUTier and Options.Precision.
+	name              string
+	tiers, precisions []string
 	// absent is matched by its error on a machine that has no driver for it.
 	absent error
 	// transducer says that it runs Parakeet too.
@@ -61,13 +62,11 @@ func parseDevice(name string) (named backEnd, ordinal int, err error) {
 	return nil, 0, request.Invalidf("unknown device %q: choose from %s", name, strings.Join(known, ", "))
 }
 
-// checkTier refuses a tier that the named back end lacks, or that all do if that is nil.
-func checkTier(tier string, named backEnd) error {
+// checkTier refuses a tier that no back end has.
+func checkTier(tier string) error {
 	var known []string
 	for _, b := range backEnds {
-		if named == nil || b.traits().name == named.traits().name {
-			known = append(known, b.traits().tiers...)
-		}
+		known = append(known, b.traits().tiers...)
 	}
 	if tier != "" && !slices.Contains(known, tier) {
 		return request.Invalidf("unknown GPU tier %q: choose from %s", tier, strings.Join(known, ", "))
@@ -75,18 +74,35 @@ func checkTier(tier string, named backEnd) error {
 	return nil
 }
 
+// refusal says what a back end lacks for the options and the network, if anything.
+func (t traits) refusal(options Options, transducer bool) error {
+	switch {
+	case options.GPUTier != "" && !slices.Contains(t.tiers, options.GPUTier):
+		return request.Invalidf("the device %s has no GPU tier %s: choose from %s", t.name, options.GPUTier, strings.Join(t.tiers, ", "))
+	case cmp.Or(options.Precision, auto) != auto && !slices.Contains(t.precisions, options.Precision):
+		return request.Invalidf("the device %s has no precision %s, only %s", t.name, options.Precision, strings.Join(t.precisions, ", "))
+	case transducer && !t.transducer:
+		return request.Invalidf("parakeet cannot run on the device %s: use the device auto, or turbo or small", t.name)
+	}
+	return nil
+}
+
 // openCard starts the GPU that the options name, or else the first that suits them and the network.
-func openCard(options Options, transducer bool) (card, error) {
+func openCard(ctx context.Context, options Options, transducer bool) (card, error) {
 	named, ordinal, _ := parseDevice(options.Device)
 	if named != nil {
-		return named.open(ordinal, options)
+		return named.open(ctx, ordinal, options)
 	}
-	var reasons error
+	var reasons, skipped error
 	for _, b := range backEnds {
-		if checkTier(options.GPUTier, b) != nil || transducer && !b.traits().transducer {
+		if options.GPUTier != "" && !slices.Contains(b.traits().tiers, options.GPUTier) {
 			continue
 		}
-		opened, err := b.open(0, options)
+		if err := b.traits().refusal(options, transducer); err != nil {
+			skipped = err
+			continue
+		}
+		opened, err := b.open(ctx, 0, options)
 		if err == nil {
 			return opened, nil
 		}
@@ -95,7 +111,7 @@ func openCard(options Options, transducer bool) (card, error) {
 		}
 		reasons = also(reasons, err)
 	}
-	return card{}, cmp.Or(reasons, fmt.Errorf("the %s kernels do not run Parakeet", options.GPUTier))
+	return card{}, cmp.Or(reasons, skipped)
 }
 
 // listCards returns the GPUs of all back ends, and why there are none or why an installed driver has failed.

@@ -59,7 +59,7 @@ func Bench(ctx context.Context, size string, options BenchOptions) (Speed, error
 	if options.Repeats < 0 {
 		return Speed{}, request.Invalidf("the number of repeats cannot be negative")
 	}
-	choice, err := choose(size, options.Options)
+	choice, err := choose(ctx, size, options.Options)
 	if err != nil {
 		return Speed{}, err
 	}

@@ -1,6 +1,7 @@
 package whisper
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/whisper/whisper/backend/cuda"
@@ -15,7 +16,9 @@ type cudaCards struct{ driver *gpu.Driver }
 var cudaTiers = map[string]kernels.Tier{"wmma": kernels.WMMA, "mma": kernels.MMA, "wgmma": kernels.WGMMA}
 
 func (cudaCards) traits() traits {
-	return traits{name: "cuda", tiers: []string{"wgmma", "mma", "wmma"}, absent: gpu.ErrNoDriver, transducer: true}
+	return traits{
+		name: "cuda", tiers: []string{"wgmma", "mma", "wmma"}, precisions: []string{"f16", "int8", "fp8"}, absent: gpu.ErrNoDriver, transducer: true,
+	}
 }
 
 func (c cudaCards) list() ([]Device, error) {
@@ -34,7 +37,7 @@ func (c cudaCards) list() ([]Device, error) {
 	return cards, err
 }
 
-func (c cudaCards) open(ordinal int, options Options) (card, error) {
+func (c cudaCards) open(_ context.Context, ordinal int, options Options) (card, error) {
 	if err := c.passOver(ordinal, options); err != nil {
 		return card{}, err
 	}

@@ -25,7 +25,7 @@ func TestTheDefaultModelFitsTheCard(t *testing.T) {
 		{gputest.Card{Memory: 4096 * mib, Used: 3800 * mib}, "tiny"},
 		{gtx1660, "small"},
 	} {
-		device, err := cudaCards{gputest.New(c.card)}.open(0, Options{Device: "cuda"})
+		device, err := cudaCards{gputest.New(c.card)}.open(t.Context(), 0, Options{Device: "cuda"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -41,12 +41,12 @@ func TestTheDefaultModelFitsTheCard(t *testing.T) {
 func TestACardWithoutTensorCoresMustBeAskedFor(t *testing.T) {
 	open := cudaCards{gputest.New(gtx1660)}.open
 	for _, options := range []Options{{}, {Device: auto, Precision: auto}} {
-		if _, err := open(0, options); err == nil || !strings.Contains(err.Error(), "GTX 1660 SUPER has no tensor cores") {
+		if _, err := open(t.Context(), 0, options); err == nil || !strings.Contains(err.Error(), "GTX 1660 SUPER has no tensor cores") {
 			t.Errorf("%+v gave %v", options, err)
 		}
 	}
 	for _, options := range []Options{{Device: "cuda"}, {Device: "cuda:0"}, {GPUTier: "wmma"}, {Precision: "f16"}} {
-		device, err := open(0, options)
+		device, err := open(t.Context(), 0, options)
 		if err != nil {
 			t.Fatalf("%+v gave %v", options, err)
 		}

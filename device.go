@@ -2,6 +2,7 @@ package whisper
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -46,6 +47,9 @@ func Devices() ([]Device, error) {
 // so it does that in the background.
 type choice struct {
 	options Options
+	// named is the back end that the options insist on, if any.
+	named   backEnd
+	cancel  context.CancelFunc
 	settled chan struct{}
 
 	// These are set when settled is closed. With neither gpu nor err, the CPU is chosen.
@@ -54,17 +58,18 @@ type choice struct {
 }
 
 // choose checks the options, and starts the GPU that they ask for or allow for a model, whose name may be empty.
-func choose(name string, options Options) (*choice, error) {
+func choose(ctx context.Context, name string, options Options) (*choice, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
 	options.Precision = cmp.Or(options.Precision, auto)
 	named, _, _ := parseDevice(options.Device)
 	entry, _ := models.Lookup(name)
-	if entry.IsParakeet() && named != nil && !named.traits().transducer {
-		return nil, request.Invalidf("%s cannot run on the device %s: use the device cpu, or turbo or small", name, options.Device)
+	c := &choice{options: options, named: named, settled: make(chan struct{})}
+	if err := c.refusal(entry.IsParakeet()); err != nil {
+		return nil, err
 	}
-	c := &choice{options: options, settled: make(chan struct{})}
+	ctx, c.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(c.settled)
 		switch {
@@ -72,9 +77,11 @@ func choose(name string, options Options) (*choice, error) {
 		case options.Precision == "f32":
 			c.passedOver = errF32OnGPU
 		default:
-			c.gpu, c.passedOver = openCard(options, entry.IsParakeet())
+			c.gpu, c.passedOver = openCard(ctx, options, entry.IsParakeet())
 		}
-		if named != nil && c.passedOver != nil {
+		if c.passedOver != nil && ctx.Err() != nil {
+			c.err = ctx.Err()
+		} else if named != nil && c.passedOver != nil {
 			c.err = fmt.Errorf("cannot use the device %s: %w", options.Device, c.passedOver)
 		}
 		if c.err == nil && c.passedOver != nil && options.needCard() {
@@ -82,6 +89,14 @@ func choose(name string, options Options) (*choice, error) {
 		}
 	}()
 	return c, nil
+}
+
+// refusal returns the error of a named back end that does not suit the options or the network.
+func (c *choice) refusal(transducer bool) error {
+	if c.named == nil {
+		return nil
+	}
+	return c.named.traits().refusal(c.options, transducer)
 }
 
 // Check returns the error, matching ErrInvalid, with which Load would refuse the options for any model.
@@ -101,7 +116,10 @@ func (o Options) Check() error {
 	case o.CPULevel != "" && !slices.Contains(cpu.Levels(), o.CPULevel):
 		return request.Invalidf("this processor has no level %q: choose from %s", o.CPULevel, strings.Join(cpu.Levels(), ", "))
 	}
-	return checkTier(o.GPUTier, named)
+	if err := checkTier(o.GPUTier); err != nil || named == nil {
+		return err
+	}
+	return named.traits().refusal(o, false)
 }
 
 // namesDevice reports whether the options leave no choice of the device.
@@ -124,7 +142,7 @@ func (c *choice) wait() error {
 // DefaultModel returns the name of the model that suits the device that the options choose:
 // small on the CPU or a slow GPU, and on others turbo, or the largest that its memory holds.
 func DefaultModel(options Options) (name string, err error) {
-	c, err := choose("", options)
+	c, err := choose(context.Background(), "", options)
 	if err != nil {
 		return "", err
 	}
@@ -168,7 +186,7 @@ func (c *choice) take(width int, checkpoint *models.Checkpoint) (backend.Device,
 
 // release closes a GPU that was started and not taken.
 func (c *choice) release() {
-	if c.wait() == nil && c.gpu.Device != nil {
+	if c.cancel(); c.wait() == nil && c.gpu.Device != nil {
 		_ = c.gpu.Close() // it has done nothing
 	}
 }

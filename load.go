@@ -36,7 +36,7 @@ type placement struct {
 // place loads a model on the device that the options choose. If "auto" chose a card that then
 // cannot take the model, it goes to the CPU.
 func place(ctx context.Context, name string, options Options) (*placement, error) {
-	choice, err := choose(name, options)
+	choice, err := choose(ctx, name, options)
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +75,9 @@ func (p *placement) load(ctx context.Context, choice *choice, options Options) (
 		return err
 	}
 	c := p.checkpoint
+	if err := choice.refusal(c.IsParakeet()); err != nil {
+		return err
+	}
 	c.Preload(choice.settled)
 	p.onCard = choice.wait() == nil && choice.gpu.Device != nil
 	if p.device, err = choice.take(cmp.Or(c.Shape.Width, c.Parakeet.Width), c); err != nil {

@@ -2,6 +2,7 @@ package whisper
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -25,7 +26,7 @@ func installedVulkan() vulkanGPUs {
 }
 
 func (vulkanGPUs) traits() traits {
-	return traits{name: "vulkan", tiers: []string{string(vulkan.Matrix), string(vulkan.Plain)}, absent: vulkan.ErrNoDriver}
+	return traits{name: "vulkan", tiers: []string{string(vulkan.Matrix), string(vulkan.Plain)}, precisions: []string{"f16"}, absent: vulkan.ErrNoDriver}
 }
 
 func (v vulkanGPUs) list() (devices []Device, err error) {
@@ -49,28 +50,26 @@ func (v vulkanGPUs) list() (devices []Device, err error) {
 }
 
 // open takes the adapter that is named, or else the first GPU that passes its trial and beats the CPU.
-func (v vulkanGPUs) open(ordinal int, options Options) (card, error) {
+func (v vulkanGPUs) open(ctx context.Context, ordinal int, options Options) (card, error) {
 	adapters, err := v.adapters()
 	switch {
 	case err != nil:
 		return card{}, err
-	case options.Precision != auto && options.Precision != "f16":
-		return card{}, fmt.Errorf("on Vulkan the only precision is f16, not %s", options.Precision)
 	case ordinal >= len(adapters):
 		return card{}, fmt.Errorf("the last Vulkan device is vulkan:%d", len(adapters)-1)
 	case options.namesDevice():
-		return v.openAdapter(adapters[ordinal], ordinal, options)
+		return v.openAdapter(ctx, adapters[ordinal], ordinal, options)
 	}
 	var first error
 	for ordinal, a := range adapters {
 		if a.Software {
 			continue
 		}
-		opened, err := v.openAdapter(a, ordinal, options)
+		opened, err := v.openAdapter(ctx, a, ordinal, options)
 		if err == nil {
 			return opened, nil
 		}
-		if errors.Is(err, trial.ErrWrong) || errors.Is(err, trial.ErrCrashes) {
+		if errors.Is(err, trial.ErrWrong) || errors.Is(err, trial.ErrUnfinished) {
 			options.notify("%v: carrying on without it", err)
 		}
 		first = cmp.Or(first, err)
@@ -78,14 +77,14 @@ func (v vulkanGPUs) open(ordinal int, options Options) (card, error) {
 	return card{}, cmp.Or(first, errors.New("the only Vulkan device is software"))
 }
 
-func (v vulkanGPUs) openAdapter(a vulkan.Adapter, ordinal int, options Options) (card, error) {
+func (v vulkanGPUs) openAdapter(ctx context.Context, a vulkan.Adapter, ordinal int, options Options) (card, error) {
 	dir, err := models.KernelsFolder(options.Cache)
 	if err != nil {
 		dir = "" // nothing is kept
 	}
 	wanted := vulkan.Options{Ordinal: ordinal, CacheDir: dir}
 	var verdict trial.Verdict
-	if wanted.Tier, verdict, err = v.bestTier(a, wanted, options); err != nil {
+	if wanted.Tier, verdict, err = v.bestTier(ctx, a, wanted, options); err != nil {
 		return card{}, fmt.Errorf("%s: %w", a.Name, err)
 	}
 	if verdict.GPU < verdict.CPU && !options.asksForCard() {
@@ -99,7 +98,7 @@ func (v vulkanGPUs) openAdapter(a vulkan.Adapter, ordinal int, options Options) 
 }
 
 // bestTier returns the first that passes its trial, unless a later one is far faster: some drivers only emulate cooperative matrices, or get them wrong.
-func (v vulkanGPUs) bestTier(a vulkan.Adapter, wanted vulkan.Options, options Options) (best vulkan.Tier, verdict trial.Verdict, err error) {
+func (v vulkanGPUs) bestTier(ctx context.Context, a vulkan.Adapter, wanted vulkan.Options, options Options) (best vulkan.Tier, verdict trial.Verdict, err error) {
 	tiers := a.Tiers
 	if forced := vulkan.Tier(options.GPUTier); forced != "" {
 		tiers = slices.DeleteFunc(slices.Clone(tiers), func(tier vulkan.Tier) bool { return tier != forced })
@@ -109,7 +108,14 @@ func (v vulkanGPUs) bestTier(a vulkan.Adapter, wanted vulkan.Options, options Op
 	}
 	const clearLead = 2 // over the tier before, for a GPU's clock may differ between trials
 	var failed vulkan.Tier
-	announce := sync.OnceFunc(func() { options.notify("checking %s before its first use", a.Name) })
+	var once sync.Once
+	announce := func(unkept error) {
+		once.Do(func() {
+			if options.notify("checking %s before its first use", a.Name); unkept != nil {
+				options.notify("cannot keep the result for the next start (set WHISPER_HOME to move it): %v", unkept)
+			}
+		})
+	}
 	for _, wanted.Tier = range tiers {
 		t := trial.Trial{
 			Open: func() (backend.Device, error) { return v.start(wanted) }, Race: !a.Software, Announce: announce,
@@ -118,9 +124,14 @@ func (v vulkanGPUs) bestTier(a vulkan.Adapter, wanted vulkan.Options, options Op
 		if wanted.CacheDir != "" {
 			t.Path = filepath.Join(wanted.CacheDir, fmt.Sprintf("%s-%s.json", a.Identity, wanted.Tier))
 		}
-		if got, failure := t.Run(); failure != nil {
+		switch got, failure := t.Run(ctx); {
+		case ctx.Err() != nil:
+			return "", verdict, ctx.Err()
+		case errors.Is(failure, trial.ErrUnfinished):
+			failed, err = wanted.Tier, fmt.Errorf("%w; they are repeated in a day, or now with --device vulkan:%d --gpu-tier %s", failure, wanted.Ordinal, wanted.Tier)
+		case failure != nil:
 			failed, err = wanted.Tier, failure
-		} else if best == "" || got.GPU > clearLead*verdict.GPU {
+		case best == "" || got.GPU > clearLead*verdict.GPU:
 			best, verdict = wanted.Tier, got
 		}
 	}

@@ -94,7 +94,7 @@ func TestWhichGPUIsChosen(t *testing.T) {
 		{adapters: []pretended{lavapipe}, options: Options{GPUTier: "plain"}, want: "the only Vulkan device is software"},
 		{adapters: []pretended{radeon, lavapipe}, options: Options{Device: "vulkan:1"}, want: "llvmpipe matrix: small"},
 		{adapters: []pretended{radeon}, options: Options{Device: "vulkan:1"}, want: "cannot use the device vulkan:1: the last Vulkan device is vulkan:0"},
-		{adapters: []pretended{radeon}, options: Options{Precision: "int8"}, want: "the only precision is f16"},
+		{adapters: []pretended{radeon}, options: Options{Precision: "int8"}, want: "has no precision int8, only f16"},
 		{adapters: []pretended{halfBad}, want: "Half bad plain: turbo", notice: "Half bad failed with the matrix kernels (it computes wrong numbers"},
 		{adapters: []pretended{allBad, iris}, want: "Iris plain: small", notice: "All bad: it computes wrong numbers"},
 		{adapters: []pretended{allBad}, options: Options{Device: "vulkan"}, want: "cannot use the device vulkan: All bad: it computes wrong numbers"},
@@ -108,7 +108,7 @@ func TestWhichGPUIsChosen(t *testing.T) {
 				notices = append(notices, message)
 			}
 		}
-		choice, err := choose(c.name, c.options)
+		choice, err := choose(t.Context(), c.name, c.options)
 		must(t, err)
 		got := fmt.Sprint(errors.Join(choice.wait(), choice.passedOver))
 		if choice.gpu.Device != nil {

@@ -10,7 +10,7 @@ type pausing struct {
 	streams []backend.Buffer
 }
 
-// EncodePausing is Encode for one clip, on a device whose ops have run when they return. After each layer it
+// EncodePausing is Encode for one clip, on a device that runs all ops in one order. After each layer it
 // calls pause with the share that is done. Until that returns, the batch is free for any work, other
 // passes included. If it returns false, the other layers are left out and the window holds nothing of use.
 func (b *Batch) EncodePausing(clip backend.Clip, window int, pause func(done float64) bool) {

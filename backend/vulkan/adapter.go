@@ -1,7 +1,9 @@
 package vulkan
 
 import (
+	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/whisper/whisper/backend/vulkan/internal/vk"
@@ -42,6 +44,9 @@ type Adapter struct {
 // Adapters lists the devices: cards, then integrated GPUs, then software. An index is an Options.Ordinal.
 func Adapters() ([]Adapter, error) {
 	found, err := vk.Adapters()
+	if errors.Is(err, ErrNoDriver) && runtime.GOOS == "linux" {
+		err = fmt.Errorf("%w: GPUs of AMD and Intel need Mesa's, which is mesa-vulkan-drivers on Debian, Ubuntu and Fedora", err)
+	}
 	var list []Adapter
 	for _, p := range found {
 		a := Adapter{

@@ -80,16 +80,20 @@ func New(options Options) (*Device, error) {
 // free, so that other programs do not change the batch size.
 func (d *Device) Info() backend.Info {
 	const desktopBytes, mostShared = 512 << 20, 1 << 30
-	memory, steps := d.adapter.Memory*3/4-desktopBytes-d.weightBytes, 10
-	if d.device.Shares() { // Its memory is everybody's, and its steps are slow to run past a text's end.
-		memory, steps = min(memory, mostShared), 4
+	memory, steps, spare := d.adapter.Memory*3/4-desktopBytes-d.weightBytes, 10, 2
+	if d.device.Shares() { // Its memory is everybody's, and it is too slow to run past a text's end or ahead of urgent work.
+		memory, steps, spare = min(memory, mostShared), 4, 0
+	}
+	kind := "Vulkan"
+	if d.adapter.Software {
+		kind = "Vulkan in software"
 	}
 	if d.device.MaxSpan < 1<<30 { // No buffer is more than half of a batch.
 		memory = min(memory, 2*d.device.MaxSpan)
 	}
 	return backend.Info{
-		Name: fmt.Sprintf("%s (Vulkan, %s, f16)", d.adapter.Name, d.tier), Precision: "f16", Memory: max(memory, 0),
-		EncoderWindows: 1, SpareWindows: 2, StepsPerWait: steps, CacheBytes: 2, Thins: true,
+		Name: fmt.Sprintf("%s (%s, %s, f16)", d.adapter.Name, kind, d.tier), Precision: "f16", Memory: max(memory, 0),
+		EncoderWindows: 1, SpareWindows: spare, StepsPerWait: steps, CacheBytes: 2, Thins: true,
 	}
 }
 

@@ -24,7 +24,7 @@ const (
 func modelFlags() []cli.Flag {
 	return append(deviceFlags(),
 		&cli.StringFlag{Category: modelCategory, Name: "model", Aliases: []string{"m"}, EnvVars: []string{modelVariable},
-			Usage: "`NAME` of a size, parakeet, a Hugging Face id, a folder, or a .bin or .pt file", DefaultText: "turbo on a GPU, small on a CPU"},
+			Usage: "`NAME` of a size, parakeet, a Hugging Face id, a folder, or a .bin or .pt file", DefaultText: "turbo on a fast GPU, else small"},
 		&cli.PathFlag{Category: modelCategory, Name: "adapter", Usage: "merge the LoRA adapter in `DIR` into the model, by default the one that it was trained on"},
 		&cli.IntFlag{Category: modelCategory, Name: "batch-size", Usage: "decode `N` windows side by side", DefaultText: "by memory"},
 	)

@@ -3,9 +3,9 @@
 package trial
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,8 +14,8 @@ import (
 	"github.com/whisper/whisper/disk"
 )
 
-// ErrCrashes is wrapped where the process has ended during each of the last trials.
-var ErrCrashes = errors.New("its driver crashed or hung when it was tried")
+// ErrUnfinished says that the process has ended during each of the last trials, as it does if the driver crashes.
+var ErrUnfinished = errors.New("its last two checks did not finish")
 
 // Verdict is on a device that has passed the check. Its paces are 0 if it was not raced.
 type Verdict struct{ GPU, CPU Pace }
@@ -28,43 +28,55 @@ type Trial struct {
 	Path string
 	// Race also times the device beside the CPU.
 	Race bool
-	// Insist tries a device that has crashed before.
+	// Insist tries a device whose last trials did not finish.
 	Insist bool
-	// Announce, if set, is called before a trial that takes seconds.
-	Announce func()
+	// Announce is called before a trial, with the reason why its verdict will not be kept, if there is one.
+	Announce func(unkept error)
 }
 
 // record is the content of the file.
 type record struct {
 	Verdict
 	Passed bool
-	// Unfinished counts the trials in a row that never returned. One may be a user's interrupt.
+	// Unfinished counts the trials in a row that never returned. One may have been killed.
 	Unfinished int
 }
 
 // shelfLife is how long a device stays passed over, since it may only have been busy.
 const shelfLife = 24 * time.Hour
 
-// Run returns the verdict that is kept, or else holds the trial. A failure is not kept.
-func (t Trial) Run() (Verdict, error) {
+// Run returns the verdict that is kept, or else holds the trial. A failure is not kept. A driver's
+// compiler cannot be stopped, so when the context ends, the trial is left to run out.
+func (t Trial) Run(ctx context.Context) (Verdict, error) {
 	if r := t.read(); r.Passed {
 		return r.Verdict, nil
 	}
-	defer t.lock()()
+	defer t.lock(ctx)()
 	r := t.read()
 	switch {
+	case ctx.Err() != nil:
+		return Verdict{}, ctx.Err()
 	case r.Passed:
 		return r.Verdict, nil
 	case r.Unfinished >= 2 && !t.Insist:
-		return Verdict{}, fmt.Errorf("%w, as %s records", ErrCrashes, t.Path)
+		return Verdict{}, ErrUnfinished
 	}
-	if t.Announce != nil && t.Race {
-		t.Announce()
+	t.Announce(t.write(record{Unfinished: r.Unfinished + 1}))
+	var verdict Verdict
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		verdict, err = t.hold()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		_ = t.write(record{Verdict: verdict, Passed: err == nil}) // the first write has told
+		return verdict, err
+	case <-ctx.Done():
+		_ = t.write(r)
+		return Verdict{}, ctx.Err()
 	}
-	t.write(record{Unfinished: r.Unfinished + 1})
-	verdict, err := t.hold()
-	t.write(record{Verdict: verdict, Passed: err == nil})
-	return verdict, err
 }
 
 func (t Trial) hold() (Verdict, error) {
@@ -80,7 +92,7 @@ func (t Trial) hold() (Verdict, error) {
 }
 
 // lock waits for another process's trial, which would spoil this one's times and pass for unfinished.
-func (t Trial) lock() (unlock func()) {
+func (t Trial) lock(ctx context.Context) (unlock func()) {
 	if t.Path == "" || os.MkdirAll(filepath.Dir(t.Path), 0o755) != nil {
 		return func() {}
 	}
@@ -89,7 +101,7 @@ func (t Trial) lock() (unlock func()) {
 		if err == nil {
 			return func() { _ = lock.Close() } // it holds no data
 		}
-		if !errors.Is(err, disk.ErrLocked) || time.Since(start) > time.Minute {
+		if !errors.Is(err, disk.ErrLocked) || ctx.Err() != nil || time.Since(start) > time.Minute {
 			return func() {}
 		}
 	}
@@ -108,8 +120,9 @@ func (t Trial) read() (r record) {
 	return r
 }
 
-func (t Trial) write(r record) {
-	if t.Path != "" {
-		_ = disk.Replace(t.Path, "", 0o644, func(file *os.File) error { return json.NewEncoder(file).Encode(r) }) // see Path
+func (t Trial) write(r record) error {
+	if t.Path == "" {
+		return errors.New("there is no folder for it")
 	}
+	return disk.Replace(t.Path, "", 0o644, func(file *os.File) error { return json.NewEncoder(file).Encode(r) })
 }

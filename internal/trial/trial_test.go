@@ -1,7 +1,9 @@
 package trial
 
 import (
+	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -50,7 +52,7 @@ func (f faulty) Pick(logits backend.Buffer, slots backend.Slots, rows int) {
 // trialOf returns the trial of a faulty device, and how often that has been opened.
 func trialOf(t *testing.T, op string) (Trial, *int) {
 	opened := new(int)
-	return Trial{Path: filepath.Join(t.TempDir(), "new", "verdict"), Open: func() (backend.Device, error) {
+	return Trial{Path: filepath.Join(t.TempDir(), "new", "verdict"), Announce: func(error) {}, Open: func() (backend.Device, error) {
 		*opened++
 		device, err := cpu.New(cpu.Options{Precision: cpu.F32, Threads: 1})
 		return faulty{device, op}, err
@@ -61,7 +63,7 @@ func TestAWrongOpFailsEveryTime(t *testing.T) {
 	for _, op := range []string{"convolution", "encoder's product", "step's product", "attention", "pick"} {
 		trial, opened := trialOf(t, op)
 		for range 3 {
-			if _, err := trial.Run(); !errors.Is(err, ErrWrong) {
+			if _, err := trial.Run(t.Context()); !errors.Is(err, ErrWrong) {
 				t.Errorf("a wrong %s gives %v", op, err)
 			}
 		}
@@ -93,31 +95,57 @@ func TestWhichVerdictsAreKept(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		_, first := trial.Run()
-		if _, err := trial.Run(); first != nil || err != nil || *opened != c.trials {
+		_, first := trial.Run(t.Context())
+		if _, err := trial.Run(t.Context()); first != nil || err != nil || *opened != c.trials {
 			t.Errorf("%+v: %d trials, with %v and %v", c, *opened, first, err)
 		}
 	}
 }
 
-func TestADriverThatCrashesTwiceMustBeAskedFor(t *testing.T) {
+func TestADeviceWhoseTrialsDidNotFinishMustBeAskedFor(t *testing.T) {
 	trial, _ := trialOf(t, "")
+	var atACrash []byte
 	crashing := trial
-	crashing.Open = func() (backend.Device, error) { panic("segmentation fault") }
-	for range 2 {
-		func() {
-			defer func() { _ = recover() }()
-			_, err := crashing.Run()
-			t.Errorf("it was not tried: %v", err)
-		}()
+	crashing.Open = func() (_ backend.Device, err error) {
+		atACrash, err = os.ReadFile(trial.Path)
+		return nil, errors.Join(err, io.EOF)
 	}
-	if _, err := trial.Run(); !errors.Is(err, ErrCrashes) {
+	for range 2 {
+		if _, err := crashing.Run(t.Context()); !errors.Is(err, io.EOF) || os.WriteFile(trial.Path, atACrash, 0o644) != nil {
+			t.Fatalf("it was not tried: %v", err)
+		}
+	}
+	if _, err := trial.Run(t.Context()); !errors.Is(err, ErrUnfinished) {
 		t.Errorf("got %v", err)
 	}
 	for _, trial.Insist = range []bool{true, false} {
-		if _, err := trial.Run(); err != nil {
+		if _, err := trial.Run(t.Context()); err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestAnInterruptNeitherWaitsNorCounts(t *testing.T) {
+	trial, _ := trialOf(t, "")
+	for range 3 {
+		ctx, interrupt := context.WithCancel(t.Context())
+		trial.Open = func() (backend.Device, error) {
+			interrupt()
+			<-t.Context().Done()
+			return nil, io.EOF
+		}
+		if _, err := trial.Run(ctx); !errors.Is(err, context.Canceled) {
+			t.Fatalf("got %v", err)
+		}
+	}
+}
+
+func TestAVerdictThatCannotBeKeptIsTold(t *testing.T) {
+	trial, _ := trialOf(t, "")
+	var told error
+	trial.Path, trial.Announce = filepath.Join(os.Args[0], "verdict"), func(unkept error) { told = unkept }
+	if _, err := trial.Run(t.Context()); err != nil || told == nil {
+		t.Errorf("got %v, and was told %v", err, told)
 	}
 }
 
