@@ -36,7 +36,11 @@ func TestATransducerThatFailsNowAndThenRepeatsAndLosesNothing(t *testing.T) {
 	}
 	var log Log
 	f := newFollower(Passes(s.Decoder(t, request.Request{})), Options{Latency: DefaultLatency})
-	simulate(t, f, new(Samples(r.Samples)).take, func() float64 { return 0.7 }, log.Add)
+	simulate(t, f, new(Samples(r.Samples)).take, func() float64 { return 0.7 }, func(event Event, now float64) {
+		if log.Add(event, now); !event.Final && event.Text == "" && now < r.Words[len(r.Words)-1].End {
+			t.Errorf("the partial words are withdrawn at %g s", now)
+		}
+	})
 	if log.Text() != r.Text() {
 		t.Errorf("got %q", log.Text())
 	}
