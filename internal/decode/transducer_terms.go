@@ -15,8 +15,9 @@ func (d *Decoder) WithTerms(ctx context.Context, w *schedule.Window, e Emitted, 
 	if len(d.Request.Terms) == 0 {
 		return e, nil
 	}
+	const room = math.MaxInt32 // It has no limit to its text.
 	ids := e.IDs()
-	proposals := d.propose(newPage(d.Request.Tokenizer, ids, 0), 0, math.MaxInt, d.Request.Terms)
+	proposals := d.propose(newPage(d.Request.Tokenizer, ids, 0), 0, room, d.Request.Terms)
 	var tasks []*schedule.Task
 	rate := func(c change) *schedule.Transduction {
 		t := e.rating(ids, c, frames)
@@ -42,7 +43,7 @@ func (d *Decoder) WithTerms(ctx context.Context, w *schedule.Window, e Emitted, 
 	for t, term := range rated {
 		t.gain = t.bonus + float32(overAllPaths(term.Ratings)-overAllPaths(own[[2]int{t.from, t.to}].Ratings))
 	}
-	for _, c := range choose(proposals, math.MaxInt) {
+	for _, c := range choose(proposals, room) {
 		e = e.changed(c.change)
 	}
 	return e, nil
