@@ -83,10 +83,10 @@ func (m modelCall) load(ctx context.Context, screen *display, request whisper.Re
 // checkEntry refuses what a listed model cannot do, before it is downloaded.
 func (m modelCall) checkEntry(r whisper.Request) (err error) {
 	switch entry, listed := models.Lookup(m.name); {
-	case listed && r.Translate && !entry.Translates:
-		err = usagef("%s cannot translate: use large-v3, or medium, small, base or tiny", m.name)
 	case entry.IsParakeet():
 		_, err = request.Parakeet().Check(r)
+	case listed && r.Translate && !entry.Translates:
+		err = usagef("%s cannot translate: use large-v3, or medium, small, base or tiny", m.name)
 	case (listed || m.name == "") && !slices.Equal(r.Languages, []string{"auto"}): // it has no language that a fine-tune added
 		if _, err := parseList(strings.Join(r.Languages, ","), tokenizer.ParseTag); err != nil {
 			return usageError{err}

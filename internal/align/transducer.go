@@ -35,14 +35,18 @@ func Emitted(vocabulary *tokenizer.Tokenizer, tokens []backend.Token, lead, step
 	return text
 }
 
-// SupportByOdds gives a transducer's words the geometric mean probability of their tokens, marks
-// included, as their support. It may write nothing at any moment, so that is what ties them to the sound.
-func SupportByOdds(words []Word, text Text) {
-	logProbs := text.LogProbs
-	for i, w := range words {
-		words[i].Support = math.Exp(float64(sum(logProbs[:len(w.Tokens)])) / float64(len(w.Tokens)))
-		logProbs = logProbs[len(w.Tokens):]
+// Transduced is Words for the result of Emitted. A transducer may write nothing at any moment, so what ties a word to
+// the sound, and is its support, is the geometric mean probability of its tokens, marks included.
+func Transduced(vocabulary *tokenizer.Tokenizer, text Text, language string, profile *speech.Profile) []Word {
+	// A word does not outlast its last token's peak by more, or it would cover speech that was skipped.
+	const longestTail = 2 * speech.StepsPerSecond / 5
+	words, logProbs := Words(vocabulary, text, language, profile), text.LogProbs
+	for i := range words {
+		w := &words[i]
+		w.Support, logProbs = math.Exp(float64(sum(logProbs[:len(w.Tokens)]))/float64(len(w.Tokens))), logProbs[len(w.Tokens):]
+		w.Past = min(w.Past, max(w.Focus, w.First)+longestTail)
 	}
+	return words
 }
 
 // Follow lays given tokens over those that were heard, by the pairs of letters that they share in order. A token is

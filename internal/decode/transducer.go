@@ -42,7 +42,7 @@ func (d *Decoder) Rate(e Emitted) (transcript.Segment, judge.Confidence) {
 	r, ids := d.Request, e.IDs()
 	scores := transcript.Segment{AvgLogProb: float64(e.logProb()) / float64(max(len(e), 1)), CompressionRatio: compressionRatio(r.Tokenizer.Decode(ids))}
 	// It cannot write more than it has frames for, so text that is merely repeated was said so.
-	return scores, judge.Confidence{Transducer: true, Repeats: e.stuck(), Unlikely: scores.AvgLogProb < *r.LogProbThreshold}
+	return scores, judge.Confidence{Transducer: true, Threshold: *r.LogProbThreshold, Repeats: e.stuck(), Unlikely: scores.AvgLogProb < *r.LogProbThreshold}
 }
 
 // stuck reports whether the search had to be pushed on from a frame.

@@ -77,10 +77,8 @@ func (p *Piece) transduce(ctx context.Context, language string, prefix []int32) 
 		language = spoken
 	}
 	scores.Language = language
-	words := align.Words(r.Tokenizer, text, language, p.Profile)
-	align.SupportByOdds(words, text)
 	return Reading{Scores: scores, Spoken: spoken, Blank: len(heard) == 0, Reading: judge.Reading{
-		Words: words, Written: language, Profile: p.Profile, Confidence: confidence,
+		Words: align.Transduced(r.Tokenizer, text, language, p.Profile), Written: language, Profile: p.Profile, Confidence: confidence,
 	}}, nil
 }
 

@@ -16,9 +16,6 @@ const (
 // decoded with time tokens, which make the model account for all of it; or by a transducer, with a hush around it.
 const MaxDepth = 3
 
-// Guess is the mean log-probability under which a transducer's text is in doubt. What it hears well has over -0.1.
-const Guess = -0.45
-
 // second is one second in steps, which is the unit of every length below.
 const second = speech.StepsPerSecond
 
@@ -64,6 +61,7 @@ const (
 	strongRival = 0.15 // and at which its halves are, if all of it is weak
 	weakWord    = 0.8  // the likelihood under which a phrase may be a translation
 	sureWord    = 0.95 // the support from which a transducer's English is no translation
+	sureForeign = 0.9  // and the likelihood under which its phrase in another language is tried alone
 	oddWord     = 0.33 // or how far it must fall short of the others, if no other language is heard
 	foreignWord = 0.5  // the least likelihood of words in another language
 	fewWords    = 3    // the least that another try must bring

@@ -24,6 +24,8 @@ type Confidence struct {
 	Speech bool
 	// Transducer says that the model could have written nothing, so that its words' support is their probability.
 	Transducer bool
+	// Threshold is the mean log-probability under which a transducer's phrase is unlikely.
+	Threshold float64
 	// Prompted says that text came before it.
 	Prompted bool
 	// Language is the probability of the likeliest language, and Told of the one that it was told to
@@ -45,6 +47,8 @@ type Reading struct {
 	Rival float64
 	// Changed says that it is in another language than the recording, which may come back at any word.
 	Changed bool
+	// retried says that its audio has had a try in a larger piece.
+	retried bool
 }
 
 // Verdict is what to keep of a reading, and what to try next.
@@ -66,6 +70,7 @@ func WorthDecoding(profile *speech.Profile) bool {
 
 // Review returns the verdict on a reading of a piece.
 func Review(p cut.Piece, r Reading) Verdict {
+	r.retried = p.Depth > 0
 	phrases := Phrases(r)
 	if r.shouldHalve(p, phrases) {
 		return Verdict{Again: p.Halves()}
@@ -126,7 +131,7 @@ func Phrases(r Reading) []Phrase {
 			ph.Doubtful = Repeats
 		case r.short() && r.belief() < sureBelief, !r.short() && (signs == 0 || !spoken):
 			ph.Doubtful = Faint
-		case r.Unlikely, r.mixed(ph.Words):
+		case r.Unlikely, r.unsure(ph.Words), r.mixed(ph.Words):
 			ph.Doubtful = Unlikely
 		}
 	}

@@ -15,8 +15,8 @@ const (
 	commonWord  = 2
 	foreignWord = -3
 	foreignName = -1
-	// clearLead is that at which a text is surely in one language and not in another: more than two words give.
-	clearLead = 2.5 * commonWord
+	// clearLead is that at which a text is surely in one language and not in another.
+	clearLead = 2 * commonWord
 )
 
 // priors settle ties for the languages that are spoken most.

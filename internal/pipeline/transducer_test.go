@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -111,40 +112,60 @@ func TestASlipIntoEnglishIsHeardAgainOrDoubted(t *testing.T) {
 	}
 }
 
-func TestAWordInUnsureCapitalsIsHeardAgain(t *testing.T) {
-	r := sentences(scripted.English, scripted.English)
-	o := transduce(t, &scripted.Transducer{Write: func(held tokens, _ int) tokens {
-		if len(held) > 20 {
-			return misheard(held, strings.Replace(scripted.English, "coast", "COAST", 1))
-		}
-		return held
-	}}, r, request.Request{})
-	r.Expect(t, &o.Transcript)
+func TestASentenceThatOnlyItsNeighbourSpoilsIsHeardAgain(t *testing.T) {
+	for _, c := range [][2]string{
+		{scripted.English, strings.Replace(scripted.English, "coast", "COAST", 1)},
+		{scripted.English, strings.Replace(scripted.English, "coast", "cоast", 1)},
+		{scripted.French, "Le train pour la côte est en retard, la la la la attente."},
+	} {
+		r := sentences(c[0], c[0])
+		o := transduce(t, &scripted.Transducer{Write: func(held tokens, _ int) tokens {
+			if len(held) > 20 {
+				return misheard(held, c[1])
+			}
+			return held
+		}}, r, request.Request{})
+		r.Expect(t, &o.Transcript)
+	}
 }
 
-func TestATransducersGuessIsDiscardedAndItsSureReplyKept(t *testing.T) {
-	for logProb, want := range map[float32]string{-0.6: "", -0.2: " Yeah."} {
+func TestATransducersUnsureWordStaysOnlyIfItIsAllThatSounds(t *testing.T) {
+	reply := func() *scripted.Recording { return new(scripted.Recording).Pause(1).Speak("Yeah.").Pause(1) }
+	for name, c := range map[string]struct {
+		*scripted.Recording
+		logProb        float32
+		threshold      *float64
+		text, doubtful string
+	}{
+		"sure, among notes":   {reply().Play(8), -0.2, nil, " Yeah.", ""},
+		"unsure, among notes": {reply().Play(8), -0.6, nil, "", ""},
+		"with no threshold":   {reply().Play(8), -0.6, new(-math.MaxFloat64), " Yeah.", judge.Faint},
+		"unsure and alone":    {reply(), -0.6, nil, " Yeah.", judge.Faint},
+	} {
 		s := &scripted.Transducer{Write: func(held tokens, _ int) tokens {
 			for i := range held {
-				held[i].LogProb = logProb
+				held[i].LogProb = c.logProb
 			}
 			return held
 		}}
-		if o := transduce(t, s, new(scripted.Recording).Pause(1).Speak("Yeah.").Pause(1), request.Request{}); o.Text() != want {
-			t.Errorf("at %g got %q", logProb, o.Text())
+		o := transduce(t, s, c.Recording, request.Request{LogProbThreshold: c.threshold})
+		if o.Text() != c.text || c.text != "" && o.Segments[0].Doubtful != c.doubtful {
+			t.Errorf("%s: got %+v", name, o.Segments)
 		}
 	}
 }
 
-func TestATransducerTakesATermThatIsNearlyAsLikely(t *testing.T) {
-	for other, want := range map[float32]string{-1: " Hanna had the long wait.", -20: " Anna had the long wait."} {
-		r := sentences("Anna had the long wait.")
+func TestATransducerTakesEachTermThatIsNearlyAsLikely(t *testing.T) {
+	for other, want := range map[float32]string{-1: " Hanna had the Train wait.", -20: " Hnna had the Traise wait."} {
 		s := &scripted.Transducer{Other: other, Write: func(held tokens, _ int) tokens {
-			held[0].LogProb = -0.3
+			for i := range held {
+				held[i].LogProb = -0.2
+			}
 			return held
 		}}
-		o := transduce(t, s, r, request.Request{Vocabulary: []string{"Hanna"}})
-		r.Words[0].Text = " " + strings.Fields(want)[0]
-		r.Expect(t, &o.Transcript)
+		r := sentences("Hnna had the Traise wait.") // Both terms save tokens.
+		if o := transduce(t, s, r, request.Request{Vocabulary: []string{"Hanna", "Train"}}); o.Text() != want {
+			t.Errorf("got %q, want %q", o.Text(), want)
+		}
 	}
 }

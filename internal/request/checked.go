@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/whisper/whisper/internal/judge"
 	"github.com/whisper/whisper/internal/terms"
 	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/tokenizer"
@@ -72,7 +71,7 @@ func (m Model) Check(r Request) (*Checked, error) {
 	}
 	unlikely := -1.0
 	if m.Transducer {
-		c.Temperatures, unlikely = []float64{0}, judge.Guess
+		c.Temperatures, unlikely = []float64{0}, transducerGuess
 	}
 	c.CompressionThreshold = threshold(r.CompressionThreshold, 2.4, +1)
 	c.LogProbThreshold = threshold(r.LogProbThreshold, unlikely, -1)

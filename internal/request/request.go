@@ -39,7 +39,7 @@ type Request struct {
 	// Temperatures are tried in turn until a window's text passes the thresholds.
 	// The default is 0 to 1 in steps of 0.2.
 	Temperatures []float64
-	// CompressionThreshold (default 2.4) and LogProbThreshold (-1) fail text that repeats
+	// CompressionThreshold (default 2.4) and LogProbThreshold (-1, or -0.45 for Parakeet) fail text that repeats
 	// itself or is improbable. NoSpeechThreshold (0.6) marks a window as silent.
 	// An infinite one is off.
 	CompressionThreshold, LogProbThreshold, NoSpeechThreshold *float64

@@ -6,6 +6,9 @@ import (
 	"github.com/whisper/whisper/tokenizer"
 )
 
+// transducerGuess is a transducer's default LogProbThreshold. What it hears well has over -0.1.
+const transducerGuess = -0.45
+
 // Parakeet returns as much of that model as it takes to refuse a request before it is downloaded.
 func Parakeet() Model {
 	return Model{Name: "parakeet", Tokenizer: tokenizer.NewSentencePiece(nil, tokenizer.ParakeetLanguages()), Transducer: true}

@@ -22,7 +22,8 @@ const (
 	French  = "Le train pour la côte est en retard, et nous avons une longue attente."
 	// Slipped is French, as a transducer may write it.
 	Slipped = "Le train pour the coast est en retard, and nous avons une longue attente."
-	Others  = "Yeah. Anna Hanna waits Wait Train COAST"
+	// Others has a word with a Cyrillic о.
+	Others = "Yeah. Hanna waits Wait Train COAST cоast"
 )
 
 // Pieces also has the starts of those words, by which they are encoded, and a token for each letter.
