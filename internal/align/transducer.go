@@ -52,7 +52,7 @@ func Transduced(vocabulary *tokenizer.Tokenizer, text Text, language string, pro
 // Follow lays given tokens over those that were heard, by the pairs of letters that they share in order. A token is
 // as likely as the share of its letters that were heard. One without any has the time between its neighbours.
 func Follow(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Token, frames int) []backend.Token {
-	ours, theirs := pairsOf(vocabulary, given), pairsOf(vocabulary, idsOf(heard))
+	ours, theirs := pairsOf(vocabulary, given), pairsOf(vocabulary, IDs(heard))
 	tokens, shared, counts := make([]backend.Token, len(given)), make([]float64, len(given)), make([]float64, len(given))
 	for i, k := range inCommon(ours, theirs) {
 		at := ours[i].token
@@ -91,7 +91,7 @@ func Opening(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Tok
 	if len(given) == 0 {
 		return nil, heard
 	}
-	ours, theirs := pairsOf(vocabulary, given), pairsOf(vocabulary, idsOf(heard))
+	ours, theirs := pairsOf(vocabulary, given), pairsOf(vocabulary, IDs(heard))
 	shared, count, least, end := commonLengths(ours, theirs)[len(ours)], 0, 0, 0
 	for k, p := range theirs {
 		endsWord := p.token+1 == len(heard) || !hasSound(vocabulary.Piece(heard[p.token+1].ID)) || strings.HasPrefix(vocabulary.Piece(heard[p.token+1].ID), " ")
@@ -168,7 +168,8 @@ func inCommon(ours, theirs []pair) []int {
 	return places
 }
 
-func idsOf(tokens []backend.Token) []int32 {
+// IDs returns a transducer's tokens without their places.
+func IDs(tokens []backend.Token) []int32 {
 	ids := make([]int32, len(tokens))
 	for i, t := range tokens {
 		ids[i] = t.ID

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/whisper/whisper/backend"
+	"github.com/whisper/whisper/internal/align"
 	"github.com/whisper/whisper/internal/judge"
 	"github.com/whisper/whisper/internal/schedule"
 	"github.com/whisper/whisper/transcript"
@@ -13,13 +14,7 @@ import (
 type Emitted []backend.Token
 
 // IDs returns the tokens alone.
-func (e Emitted) IDs() []int32 {
-	ids := make([]int32, len(e))
-	for i, token := range e {
-		ids[i] = token.ID
-	}
-	return ids
-}
+func (e Emitted) IDs() []int32 { return align.IDs(e) }
 
 func (e Emitted) logProb() (sum float32) {
 	for _, token := range e {
