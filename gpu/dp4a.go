@@ -18,7 +18,7 @@ func (op *Linear) takesDP4A(tier kernels.Tier) bool {
 	if op.Method != 0 {
 		return op.Method == DP4A
 	}
-	return op.fitsDP4A() && op.skinny() && product(op.Weights.shape) >= fewestWeights && (tier == kernels.WMMA || op.In.Rows() == 1)
+	return op.fitsDP4A() && op.skinny() && product(op.Weights.shape) >= fewestWeights && (tier == kernels.WMMA || op.In.Rows() <= 2)
 }
 
 func (s *Stream) integerLinear(op Linear, epilogue kernels.Epilogue, places *Tensor) {

@@ -82,7 +82,7 @@ func TestDP4AIsTakenWhereItIsFaster(t *testing.T) {
 		method        gpu.Method
 		want          bool
 	}{
-		{kernels.MMA, kernels.Q4K, 1, 8192, 0, true}, {kernels.MMA, kernels.Q4K, 4, 8192, 0, false},
+		{kernels.MMA, kernels.Q4K, 2, 8192, 0, true}, {kernels.MMA, kernels.Q4K, 3, 8192, 0, false},
 		{kernels.WMMA, kernels.Q6K, 128, 8192, 0, true}, {kernels.WMMA, kernels.Q6K, 129, 8192, 0, false},
 		{kernels.MMA, kernels.Q4K, 1, 4096, 0, false}, {kernels.WMMA, kernels.Q5K, 1, 8192, 0, false}, {kernels.WMMA, kernels.Q4K, 1, 8192, gpu.Skinny, false},
 	} {
