@@ -26,7 +26,7 @@ func (b gemvBlock) newTileReader(weights ptx.Pointer) tileReader {
 	needMultiple(b.k, "the number of columns", b.Columns, TileRows)
 	for first := 0; first < b.tiling.Width; first += TileRows {
 		tileRow := b.column.Add(b.left).Add(first).Min(b.Columns - 1).Div(TileRows)
-		r.tiles = append(r.tiles, blockFormats[b.Weights].parts(weights.Constant(), tileRow.MulAdd(b.Depth/chunkDepth, b.slice), b.k.Lane()))
+		r.tiles = append(r.tiles, blockFormats[b.Weights].parts(weights, tileRow.MulAdd(b.Depth/chunkDepth, b.slice), b.k.Lane()))
 	}
 	return r
 }
@@ -55,6 +55,10 @@ type rowReader struct {
 }
 
 func (b gemvBlock) newWeightReader(weights ptx.Pointer) weightReader {
+	// The assembler moves Constant loads behind the wait for the previous kernel, unless a norm or a prefetch stands between.
+	if b.tier != WGMMA || b.Norm != 0 || b.tiling.Ahead*b.tiling.Slices*chunkDepth < b.Depth {
+		weights = weights.Constant()
+	}
 	if b.Weights.Blocked() {
 		return b.newTileReader(weights)
 	}
@@ -69,9 +73,9 @@ func (b gemvBlock) newWeightReader(weights ptx.Pointer) weightReader {
 	row, rowBytes := b.column.Add(b.left).Add(b.k.Lane().Div(4)), b.Weights.Bytes(b.Depth)
 	start := func(row ptx.Value) ptx.Pointer {
 		if b.Weights == Int8Tiles {
-			return inTiles(weights.Constant(), b.Depth, row, b.depth)
+			return inTiles(weights, b.Depth, row, b.depth)
 		}
-		return weights.Constant().At(row, rowBytes).At(b.depth, b.Weights.Bytes(1))
+		return weights.At(row, rowBytes).At(b.depth, b.Weights.Bytes(1))
 	}
 	for first := 0; first < b.tiling.Width; first += 8 {
 		if b.Columns%b.blockColumns() == 0 {
