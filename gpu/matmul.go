@@ -75,6 +75,9 @@ func (s *Stream) byLines(use scratchUse, t *Tensor, transposed bool, batch, line
 func (s *Stream) largeMatMul(p matrixProduct) {
 	left := s.byLines(scratchRows, p.Left, p.LeftTransposed, p.batch, p.rows, p.depth)
 	right := s.byLines(scratchWeights, p.Right, !p.Transposed, p.batch, p.columns, p.depth)
+	// A product that started early would read the right operand before it is written.
+	defer s.SetOverlap(s.overlap)
+	s.SetOverlap(false)
 	for i := 0; i < p.batch && s.err == nil; i++ {
 		s.Linear(Linear{
 			In: left.Slice(i*p.rows, (i+1)*p.rows), Weights: right.Slice(i*p.columns, (i+1)*p.columns),
