@@ -124,7 +124,7 @@ func (c *Checkpoint) adapt(a *adapter) error {
 	dir, err := filepath.Abs(a.dir)
 	fmt.Fprintln(c.identity, a.Alpha, a.Alphas, a.Stabilized, a.Decomposed)
 	c.Name, c.source, c.Padding = c.Name+"+"+filepath.Base(dir), c.source+"+"+dir, model.Padding{}
-	c.Fingerprint = shortHash(c.identity.Sum(nil))
+	c.Fingerprint, c.base = shortHash(c.identity.Sum(nil)), ""
 	return err
 }
 

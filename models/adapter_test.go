@@ -72,6 +72,31 @@ func TestAdaptersAreMerged(t *testing.T) {
 	}
 }
 
+func TestWrittenAdaptersOpen(t *testing.T) {
+	startHub(t)
+	base, dir := mustOpen(t, "example/speech"), t.TempDir()
+	filled := func(value float32, rows, columns int) quant.Tensor {
+		return quant.FromFloat32(slices.Repeat([]float32{value}, rows*columns), rows, columns)
+	}
+	want, layers := maps.Clone(smallTensors()), map[string]LowRank{}
+	for i, name := range []string{"encoder.blocks.0.attn.out", "decoder.blocks.1.cross_attn.key", "decoder.blocks.0.mlp.2"} {
+		weights := want[name+".weight"]
+		layers[name] = LowRank{Down: filled(0.125, 8, weights.Shape[1]), Up: filled(float32(i+1), weights.Shape[0], 8)}
+		values := weights.Float32s()
+		for j := range values {
+			values[j] += float32(i + 1)
+		}
+		want[name+".weight"] = quant.FromFloat32(values, weights.Shape...)
+	}
+	must(0, base.WriteAdapter(dir, layers))
+	tuned := mustOpen(t, dir)
+	if got := distance(tuned.Tensors, want); got > 2e-3 {
+		t.Errorf("the weights are off by %v", got)
+	}
+	wantError(t, tuned.WriteAdapter(t.TempDir(), layers), "has no adapter yet")
+	wantError(t, base.WriteAdapter(t.TempDir(), map[string]LowRank{"decoder.blocks.0.mlp.0": layers["decoder.blocks.0.mlp.2"]}), "do not fit")
+}
+
 func TestBadAdapters(t *testing.T) {
 	startHub(t)
 	for cause, settings := range map[string]string{

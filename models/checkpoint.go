@@ -69,6 +69,7 @@ type Checkpoint struct {
 	Padding model.Padding
 
 	source string // what Remove deletes, by which packs are filed
+	base   string // what an adapter for it names, and "" if it has one
 	home   home
 	files  []string
 	// rows has the id in the files of each token, if tokens were added. ownTokens is then how many are Whisper's.
@@ -124,7 +125,7 @@ func (at location) open(ctx context.Context, options Options) (*Checkpoint, erro
 // open has read fill in a checkpoint's Path, Shape, Tensors and Tokenizer, and
 // any AlignmentHeads that its files declare. It adds the rest.
 func open(at location, options Options, read func(*Checkpoint) error) (*Checkpoint, error) {
-	c := &Checkpoint{Name: at.name, source: at.path, home: home(options.Cache), identity: sha256.New(), warn: options.Warn}
+	c := &Checkpoint{Name: at.name, source: at.path, base: at.baseName(), home: home(options.Cache), identity: sha256.New(), warn: options.Warn}
 	if err := read(c); err != nil {
 		return nil, errors.Join(fmt.Errorf("model %s: %w", at.name, err), c.Close())
 	}
