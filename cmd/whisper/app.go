@@ -15,13 +15,15 @@ import (
 	"github.com/whisper/whisper/models"
 )
 
+const libraryVariable = "WHISPER_LIBRARY"
+
 func appCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "app",
 		Usage:       "open the desktop app",
 		Description: "The app ends a minute after its window is closed and its queue is done.",
 		Flags: append(modelFlags(),
-			&cli.PathFlag{Name: "library", EnvVars: []string{"WHISPER_LIBRARY"},
+			&cli.PathFlag{Name: "library", EnvVars: []string{libraryVariable},
 				Usage: "keep recordings and transcripts in `DIR`", DefaultText: "whisper/library in the user's data folder"},
 			&cli.IntFlag{Name: "port", Usage: "listen on `PORT` of 127.0.0.1", DefaultText: "any that is free"},
 			&cli.BoolFlag{Name: "no-open", Usage: "only print the address, and run until interrupted"},

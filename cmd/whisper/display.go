@@ -159,6 +159,13 @@ func (d *display) download(progress models.Progress) {
 	d.draw(subject, subject, progress.Done, progress.Total, progressbar.OptionShowBytes(true))
 }
 
+// stage shows how far a stage of some work has come.
+func (d *display) stage(name string, done, total int) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.draw(name, name, int64(done), int64(total))
+}
+
 // draw shows a bar, or a spinner if the total is -1.
 func (d *display) draw(subject, label string, done, total int64, options ...progressbar.Option) {
 	if subject != d.subject {

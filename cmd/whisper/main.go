@@ -26,6 +26,7 @@ func commands() []*cli.Command {
 		streamCommand(),
 		alignCommand(),
 		convertCommand(),
+		tuneCommand(),
 		serveCommand(),
 		appCommand(),
 		modelsCommand(),

@@ -17,13 +17,16 @@ const MaxText = 4 << 20
 // longestSegment, in seconds, is longer than a sentence. A text without marks is parted at its pauses.
 const longestSegment = 40
 
+// ErrNoWords is the error for a text without letters or digits.
+var ErrNoWords = request.Invalidf("the text has no words")
+
 // Check refuses a text that cannot be timed.
 func Check(text string) error {
 	switch {
 	case len(text) > MaxText:
 		return request.Invalidf("the text is larger than the limit of %d MiB", MaxText>>20)
 	case len(appendKey(nil, text)) == 0:
-		return request.Invalidf("the text has no words")
+		return ErrNoWords
 	}
 	return nil
 }

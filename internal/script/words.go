@@ -104,7 +104,16 @@ func sentenceWords(text, language string) []word {
 	return words
 }
 
-var aside = regexp.MustCompile(`\[[^\[\]]*\]|<[^<>]*>|(?m:^[ \t]*\p{Lu}[\pL\d.]*(?: [\p{Lu}\d][\pL\d.]*){0,2}:)`)
+var (
+	note  = regexp.MustCompile(`\[[^\[\]]*\]|<[^<>]*>`)
+	aside = regexp.MustCompile(note.String() + `|(?m:^[ \t]*\p{Lu}[\pL\d.]*(?: [\p{Lu}\d][\pL\d.]*){0,2}:)`)
+)
+
+// WithoutNotes returns a text without what it has in brackets.
+func WithoutNotes(text string) string { return note.ReplaceAllString(text, "") }
+
+// Letters returns a text's letters and digits without case and accents, each as often as it takes long to say.
+func Letters(text string) []rune { return appendKey(nil, text) }
 
 func markAsides(words []word, text string) {
 	asides, at := aside.FindAllStringIndex(text, -1), 0

@@ -32,6 +32,8 @@ type marks struct {
 	// Break says that the user began a subtitle with it, and Fixed that they set its times.
 	Break bool `json:"break,omitempty"`
 	Fixed bool `json:"fixed,omitempty"`
+	// Corrected says that the user has changed its text.
+	Corrected bool `json:"corrected,omitempty"`
 	// Estimated says that the model has yet to time its words.
 	Estimated bool `json:"estimated,omitempty"`
 	// Firm has a character for each word of such a line: firm, if it had its time before the edit.

@@ -61,3 +61,21 @@ func TestNoWriterLosesAnEdit(t *testing.T) {
 	s.call("DELETE", item+"/displaced/"+kept[0].Key, "", 200)
 	expect(t, len(s.reach(done, 2).Displaced), 0)
 }
+
+func TestCorrectedTextEndsWithTheLastEdit(t *testing.T) {
+	library := t.TempDir()
+	s := start(t, optionsFor(t, library, newScripted(true)))
+	expect(t, IsLibrary(library), false)
+	item := s.upload("talk.wav")
+	s.reach(done, 2)
+	s.upload("unread.wav")
+	s.reach(done, 2)
+	for edit, want := range []string{" One, too.", " One, too. Tree."} {
+		s.call("PATCH", item+"/segments", fmt.Sprintf(`[{"index":%d,"text":%q}]`, edit, []string{" One, too.", " Tree."}[edit]), 200)
+		list, err := ListCorrected(library)
+		if check(t, err); len(list) != 1 || list[0].Name != "talk.wav" || list[0].Text != want {
+			t.Errorf("after edit %d, the corrected items are %v", edit, list)
+		}
+	}
+	expect(t, IsLibrary(library), true)
+}

@@ -45,6 +45,7 @@ func (l *line) rewrite(text string, base []transcript.Word) {
 	if l.Tokens = nil; text == was {
 		l.Tokens = tokens
 	}
+	l.Corrected = l.Corrected || text != was
 	gained, mask := false, []byte(strings.Repeat(".", len(l.Words)))
 	for i, word := range l.Words {
 		switch {

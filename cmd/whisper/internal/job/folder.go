@@ -2,6 +2,7 @@ package job
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -31,6 +32,24 @@ func expand(inputs []string) (expanded []string) {
 		expanded = append(expanded, matches...)
 	}
 	return expanded
+}
+
+// FindRecordings returns the files that an input stands for in a job, or why one of them cannot be read.
+func FindRecordings(input string) (paths []string, err error) {
+	var plan Plan
+	for _, input := range expand([]string{input}) {
+		plan.add(input)
+	}
+	for _, task := range plan.Tasks {
+		switch {
+		case errors.Is(task.err, errNoRecordings):
+			return nil, fmt.Errorf("%s: %w", task.Input, task.err)
+		case task.err != nil:
+			return nil, task.err
+		}
+		paths = append(paths, task.Input)
+	}
+	return paths, nil
 }
 
 // add adds a task for an input, or one for each recording in it if it is a folder.

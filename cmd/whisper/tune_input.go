@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/whisper/whisper/cmd/whisper/internal/app"
+	"github.com/whisper/whisper/cmd/whisper/internal/job"
+	"github.com/whisper/whisper/internal/script"
+	"github.com/whisper/whisper/internal/tune"
+)
+
+// corrected gathers the recordings that a tuning learns from.
+type corrected struct {
+	language, encoding string
+	notice             func(string)
+	recordings         []tune.Recording
+	// used holds the texts that were read, and bare the recordings that have none.
+	used map[string]bool
+	bare []string
+}
+
+func findCorrected(c *cli.Context, notice func(string)) (_ []tune.Recording, err error) {
+	found, inputs := corrected{notice: notice, used: map[string]bool{}}, c.Args().Slice()
+	switch languages, err := parseLanguages(c.String("language")); {
+	case err != nil:
+		return nil, err
+	case len(languages) > 1:
+		return nil, errors.New("--language takes one language: without it, each recording's own is detected")
+	case len(languages) == 1 && languages[0] != "auto":
+		found.language = languages[0]
+	}
+	if found.encoding, err = encodingFromFlags(c); err != nil {
+		return nil, err
+	}
+	if c.Bool("app") {
+		library, err := app.DefaultLibrary()
+		if library = cmp.Or(os.Getenv(libraryVariable), library); library == "" {
+			return nil, err
+		} else if !app.IsLibrary(library) {
+			return nil, fmt.Errorf("the app has no items in %s", library)
+		}
+		inputs = append(inputs, library)
+	}
+	for _, input := range inputs {
+		add := found.addFiles
+		if app.IsLibrary(input) {
+			add = found.addLibrary
+		}
+		if err := add(input); err != nil {
+			return nil, err
+		}
+	}
+	if len(found.recordings) == 0 {
+		return nil, errors.New("no recording has corrected text: put a .json, .srt, .vtt or .txt of its name beside it, or edit it in the app")
+	}
+	if len(found.bare) > 0 {
+		notice(fmt.Sprintf("%d of the recordings have no text, and are left out. The first is %s", len(found.bare), found.bare[0]))
+	}
+	return found.recordings, nil
+}
+
+func (f *corrected) add(name, path, text string) {
+	f.recordings = append(f.recordings, tune.Recording{Name: name, Text: text, Language: f.language, Open: func(ctx context.Context) (io.ReadCloser, error) {
+		return job.OpenInput(ctx, path)
+	}})
+}
+
+func (f *corrected) addLibrary(library string) error {
+	items, err := app.ListCorrected(library)
+	for _, item := range items {
+		if f.isNew(item.Media) {
+			f.add(item.Name, item.Media, item.Text)
+		}
+	}
+	return err
+}
+
+// isNew keeps one recording from being both learned and held back.
+func (f *corrected) isNew(path string) bool {
+	resolved, _ := filepath.EvalSymlinks(path) // it was found a moment ago
+	resolved, _ = filepath.Abs(cmp.Or(resolved, path))
+	known := f.used[resolved]
+	f.used[resolved] = true
+	return !known
+}
+
+func (f *corrected) addFiles(input string) error {
+	paths, err := job.FindRecordings(input)
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		texts := textsBeside(path)
+		if len(texts) == 0 && f.isNew(path) {
+			f.bare = append(f.bare, path)
+		}
+		if len(texts) == 0 || !f.isNew(texts[0]) {
+			continue
+		}
+		if len(texts) > 1 {
+			f.notice(fmt.Sprintf("%s: of its %d texts, %s was changed last, and is used", path, len(texts), filepath.Base(texts[0])))
+		}
+		reader := &aligner{name: texts[0]}
+		if _, err := readFile(reader.name, func(r io.Reader) (any, error) { return reader.read(r, f.encoding, f.notice) }); errors.Is(err, script.ErrNoWords) {
+			f.bare = append(f.bare, path)
+		} else if err != nil {
+			return err
+		} else {
+			f.add(path, path, reader.text)
+		}
+	}
+	return nil
+}
+
+// textsBeside returns a recording's texts, the one that was changed last first.
+func textsBeside(recording string) (texts []string) {
+	changed := map[string]time.Time{}
+	for _, stem := range []string{recording, strings.TrimSuffix(recording, filepath.Ext(recording))} {
+		for _, extension := range []string{".json", ".srt", ".vtt", ".txt"} {
+			if info, err := os.Stat(stem + extension); err == nil && info.Mode().IsRegular() {
+				texts, changed[stem+extension] = append(texts, stem+extension), info.ModTime()
+			}
+		}
+		if len(texts) > 0 { // Those of talk.mp3 by that name are its own, where talk.wav has talk.txt.
+			break
+		}
+	}
+	slices.SortStableFunc(texts, func(a, b string) int { return changed[b].Compare(changed[a]) })
+	return texts
+}

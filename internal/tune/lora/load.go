@@ -1,0 +1,56 @@
+package lora
+
+import (
+	"unsafe"
+
+	"github.com/whisper/whisper/gpu"
+	"github.com/whisper/whisper/kernels"
+	"github.com/whisper/whisper/model"
+	"github.com/whisper/whisper/quant"
+)
+
+const convTaps = 3
+
+func (n *Network) load(tensors model.Tensors) {
+	s := n.stream
+	for _, d := range n.frozen {
+		switch weights := tensors[d.name+".weight"]; {
+		case len(weights.Shape) == 3:
+			s.Upload(d.weights, byTap(weights, d.columns))
+		case d.weights.Type() == kernels.NF4:
+			wide := n.work.merged.View(0, kernels.F16, d.rows, d.columns)
+			n.uploadHalves(wide, weights)
+			s.Quantize(d.weights, wide)
+		default:
+			s.Zero(d.weights) // The tokens' matrix has rows to spare.
+			n.uploadHalves(d.weights.Slice(0, weights.Shape[0]), weights)
+		}
+		if bias, ok := tensors[d.name+".bias"]; ok {
+			s.Upload(d.bias, bias.Float32s())
+		} else {
+			d.bias = nil
+		}
+	}
+	for name, norm := range n.norms {
+		s.Upload(norm.Gain, tensors[name+".weight"].Float32s())
+		s.Upload(norm.Shift, tensors[name+".bias"].Float32s())
+	}
+	s.Upload(n.audioPositions, tensors["encoder.positional_embedding"].Float32s())
+	n.embeddings, n.textPositions = tensors[n.tokens.name+".weight"], tensors["decoder.positional_embedding"].Float32s()
+}
+
+func (n *Network) uploadHalves(to *gpu.Tensor, from quant.Tensor) {
+	n.stream.UploadFunc(to, func(part []byte, offset int) {
+		from.ReadHalf(unsafe.Slice((*uint16)(unsafe.Pointer(&part[0])), len(part)/2), offset/2)
+	})
+}
+
+// byTap lays a convolution's [out][in][tap] weights out as gpu.Conv takes them, in rows of depth.
+func byTap(weights quant.Tensor, depth int) []float32 {
+	channels := weights.Shape[1]
+	rows := make([]float32, weights.Shape[0]*depth)
+	for i, value := range weights.Float32s() {
+		rows[i/convTaps/channels*depth+i%convTaps*channels+i/convTaps%channels] = value
+	}
+	return rows
+}
