@@ -23,17 +23,20 @@ type cluster struct {
 	parts  [2]*cluster
 	// unison is the root of how alike its phrases are, which noise and reflections bring under 1.
 	unison float64
+	// narrow is the share of its weight that came through a telephone's band.
+	narrow float64
 }
 
 func leaf(ph *phrase) *cluster {
 	t := trust(ph.spoken)
-	c := &cluster{weight: t * t, squares: t * t * t * t, phrase: ph, unison: 1}
+	c := &cluster{weight: t * t, squares: t * t * t * t, phrase: ph, unison: 1, narrow: ph.narrow()}
 	addTo(c.sum[:], ph.print[:], t)
 	return c
 }
 
 func merged(a, b *cluster) *cluster {
 	c := &cluster{sum: a.sum, weight: a.weight + b.weight, squares: a.squares + b.squares, parts: [2]*cluster{a, b}}
+	c.narrow = (a.narrow*a.weight + b.narrow*b.weight) / c.weight
 	addTo(c.sum[:], b.sum[:], 1)
 	alike := (dot(c.sum[:], c.sum[:]) - c.weight + usualSpread) / (c.weight*c.weight - c.squares + usualSpread)
 	c.unison = math.Sqrt(min(max(alike, 0.4), 2))
@@ -49,8 +52,11 @@ func (c *cluster) each(visit func(*phrase)) {
 }
 
 // likeness estimates the cosine between the voices of two clusters, from the product of their sums.
+// A narrow band gives all prints a part in common, which is left out.
 func likeness(a, b *cluster, product float64) float64 {
-	return (product/(a.unison*b.unison) + usualWeight*usualLike) / (a.weight*b.weight + usualWeight)
+	common := narrowLike * a.narrow * b.narrow
+	own := (product/(a.unison*b.unison) - common*a.weight*b.weight) / (1 - common)
+	return (own + usualWeight*usualLike) / (a.weight*b.weight + usualWeight)
 }
 
 func (c *cluster) likeness(other *cluster) float64 {

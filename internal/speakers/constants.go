@@ -39,16 +39,19 @@ const (
 	leastPhrase = 50           // a shorter phrase only joins a speaker that others have formed
 	roomFor     = 256          // the clusters that are carried along, and the phrases that join them at a time
 
-	sameVoice   = 0.68 // the likeness at which clusters are one speaker
+	sameVoice   = 0.70 // the likeness at which clusters are one speaker
 	closeVoice  = 0.85 // and at which they are merged before the rest of a long recording is known
 	knownVoice  = 0.55 // or are taken for a known voice, if no other is more like it
 	twinVoice   = 0.95 // and at which two samples are too alike to have different names
 	usualLike   = 0.4  // the likeness that is assumed of clusters
 	usualWeight = 0.15 // with this much weight
 	usualSpread = 3    // the weight with which a cluster's phrases are assumed to be as alike as in clean speech
-	windowShare = 0.12 // how far the segmenter can move a likeness
+	windowShare = 0.04 // how far the segmenter can move a likeness
 	windowDoubt = 1    // the weight of its votes at which it moves it half as far
 	sameVote    = 0.5  // what a vote for one speaker counts, for it often misses a change
+
+	wideFall, narrowFall = 4, 9 // how far the logarithm of the spectrum falls from the middle to the top
+	narrowLike           = 0.3  // the likeness that a narrow band lends to any two voices
 
 	leastSpeaker = 0.35         // the weight of the least speaker
 	leastKnown   = 0.25         // and of the least sample
@@ -65,9 +68,9 @@ const (
 	leastTrust    = 0.6
 	spectrumScale = 2.5  // for a difference of 1 in the bands' logarithms
 	shareScale    = 0.3  // for the logarithm of the speaker's weight
-	phraseShare   = 0.15 // how likely a short piece is to be its phrase's, whatever its own print
+	phraseShare   = 0.05 // how likely a short piece is to be its phrase's, whatever its own print
 	mostDoubt     = 8    // the most that a piece's sound can count against a speaker
-	besideOverlap = 3    // for a speaker who is heard alone right before or after an overlap
+	besideOverlap = 6    // for a speaker who is heard alone right before or after an overlap
 
 	strangeSound = 0.35 // the cosine, over its trust, under which a phrase without words is no speaker's
 
@@ -80,7 +83,7 @@ const (
 // Scores of words, in seconds that they share with a speaker's pieces.
 const (
 	sameInPhrase   = 0.25 // for having the speaker of the word before
-	sameAfterPause = 0.03 // the same after a sentence, or a pause
+	sameAfterPause = 0.01 // the same after a sentence, or a pause
 	wordPause      = 0.1  // of this many seconds
 	nearness       = 0.02 // for a piece that touches the word, and less for one further off
 	cuttingIn      = 0.2  // the share more that an overlap counts for whoever cuts in, which wins a whole sentence at best

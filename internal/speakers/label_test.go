@@ -74,6 +74,22 @@ func TestCountsAndNames(t *testing.T) {
 	}
 }
 
+func TestAlikePrintsAreTwoVoicesInANarrowBand(t *testing.T) {
+	for fall, want := range map[float32]string{0: "Speaker 1", 12: "Speaker 2"} {
+		c := newCrowd(2)
+		c.voices[2] = c.blend(c.voices[1], 0.75)
+		for i := range 40 {
+			c.say(1+i%2, 3)
+		}
+		for _, ph := range c.heard.phrases {
+			copy(ph.spectrum[17:], []float32{-fall, -fall, -fall})
+		}
+		if got := c.label(Options{}); !slices.Equal(got, slices.Repeat([]string{"Speaker 1", want}, 20)) {
+			t.Errorf("with a spectrum that falls by %v, the second voice is not always %s: %v", fall, want, got)
+		}
+	}
+}
+
 func TestASoundWithoutWordsIsNoSpeaker(t *testing.T) {
 	c := newCrowd(2)
 	for i := range 10 {

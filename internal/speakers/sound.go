@@ -61,6 +61,12 @@ func spectrumOf(bands []float32) (spectrum [spectrumBands]float32) {
 	return spectrum
 }
 
+// narrow is 0 for a sound of the full band, and rises to 1 for one that has next to nothing above 5 kHz.
+func (s *sound) narrow() float64 {
+	fall := float64(mean(s.spectrum[3:14]) - mean(s.spectrum[17:]))
+	return min(max((fall-wideFall)/(narrowFall-wideFall), 0), 1)
+}
+
 func mean(values []float32) (sum float32) {
 	for _, value := range values {
 		sum += value
