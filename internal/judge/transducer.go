@@ -71,7 +71,7 @@ func (r Reading) slipped(ph Phrase, alone bool) bool {
 		sure = sureForeign
 	}
 	return slices.ContainsFunc(ph.Words, shouted) || slices.ContainsFunc(ph.Words, twoAlphabets) ||
-		!alone && len(ph.Words) >= fewWords && likelihood(ph.Words) < sure ||
+		!alone && len(ph.Words) > stockWords && likelihood(ph.Words) < sure ||
 		english > 0 && (other >= fewWords || r.Written != "en" && (other > 0 || support(ph.Words) < sureWord))
 }
 
