@@ -5,9 +5,11 @@ package join
 import (
 	"cmp"
 	"slices"
+	"unicode"
 
 	"github.com/whisper/whisper/internal/cut"
 	"github.com/whisper/whisper/internal/judge"
+	"github.com/whisper/whisper/internal/request"
 	"github.com/whisper/whisper/transcript"
 )
 
@@ -111,13 +113,23 @@ func (d Draft) Replaced(part Draft, written, own string) Draft {
 }
 
 // Bettered is Replaced for a transducer. It takes a part that is likelier, and has about as many words or more.
-func (d Draft) Bettered(part Draft) Draft {
+// A part that starts within a sentence loses the capital that it got for standing alone.
+func (d Draft) Bettered(part Draft, r *request.Checked) Draft {
 	const leastShare = 0.75
 	own := Draft{Segments: slices.DeleteFunc(slices.Clone(d.Segments), func(s transcript.Segment) bool { return !part.covers(s) })}
-	if part.Kept() > 0 && float64(part.Kept()) >= leastShare*float64(own.Kept()) && part.likelihood() > own.likelihood() {
-		return d.withOnly(part)
+	if part.Kept() == 0 || float64(part.Kept()) < leastShare*float64(own.Kept()) || part.likelihood() <= own.likelihood() {
+		return d
 	}
-	return d
+	part.Segments = slices.Clone(part.Segments)
+	if first := &part.Segments[0]; len(first.Words) > 0 && own.opensWith(WithOpening(first.Words[0].Text, unicode.ToLower)) {
+		first.Words = slices.Clone(first.Words)
+		rewrite(first, &first.Words[0], own.Segments[0].Words[0].Text, r)
+	}
+	return d.withOnly(part)
+}
+
+func (d Draft) opensWith(word string) bool {
+	return len(d.Segments) > 0 && len(d.Segments[0].Words) > 0 && d.Segments[0].Words[0].Text == word
 }
 
 // likelihood is the mean probability of the words that were kept.

@@ -75,23 +75,35 @@ func (r Reading) slipped(ph Phrase, alone bool) bool {
 		english > 0 && (other >= fewWords || r.Written != "en" && (other > 0 || support(ph.Words) < sureWord))
 }
 
+// runsOn reports whether a phrase is a piece's last, and ends in an unsure word that opens a clause. Where the
+// audio stops at a comma, a transducer may guess what follows. With a hush after it, it does not.
+func (r Reading) runsOn(kept []Phrase, i int) bool {
+	words := kept[i].Words
+	if i+1 < len(kept) || len(words) < 2 || r.Profile.Steps()-kept[i].past() >= phraseGap {
+		return false
+	}
+	mark, _ := utf8.DecodeLastRuneInString(words[len(words)-2].Text)
+	return unicode.IsPunct(mark) && words[len(words)-1].Probability < sureWord
+}
+
 // slips is suspects for a transducer: each phrase by itself, with the pauses around it, of which it shares one
-// with another such. A part that is all of the piece gets the last try at once.
+// with another such. A part that runs on, or is all of the piece, gets the last try at once.
 func (r Reading) slips(p cut.Piece, phrases []Phrase) (parts []cut.Extent) {
 	kept, from := onlyKept(phrases), 0
 	for i := 0; i < len(kept) && p.Depth < MaxDepth; i++ {
-		if !r.slipped(kept[i], len(kept) == 1) {
+		runsOn := r.runsOn(kept, i)
+		if !runsOn && !r.slipped(kept[i], len(kept) == 1) {
 			from = kept[i].past()
 			continue
 		}
 		end := p.Steps()
 		if i+1 < len(kept) {
-			if end = kept[i+1].first(); r.slipped(kept[i+1], false) {
+			if end = kept[i+1].first(); r.slipped(kept[i+1], false) || r.runsOn(kept, i+1) {
 				end = (kept[i].past() + end) / 2
 			}
 		}
 		part := p.Part(from, end)
-		if part.Steps() == p.Steps() {
+		if runsOn || part.Steps() == p.Steps() {
 			part.Depth = MaxDepth
 		}
 		parts, from = append(parts, part.Extent()), end

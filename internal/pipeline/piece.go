@@ -49,7 +49,7 @@ func (h hearer) hear(ctx context.Context, p cut.Piece, language string) (join.Dr
 	whole := draft.With(parts)
 	for _, suspect := range suspects {
 		if h.Request.Transducer {
-			whole = whole.Bettered(suspect)
+			whole = whole.Bettered(suspect, h.Request)
 		} else {
 			whole = whole.Replaced(suspect, draft.Segments[0].Language, h.Request.Written(draft.Language))
 		}

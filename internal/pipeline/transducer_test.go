@@ -129,6 +129,28 @@ func TestASentenceThatOnlyItsNeighbourSpoilsIsHeardAgain(t *testing.T) {
 	}
 }
 
+func TestAWordThatATransducerGuessesAfterTheLastCommaGoes(t *testing.T) {
+	const clause = "The train to the coast was late,"
+	for _, r := range []*scripted.Recording{
+		new(scripted.Recording).Speak(clause).Pause(0.3),
+		new(scripted.Recording).Speak(clause).Pause(1.2).Speak("and we had a long wait,").Pause(0.3),
+	} {
+		o := transduce(t, &scripted.Transducer{Write: func(held tokens, frames int) tokens {
+			last, pieces := held[len(held)-1], scripted.Pieces()
+			if pieces.Piece(held[0].ID) == " and" {
+				held[0].ID = pieces.Encode(" And")[0]
+			}
+			if frames-int(last.Frame) < 15 {
+				held = append(held, backend.Token{ID: pieces.Encode(" and")[0], Frame: last.Frame + 4, Duration: 2, LogProb: -0.6})
+			}
+			return held
+		}}, r, request.Request{})
+		if o.Text() != r.Text() {
+			t.Errorf("got %q, want %q", o.Text(), r.Text())
+		}
+	}
+}
+
 func TestATransducersUnsureWordStaysOnlyIfItIsAllThatSounds(t *testing.T) {
 	reply := func() *scripted.Recording { return new(scripted.Recording).Pause(1).Speak("Yeah.").Pause(1) }
 	for name, c := range map[string]struct {

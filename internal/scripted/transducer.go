@@ -23,7 +23,7 @@ const (
 	// Slipped is French, as a transducer may write it.
 	Slipped = "Le train pour the coast est en retard, and nous avons une longue attente."
 	// Others has a word with a Cyrillic о.
-	Others = "Yeah. Hanna waits Wait Train COAST cоast"
+	Others = "Yeah. Hanna waits wait, And Wait Train COAST cоast"
 )
 
 // Pieces also has the starts of those words, by which they are encoded, and a token for each letter.
