@@ -86,13 +86,14 @@ func Follow(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Toke
 }
 
 // Opening is Follow for tokens that the heard ones only start with, and which count as certain. It also returns the
-// rest of the heard ones, from the end of the word at which the fewest pairs of letters differ.
-func Opening(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Token) (opening, rest []backend.Token) {
+// rest of the heard ones, from the end of the word at which the fewest pairs of letters differ, and whether the
+// last given word was heard.
+func Opening(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Token) (opening, rest []backend.Token, reached bool) {
 	if len(given) == 0 {
-		return nil, heard
+		return nil, heard, true
 	}
 	ours, theirs := pairsOf(vocabulary, given), pairsOf(vocabulary, IDs(heard))
-	shared, count, least, end := commonLengths(ours, theirs)[len(ours)], 0, 0, 0
+	shared, count, least, end := commonLengths(ours, theirs)[len(ours)], 0, 1, 0
 	for k, p := range theirs {
 		endsWord := p.token+1 == len(heard) || !hasSound(vocabulary.Piece(heard[p.token+1].ID)) || strings.HasPrefix(vocabulary.Piece(heard[p.token+1].ID), " ")
 		if differing := k + 1 - 2*int(shared[k+1]); endsWord && differing < least {
@@ -100,6 +101,9 @@ func Opening(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Tok
 		}
 	}
 	opening, rest = Follow(vocabulary, given, heard[:count], end), heard[count:]
+	if reached = endsHeard(vocabulary, opening); !reached && 2*int(shared[len(theirs)]) < len(ours) {
+		opening, rest = Follow(vocabulary, given, nil, 0), heard // What they share may be chance.
+	}
 	for i := range opening {
 		opening[i].LogProb = 0
 	}
@@ -113,7 +117,22 @@ func Opening(vocabulary *tokenizer.Tokenizer, given []int32, heard []backend.Tok
 	case !hasSound(vocabulary.Piece(given[len(given)-1])):
 		rest = rest[marks:]
 	}
-	return opening, rest
+	return opening, rest, reached
+}
+
+// endsHeard reports whether Follow found most letters of the last word.
+func endsHeard(vocabulary *tokenizer.Tokenizer, followed []backend.Token) bool {
+	var share, count float64
+	for _, t := range slices.Backward(followed) {
+		piece := vocabulary.Piece(t.ID)
+		if hasSound(piece) {
+			share, count = share+math.Exp(float64(t.LogProb)/2), count+1
+		}
+		if count > 0 && strings.HasPrefix(piece, " ") {
+			break
+		}
+	}
+	return 2*share > count
 }
 
 // pair is a letter or a digit in lower case, with the one before it.

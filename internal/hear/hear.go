@@ -52,8 +52,8 @@ type Reading struct {
 	Spoken string
 	// Styled says that it took a prompt to get its punctuation, and Looped that the model was stopped in a loop.
 	Styled, Looped bool
-	// Blank says that a transducer wrote nothing, so that any words are the prefix.
-	Blank bool
+	// Astray says that a transducer did not hear the prefix's last word.
+	Astray bool
 }
 
 // New returns samples as a Piece.

@@ -65,7 +65,11 @@ func (p *Piece) transduce(ctx context.Context, language string, prefix []int32) 
 		return Reading{}, err
 	}
 	scores, confidence := p.Rate(heard)
-	given, tokens := align.Opening(r.Tokenizer, prefix, heard)
+	given, tokens, reached := align.Opening(r.Tokenizer, prefix, heard)
+	if !reached && !p.Times {
+		p.Times, p.heard = true, nil
+		return p.transduce(ctx, language, prefix)
+	}
 	if tokens, err = p.WithTerms(ctx, p.Window, tokens, p.frames()); err != nil {
 		return Reading{}, err
 	}
@@ -77,7 +81,7 @@ func (p *Piece) transduce(ctx context.Context, language string, prefix []int32) 
 		language = spoken
 	}
 	scores.Language = language
-	return Reading{Scores: scores, Spoken: spoken, Blank: len(heard) == 0, Reading: judge.Reading{
+	return Reading{Scores: scores, Spoken: spoken, Astray: !reached, Reading: judge.Reading{
 		Words: align.Transduced(r.Tokenizer, text, language, p.Profile), Written: language, Profile: p.Profile, Confidence: confidence,
 	}}, nil
 }

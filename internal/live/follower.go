@@ -33,10 +33,11 @@ type follower struct {
 	options Options
 	policy  policy
 	window  window
-	// tentative are the last pass's words after the final ones.
-	tentative []word
-	// confirmed says that the pass before gave them too.
-	confirmed bool
+	// tentative are the last pass's words after the final ones, and tentativeHeard is where its audio ended.
+	tentative      []word
+	tentativeHeard float64
+	// confirmed says that the pass before gave them too, and failed that a later one has skipped them.
+	confirmed, failed bool
 	// heard is the place up to which the audio has been through a pass, or needs none.
 	heard  float64
 	passes int
@@ -149,21 +150,35 @@ func (f *follower) pass(ctx context.Context, why occasion) (final []word, err er
 	if err != nil {
 		return nil, err
 	}
-	if text.Failed && why == flowing && len(f.tentative) > 0 && f.tentativeEnd() > w.end()-longPause {
-		f.passes, f.heard = f.passes+1, w.end() // The next pass may do better.
-		return nil, nil
-	}
 	words := w.newWords(text)
+	if f.failed = text.Astray && f.skips(words); f.failed {
+		if why == flowing && f.tentativeEnd() > w.end()-longPause {
+			f.passes, f.heard = f.passes+1, w.end() // The next pass may do better.
+			return nil, nil
+		}
+		// The earlier words stand, but for one that may have been cut short.
+		words, text.Language = f.tentative, f.language
+		if f.tentativeEnd() >= f.tentativeHeard-tailSeconds {
+			words = words[:len(words)-1]
+		}
+	}
 	f.passes, f.heard, f.confirmed = f.passes+1, w.end(), agreed(words, f.tentative) == len(words)
 	if len(words) == 0 {
 		f.tentative = nil
 		return nil, nil
 	}
 	count := f.settle(words, text, why)
-	f.tentative, f.language = words, text.Language
+	if f.tentative, f.language = words, text.Language; !f.failed {
+		f.tentativeHeard = w.end()
+	}
 	final = f.commit(count)
 	f.languageKnown = f.languageKnown || text.LanguageShare >= languageShare && w.spoken() >= languageSeconds
 	return final, nil
+}
+
+// skips reports whether a pass's new words leave out the place of the first tentative one.
+func (f *follower) skips(words []word) bool {
+	return len(f.tentative) > 0 && (len(words) == 0 || words[0].Start >= f.tentative[0].End)
 }
 
 // settle returns how many of a pass's new words are final.
@@ -185,7 +200,9 @@ func (f *follower) settle(words []word, text Heard, why occasion) int {
 // after the last final word that is to be heard afresh.
 func (f *follower) trim(passed bool, why occasion) (afresh bool) {
 	w, wait := &f.window, longPause
-	if why == ended {
+	if why == ended && f.failed {
+		wait = 0
+	} else if why == ended {
 		wait = leadSeconds
 	}
 	switch {

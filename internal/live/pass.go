@@ -35,9 +35,9 @@ type Heard struct {
 	LanguageShare float64
 	// Looped says that the model was stopped in a loop.
 	Looped bool
-	// Unforced says that the prefix was only laid over what the model heard, which may lack it. Failed says
-	// that it heard nothing, not even that.
-	Unforced, Failed bool
+	// Unforced says that the prefix was only laid over what the model heard, which may lack it. Astray says
+	// that its last word was not heard, or was heard as another.
+	Unforced, Astray bool
 }
 
 // word is a word of a pass. A prefix's tokens have the probability 1.
@@ -74,7 +74,7 @@ func (l *listener) pass(ctx context.Context, p Pass) (Heard, error) {
 	}
 	heard := Heard{
 		Language: reading.Spoken, LanguageShare: min(share, 1-reading.Rival), Looped: reading.Looped,
-		Unforced: reading.Transducer, Failed: reading.Blank && len(p.Prefix) > 0,
+		Unforced: reading.Transducer, Astray: reading.Astray,
 	}
 	skipped, tokens := reading.Skipped(piece), 0
 	for _, ph := range judge.Phrases(reading.Reading) {

@@ -94,8 +94,7 @@ func (w *window) newWords(text Heard) (words []word) {
 			retimed, tokens, known = append(retimed, old), tokens-given, strings.TrimPrefix(known, old.Text)
 			next.Text, next.Tokens, next.Start = strings.TrimPrefix(next.Text, old.Text), next.Tokens[given:], next.End
 		}
-		repeats := text.Unforced && len(w.final) > 0 && next.Start < next.End && next.End < w.lastEnd()
-		if len(next.Tokens) > 0 && next.Discarded == "" && !repeats {
+		if len(next.Tokens) > 0 && next.Discarded == "" && !w.repeats(next, text) {
 			words = append(words, next)
 		}
 	}
@@ -106,6 +105,15 @@ func (w *window) newWords(text Heard) (words []word) {
 		return withoutLoop(words)
 	}
 	return words
+}
+
+// repeats reports whether a word of a pass is in the place of final ones. Times differ between passes, so
+// most of it is enough only if the pass lacks the last final word.
+func (w *window) repeats(next word, text Heard) bool {
+	if !text.Unforced || len(w.final) == 0 || next.Start >= next.End {
+		return false
+	}
+	return next.End < w.lastEnd() || text.Astray && next.Start+next.End < 2*w.lastEnd()
 }
 
 // shorten cuts a long window between two final words. Some final words stay, and being
