@@ -123,7 +123,7 @@ const (
 	ForEncoder Use = iota
 	// ForDecoder weights multiply the rows of a Pass in Linear.
 	ForDecoder
-	// ForConv weights are [out][in][3].
+	// ForConv weights are [out][in][ConvTaps].
 	ForConv
 	// ForEmbedding weights are read by Embed, and by Linear for the logits.
 	ForEmbedding

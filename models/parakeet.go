@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/model/parakeet"
 	"github.com/whisper/whisper/models/hub"
 	"github.com/whisper/whisper/tokenizer"
@@ -30,7 +31,6 @@ type parakeetConfig struct {
 }
 
 func (p parakeetConfig) check(s parakeet.Shape) error {
-	const headSize = 128
 	counted := make([]int, s.Durations)
 	for i := range counted {
 		counted[i] = i
@@ -40,8 +40,8 @@ func (p parakeetConfig) check(s parakeet.Shape) error {
 		return fmt.Errorf("its blank is token %d, and not the last of %d", p.Blank, s.Tokens)
 	case !slices.Equal(p.Durations, counted):
 		return fmt.Errorf("its durations are %v, and not %v", p.Durations, counted)
-	case p.Encoder.Heads*headSize != s.Width:
-		return fmt.Errorf("it has %d heads, where a network %d wide has %d", p.Encoder.Heads, s.Width, s.Width/headSize)
+	case p.Encoder.Heads*backend.WideHeadSize != s.Width:
+		return fmt.Errorf("it has %d heads, where a network %d wide has %d", p.Encoder.Heads, s.Width, s.Width/backend.WideHeadSize)
 	case p.Activation != "relu" || p.Encoder.Activation != "silu" || p.Encoder.ScaleInput:
 		return errors.New("it asks for other activations than relu and silu, or for a scaled input")
 	}

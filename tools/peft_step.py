@@ -7,9 +7,9 @@ from pathlib import Path
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file, save_file
-from transformers import WhisperConfig, WhisperForConditionalGeneration
+from transformers import WhisperForConditionalGeneration
 
-from random_checkpoints import Case, expected
+from random_checkpoints import Case, config_of, expected
 
 LAYERS = ["q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2"]
 SIZES = {
@@ -50,21 +50,8 @@ def compare(model: Path, folder: Path) -> None:
 
 def milliseconds(case: Case) -> float:
     """Times a step on the card with random weights, in bf16 with fused attention and a fused AdamW."""
-    heads, hidden = case.width // 64, 4 * case.width
-    config = WhisperConfig(
-        vocab_size=case.vocabulary,
-        num_mel_bins=case.bands,
-        d_model=case.width,
-        encoder_layers=case.encoder_layers,
-        decoder_layers=case.decoder_layers,
-        encoder_attention_heads=heads,
-        decoder_attention_heads=heads,
-        encoder_ffn_dim=hidden,
-        decoder_ffn_dim=hidden,
-        attn_implementation="sdpa",
-    )
     with torch.device("cuda"):
-        base = WhisperForConditionalGeneration(config).type(case.dtype)
+        base = WhisperForConditionalGeneration(config_of(case, attn_implementation="sdpa")).type(case.dtype)
         network = get_peft_model(base, LoraConfig(r=RANK, lora_alpha=RANK, target_modules=LAYERS), autocast_adapter_dtype=False)
         mel = torch.randn(WINDOWS, case.bands, 3000, dtype=case.dtype)
         labels = torch.randint(50000, (WINDOWS, TOKENS))

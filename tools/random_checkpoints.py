@@ -44,10 +44,10 @@ CASES = {
 SMALL_CASES = ["english", "narrow", "sharded"]
 
 
-def build(case: Case) -> WhisperForConditionalGeneration:
-    """Returns an f32 network whose weights are exact in the case's type."""
+def config_of(case: Case, **settings: str) -> WhisperConfig:
+    """Returns the case's shape as transformers takes it."""
     encoder_hidden, decoder_hidden = case.hidden or (4 * case.width, 4 * case.width)
-    config = WhisperConfig(
+    return WhisperConfig(
         vocab_size=case.vocabulary,
         num_mel_bins=case.bands,
         d_model=case.width,
@@ -57,8 +57,13 @@ def build(case: Case) -> WhisperForConditionalGeneration:
         decoder_attention_heads=case.width // 64,
         encoder_ffn_dim=encoder_hidden,
         decoder_ffn_dim=decoder_hidden,
+        **settings,
     )
-    network = WhisperForConditionalGeneration(config)
+
+
+def build(case: Case) -> WhisperForConditionalGeneration:
+    """Returns an f32 network whose weights are exact in the case's type."""
+    network = WhisperForConditionalGeneration(config_of(case))
     for name, weights in network.named_parameters():
         mean, deviation = spread(name, weights)
         weights.copy_(torch.normal(mean, deviation, weights.shape).to(case.dtype))

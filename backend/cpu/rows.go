@@ -50,7 +50,7 @@ func (j *encodeJob) do(w *worker, task int) {
 // gatherFrames writes the input of a convolution's row, with zeros outside its window.
 func (j *encodeJob) gatherFrames(dst []float32, row int) {
 	perWindow := j.frames / j.stride
-	for tap := range convTaps {
+	for tap := range backend.ConvTaps {
 		to, frame := dst[tap*j.in.cols:][:j.in.cols], row%perWindow*j.stride+tap-1
 		if frame < 0 || frame >= j.frames {
 			clear(to)

@@ -13,9 +13,6 @@ import (
 // layoutVersion changes whenever packed weights do.
 const layoutVersion = 2
 
-// convTaps is the width of a convolution.
-const convTaps = 3
-
 // dense is a packed matrix. Its columns are the outputs, padded to whole vector.Steps.
 type dense struct {
 	// block is nil if the matrix lies in a Pack.
@@ -129,7 +126,7 @@ func (m *dense) packPanel(kernels *vector.Kernels, w *worker, matrix []byte, spe
 	if spec.Use == backend.ForConv {
 		// From [in][tap] to [tap][in], so that a row of the product is frames end to end.
 		for k := range m.depth {
-			copy(read[(k%convTaps*(m.depth/convTaps)+k/convTaps)*width:], weights[k*width:][:width])
+			copy(read[(k%backend.ConvTaps*(m.depth/backend.ConvTaps)+k/backend.ConvTaps)*width:], weights[k*width:][:width])
 		}
 		weights = read
 	}

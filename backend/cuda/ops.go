@@ -35,7 +35,7 @@ func (d *Device) begin(decoder bool, handle backend.Slots) *gpu.Stream {
 func (d *Device) Conv(op backend.Conv) {
 	if stream := d.begin(false, nil); stream != nil {
 		w, out, rows := op.Weights.(*dense), op.Out.(*buffer), op.Frames/op.Stride
-		stream.Conv(gpu.Conv{Taps: convTaps, Frames: op.Frames, Stride: op.Stride, Linear: gpu.Linear{
+		stream.Conv(gpu.Conv{Taps: backend.ConvTaps, Frames: op.Frames, Stride: op.Stride, Linear: gpu.Linear{
 			In: leading(op.In, op.Windows*op.Frames), Weights: w.weights, Bias: w.bias, Activation: kernels.GELU,
 			Addend: leading(op.Add, rows), Out: out.written(op.Windows*rows, nil), Method: w.method, TypicalRows: out.Rows(),
 		}})

@@ -10,8 +10,6 @@ import (
 	"github.com/whisper/whisper/quant"
 )
 
-const convTaps = 3
-
 // norm is a backend.Norm.
 type norm struct {
 	holding
@@ -177,27 +175,12 @@ func uploadHalves(stream *gpu.Stream, to *gpu.Tensor, source quant.Tensor, use b
 	stream.UploadFunc(to.Slice(0, rows), func(bytes []byte, offset int) {
 		halves := unsafe.Slice((*uint16)(unsafe.Pointer(&bytes[0])), len(bytes)/2)
 		if use == backend.ForConv {
-			readByTap(halves, offset/2, source, to.Columns())
+			backend.ReadByTap(halves, offset/2, source, to.Columns())
 		} else {
 			source.ReadHalf(halves, offset/2)
 		}
 	})
 	if rows < to.Rows() {
 		stream.Zero(to.Slice(rows, to.Rows()))
-	}
-}
-
-// readByTap fills dst with the elements, from index first on, of [out][in][tap]
-// weights laid out as gpu.Conv takes them, in rows of depth.
-func readByTap(dst []uint16, first int, source quant.Tensor, depth int) {
-	channels := source.Shape[1]
-	stored, row := make([]uint16, convTaps*channels), make([]uint16, depth)
-	for len(dst) > 0 {
-		source.ReadHalf(stored, first/depth*len(stored))
-		for i, value := range stored {
-			row[i%convTaps*channels+i/convTaps] = value
-		}
-		n := copy(dst, row[first%depth:])
-		dst, first = dst[n:], first+n
 	}
 }

@@ -67,7 +67,7 @@ func (d *Device) multiply(p product, window, entry int) {
 	spans := []vk.Span{p.in, w.weights, w.biases, d.unused, d.unused, d.unused, d.unused}
 	heads, time, taps, columns, wide := 1, 1, 1, 0, false
 	if w.use == backend.ForConv {
-		taps = convTaps
+		taps = backend.ConvTaps
 	}
 	if p.out != nil {
 		columns, wide = p.out.Cols, p.out.wide()

@@ -6,9 +6,6 @@ import (
 	"github.com/whisper/whisper/quant"
 )
 
-// convTaps is the width of a convolution.
-const convTaps = 3
-
 // dense is f16 weights as [output][depth], with f32 biases and the norm before them.
 type dense struct {
 	holding
@@ -66,15 +63,9 @@ func readHalves(dst []uint16, t quant.Tensor, first int) {
 
 // byTap turns a convolution's [out][in][tap] into [out][tap][in], each row padded to a multiple of 64.
 func byTap(t quant.Tensor) quant.Tensor {
-	outputs, inputs := t.Shape[0], t.Shape[1]
-	depth := quant.RoundUp(convTaps*inputs, 64)
-	halves, row := make([]uint16, outputs*depth), make([]uint16, convTaps*inputs)
-	for out := range outputs {
-		t.ReadHalf(row, out*len(row))
-		for i, half := range row {
-			halves[out*depth+i%convTaps*inputs+i/convTaps] = half
-		}
-	}
+	outputs, depth := t.Shape[0], quant.RoundUp(backend.ConvTaps*t.Shape[1], 64)
+	halves := make([]uint16, outputs*depth)
+	backend.ReadByTap(halves, 0, t, depth)
 	return quant.Tensor{Type: quant.F16, Shape: []int{outputs, depth}, Data: bytesOf(halves)}
 }
 

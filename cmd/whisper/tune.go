@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/whisper/whisper"
+	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/cmd/whisper/internal/wording"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/internal/cut"
@@ -59,7 +59,7 @@ func runTune(c *cli.Context) error {
 		Output:   c.Path("output"), Overwrite: c.Bool("overwrite"),
 		Notice: screen.Notice, Remark: screen.remark,
 		Progress: func(p tune.Progress) { screen.stage(p.Stage, p.Done, p.Total) },
-		LeftOut: func(name string, misfits []tune.Stretch, unspoken int) {
+		LeftOut: func(name string, misfits []transcript.Span, unspoken int) {
 			screen.Notice(name + ": " + describeLeftOut(misfits, unspoken))
 		},
 	}
@@ -123,7 +123,7 @@ func tuningCard(device string) (card gpu.Options, err error) {
 	return card, opened.Close()
 }
 
-func describeLeftOut(misfits []tune.Stretch, unspoken int) string {
+func describeLeftOut(misfits []transcript.Span, unspoken int) string {
 	const mostListed = 10
 	var parts, times []string
 	for _, misfit := range misfits[:min(len(misfits), mostListed)] {
@@ -156,24 +156,6 @@ func (l listener) Align(ctx context.Context, source cut.Source, text, language s
 }
 
 func (l listener) Transcribe(ctx context.Context, samples []float32, language string) (string, error) {
-	var heard transcript.Transcript
-	_, err := l.Run(ctx, (*clip)(&samples), whisper.Request{Languages: languagesOf(language)}, func(update whisper.Update) error {
-		for _, segment := range update.Segments {
-			heard.Add(segment)
-		}
-		return nil
-	})
+	heard, err := l.Model.Transcribe(ctx, whisper.Samples(samples, audio.SampleRate, 1), whisper.Request{Languages: languagesOf(language)})
 	return heard.Text(), err
-}
-
-// clip is samples as a source.
-type clip []float32
-
-func (c *clip) Read(samples []float32) (int, error) {
-	if len(*c) == 0 {
-		return 0, io.EOF
-	}
-	n := copy(samples, *c)
-	*c = (*c)[n:]
-	return n, nil
 }

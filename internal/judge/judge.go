@@ -131,7 +131,7 @@ func Phrases(r Reading) []Phrase {
 			ph.Doubtful = Repeats
 		case r.short() && r.belief() < sureBelief, !r.short() && (signs == 0 || !spoken):
 			ph.Doubtful = Faint
-		case r.Unlikely, r.unsure(ph.Words), r.mixed(ph.Words):
+		case r.Unlikely, r.unsure(ph.Words), r.mixed(*ph):
 			ph.Doubtful = Unlikely
 		}
 	}

@@ -36,14 +36,13 @@ func (r Reading) reply(words []align.Word) bool {
 }
 
 // mixed reports whether a transducer mixed two alphabets, or wrote English words that it was unsure of among another language's.
-func (r Reading) mixed(words []align.Word) bool {
+func (r Reading) mixed(ph Phrase) bool {
 	if !r.Transducer {
 		return false
 	}
-	_, other := lexicon.Mix(text(words), r.Written)
-	language := lexicon.Language(text(words), r.Written)
-	return slices.ContainsFunc(words, twoAlphabets) || other >= fewWords && slices.ContainsFunc(words, func(w align.Word) bool {
-		english, _ := lexicon.Mix(w.Text, language)
+	_, other := lexicon.Mix(text(ph.Words), r.Written)
+	return slices.ContainsFunc(ph.Words, twoAlphabets) || other >= fewWords && slices.ContainsFunc(ph.Words, func(w align.Word) bool {
+		english, _ := lexicon.Mix(w.Text, ph.Language)
 		return english > 0 && w.Probability < weakWord
 	})
 }

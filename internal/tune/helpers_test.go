@@ -166,7 +166,7 @@ func newRig(t *testing.T) *rig {
 	r.Job = Job{
 		Settings: Settings{Rank: 8, Rate: 1e-3, Passes: 100}, Model: openTiny(t), Output: filepath.Join(t.TempDir(), "adapter"),
 		Notice: say, Remark: say, Progress: func(Progress) {},
-		LeftOut: func(name string, misfits []Stretch, _ int) { say(fmt.Sprint(name, ": ", misfits)) },
+		LeftOut: func(name string, misfits []transcript.Span, _ int) { say(fmt.Sprint(name, ": ", misfits)) },
 		Listen: func(_ context.Context, adapter string) (Listener, error) {
 			if adapter == "" {
 				return listener{3}, nil

@@ -110,12 +110,12 @@ func (t *tuning) windowsOf(ctx context.Context, listener Listener, recording Rec
 	if err != nil {
 		return nil, err
 	}
-	var misfits []Stretch
+	var misfits []transcript.Span
 	for _, w := range windows {
 		if w.samples.size > 0 {
 			kept = append(kept, w)
 		} else {
-			misfits = append(misfits, Stretch{w.start, w.end})
+			misfits = append(misfits, transcript.Span{Start: w.start, End: w.end})
 		}
 	}
 	if len(misfits)+len(timed.Discarded) > 0 {

@@ -51,11 +51,8 @@ type Job struct {
 	Notice, Remark func(string)
 	Progress       func(Progress)
 	// LeftOut is told of a recording's windows that do not fit their text, and of how many passages of the text were not found.
-	LeftOut func(name string, misfits []Stretch, unspoken int)
+	LeftOut func(name string, misfits []transcript.Span, unspoken int)
 }
-
-// Stretch is a part of a recording, in seconds.
-type Stretch struct{ Start, End float64 }
 
 // Progress is how far a stage has come.
 type Progress struct {

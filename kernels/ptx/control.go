@@ -140,18 +140,15 @@ func (v Value) Broadcast(lane Operand) Value {
 }
 
 // Any returns whether a predicate holds in any lane of the warp.
-func (v Value) Any() Value {
-	v.among("vote", Pred)
-	result := v.k.register(Pred)
-	v.k.emit("vote.sync.any.pred", []Value{result}, nil, result.name, v.name, allLanes).meet("a vote", perWarp).varies = perWarp
-	return result
-}
+func (v Value) Any() Value { return v.vote("any.pred", Pred) }
 
 // Ballot returns a U32 with a bit for each lane of the warp in which a predicate holds.
-func (v Value) Ballot() Value {
+func (v Value) Ballot() Value { return v.vote("ballot.b32", U32) }
+
+func (v Value) vote(mode string, t Type) Value {
 	v.among("vote", Pred)
-	result := v.k.register(U32)
-	v.k.emit("vote.sync.ballot.b32", []Value{result}, nil, result.name, v.name, allLanes).meet("a vote", perWarp).varies = perWarp
+	result := v.k.register(t)
+	v.k.emit("vote.sync."+mode, []Value{result}, nil, result.name, v.name, allLanes).meet("a vote", perWarp).varies = perWarp
 	return result
 }
 

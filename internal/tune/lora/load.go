@@ -3,25 +3,21 @@ package lora
 import (
 	"unsafe"
 
+	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/kernels"
 	"github.com/whisper/whisper/model"
 	"github.com/whisper/whisper/quant"
 )
 
-const convTaps = 3
-
 func (n *Network) load(tensors model.Tensors) {
 	s := n.stream
 	for _, d := range n.frozen {
-		switch weights := tensors[d.name+".weight"]; {
-		case len(weights.Shape) == 3:
-			s.Upload(d.weights, byTap(weights, d.columns))
-		case d.weights.Type() == kernels.NF4:
+		if weights := tensors[d.name+".weight"]; d.weights.Type() == kernels.NF4 {
 			wide := n.work.merged.View(0, kernels.F16, d.rows, d.columns)
 			n.uploadHalves(wide, weights)
 			s.Quantize(d.weights, wide)
-		default:
+		} else {
 			s.Zero(d.weights) // The tokens' matrix has rows to spare.
 			n.uploadHalves(d.weights.Slice(0, weights.Shape[0]), weights)
 		}
@@ -39,18 +35,14 @@ func (n *Network) load(tensors model.Tensors) {
 	n.embeddings, n.textPositions = tensors[n.tokens.name+".weight"], tensors["decoder.positional_embedding"].Float32s()
 }
 
+// uploadHalves lays a convolution's weights out as gpu.Conv takes them.
 func (n *Network) uploadHalves(to *gpu.Tensor, from quant.Tensor) {
 	n.stream.UploadFunc(to, func(part []byte, offset int) {
-		from.ReadHalf(unsafe.Slice((*uint16)(unsafe.Pointer(&part[0])), len(part)/2), offset/2)
+		halves := unsafe.Slice((*uint16)(unsafe.Pointer(&part[0])), len(part)/2)
+		if len(from.Shape) == 3 {
+			backend.ReadByTap(halves, offset/2, from, to.Columns())
+		} else {
+			from.ReadHalf(halves, offset/2)
+		}
 	})
-}
-
-// byTap lays a convolution's [out][in][tap] weights out as gpu.Conv takes them, in rows of depth.
-func byTap(weights quant.Tensor, depth int) []float32 {
-	channels := weights.Shape[1]
-	rows := make([]float32, weights.Shape[0]*depth)
-	for i, value := range weights.Float32s() {
-		rows[i/convTaps/channels*depth+i%convTaps*channels+i/convTaps%channels] = value
-	}
-	return rows
 }

@@ -8,6 +8,7 @@ package lora
 import (
 	"fmt"
 
+	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/kernels"
 	"github.com/whisper/whisper/model"
@@ -134,8 +135,8 @@ func lay(s model.Shape, options Options, memory *gpu.Tensor) (*Network, int) {
 	n := &Network{Options: options, shape: s, graphs: map[graphKey]*gpu.Graph{}, norms: map[string]gpu.Norm{}}
 	l := &layout{Network: n, memory: memory}
 	l.layWork()
-	n.conv1 = l.dense("encoder.conv1", kernels.F16, s.Width, quant.RoundUp(convTaps*s.Bands, 64))
-	n.conv2 = l.dense("encoder.conv2", kernels.F16, s.Width, convTaps*s.Width)
+	n.conv1 = l.dense("encoder.conv1", kernels.F16, s.Width, quant.RoundUp(backend.ConvTaps*s.Bands, 64))
+	n.conv2 = l.dense("encoder.conv2", kernels.F16, s.Width, backend.ConvTaps*s.Width)
 	n.audioPositions = l.tensor(kernels.F32, s.AudioPositions, s.Width)
 	n.tokens = l.dense("decoder.token_embedding", kernels.F16, quant.RoundUp(s.Vocabulary, 64), s.Width)
 	var kept keptBlock

@@ -3,6 +3,7 @@ package lora
 import (
 	"slices"
 
+	"github.com/whisper/whisper/backend"
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/kernels"
 )
@@ -89,7 +90,7 @@ func (p pass) backward(t *tower, outGradient *gpu.Tensor) {
 func (p pass) encode() *gpu.Tensor {
 	conv := func(d *dense, stride int, op gpu.Linear) {
 		op.Weights, op.Bias, op.Activation, op.Method = d.weights, d.bias, kernels.GELU, gpu.Tiled
-		p.stream.Conv(gpu.Conv{Linear: op, Taps: convTaps, Frames: 2 * p.shape.AudioPositions, Stride: stride})
+		p.stream.Conv(gpu.Conv{Linear: op, Taps: backend.ConvTaps, Frames: 2 * p.shape.AudioPositions, Stride: stride})
 	}
 	conv(p.conv1, 1, gpu.Linear{In: p.work.mel, Out: p.work.conv})
 	conv(p.conv2, 2, gpu.Linear{In: p.work.conv, Out: p.own(p.work.stream), Addend: p.audioPositions})
