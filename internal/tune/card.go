@@ -7,7 +7,6 @@ import (
 	"github.com/whisper/whisper/gpu"
 	"github.com/whisper/whisper/internal/tune/lora"
 	"github.com/whisper/whisper/model"
-	"github.com/whisper/whisper/models"
 )
 
 // learner is a lora.Network that owns its card.
@@ -18,7 +17,7 @@ type learner interface {
 	State() ([]float32, error)
 	SetState(state []float32)
 	AdapterSize() int
-	Adapter(state []float32) map[string]models.LowRank
+	Adapter(state []float32) adapter
 	Close() error
 }
 

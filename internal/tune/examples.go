@@ -29,7 +29,7 @@ const (
 	startTokens  = 5
 	promptTokens = 48
 	// keptText weighs what the model would write against the text, and hiddenShare of its tokens are hidden from the next.
-	keptText, hiddenShare = 0.1, 0.15
+	keptText, hiddenShare = 0.03, 0.1
 )
 
 // textRoom is how many tokens a window's text may have.
@@ -85,7 +85,7 @@ func encode(vocabulary *tokenizer.Tokenizer, text string) []int32 {
 	return vocabulary.Encode(strings.TrimRight(text, " "))
 }
 
-// example returns a window in a form. With random, parts of its text and its spectrogram are hidden.
+// example returns a window in a form. With random, parts of its text are hidden, and its sound is varied.
 func (t *tuning) example(w *window, f form, random *rand.Rand) (e lora.Example, err error) {
 	e.Tokens = tokensOf(w, f, t.Model.Tokenizer, t.textRoom())
 	for i := 0; i+1 < len(e.Tokens) && random != nil; i++ {
@@ -97,25 +97,8 @@ func (t *tuning) example(w *window, f form, random *rand.Rand) (e lora.Example, 
 		return e, err
 	}
 	if e.Mel, err = t.shelf.get(w.mel); err == nil && random != nil && !w.rehearsed {
-		mask(e.Mel, t.Model.Shape.Bands, int((w.end-w.start)*cut.FramesPerSecond), random)
+		s := spectrogram{floats(e.Mel), t.Model.Shape.Bands, int((w.end - w.start) * cut.FramesPerSecond)}
+		e.Mel = lora.Halves(s.varied(random, f == withTimes).values)
 	}
 	return e, err
-}
-
-// mask zeroes some bands and some moments of the first frames of a spectrogram, as SpecAugment does. That keeps
-// a few hours from being learned by heart. No moment is long enough to hide a word, which the model would learn to invent.
-func mask(mel []byte, bands, frames int, random *rand.Rand) {
-	const size, bandMasks, framesPerMask, longestMask = 2, 2, 100, 10
-	frames = min(frames, len(mel)/(size*bands))
-	for range bandMasks {
-		width := random.IntN(bands/6 + 1)
-		first := random.IntN(bands - width + 1)
-		for frame := range frames {
-			clear(mel[size*(frame*bands+first):][:size*width])
-		}
-	}
-	for range frames / framesPerMask {
-		first := random.IntN(frames)
-		clear(mel[size*bands*first : size*bands*min(first+random.IntN(longestMask+1), frames)])
-	}
 }

@@ -54,9 +54,13 @@ func openFolder(path string, overwrite bool) (_ *folder, err error) {
 
 func (f *folder) course() string { return filepath.Join(f.work, "course") }
 
-func (f *folder) publish() error {
+func (f *folder) publish(overwrite bool) error {
+	move := disk.Move
+	if overwrite {
+		move = os.Rename
+	}
 	for _, name := range models.AdapterFiles() {
-		if err := disk.Move(filepath.Join(f.work, name), filepath.Join(f.path, name)); err != nil {
+		if err := move(filepath.Join(f.work, name), filepath.Join(f.path, name)); err != nil {
 			return err
 		}
 	}

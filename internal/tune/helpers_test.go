@@ -144,7 +144,7 @@ func (n *network) Adapter(state []float32) map[string]models.LowRank {
 	}}
 }
 
-// rig is a tuning on 12 good recordings, whose loss is least after 16 steps.
+// rig is a tuning on 12 good recordings, whose loss is least after two rounds.
 type rig struct {
 	Job
 	network *network
@@ -157,14 +157,14 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{tuned: listener{1}, network: &network{stepped: func(int) {}, loss: func(steps int) float64 { return 1 + math.Abs(float64(steps-16)) }}}
+	r := &rig{tuned: listener{1}, network: &network{stepped: func(int) {}, loss: func(steps int) float64 { return 1 + math.Abs(float64(steps-2*leastRound)) }}}
 	say := func(message string) {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		r.said += message + "\n"
 	}
 	r.Job = Job{
-		Settings: Settings{Rank: 8, Rate: 1e-3, Passes: 100}, Model: openTiny(t), Output: filepath.Join(t.TempDir(), "adapter"),
+		Settings: Settings{Rank: 8, Rate: 1e-3, Passes: 200}, Model: openTiny(t), Output: filepath.Join(t.TempDir(), "adapter"),
 		Notice: say, Remark: say, Progress: func(Progress) {},
 		LeftOut: func(name string, misfits []transcript.Span, _ int) { say(fmt.Sprint(name, ": ", misfits)) },
 		Listen: func(_ context.Context, adapter string) (Listener, error) {
@@ -197,7 +197,12 @@ func (r *rig) expectSaid(t *testing.T, parts ...string) {
 // writtenSteps returns after how many steps the adapter in the output folder was taken.
 func (r *rig) writtenSteps(t *testing.T) int {
 	t.Helper()
-	tuned, err := models.Open(t.Context(), r.Output, models.Options{Cache: t.TempDir()})
+	return r.stepsIn(t, r.Output)
+}
+
+func (r *rig) stepsIn(t *testing.T, folder string) int {
+	t.Helper()
+	tuned, err := models.Open(t.Context(), folder, models.Options{Cache: t.TempDir()})
 	check(t, err)
 	defer func() { check(t, tuned.Close()) }()
 	first := func(c *models.Checkpoint) float64 { return float64(c.Tensors[tunedLayer+".weight"].Float32s()[0]) }

@@ -147,7 +147,12 @@ func (t *tuning) shelve(w *window, samples []float32) (err error) {
 
 func (t *tuning) samplesOf(w *window) ([]float32, error) {
 	data, err := t.shelf.get(w.samples)
-	return quant.Tensor{Type: quant.F16, Shape: []int{len(data) / 2}, Data: data}.Float32s(), err
+	return floats(data), err
+}
+
+// floats undoes lora.Halves.
+func floats(halves []byte) []float32 {
+	return quant.Tensor{Type: quant.F16, Shape: []int{len(halves) / 2}, Data: halves}.Float32s()
 }
 
 // encode runs the encoder once for each window, without the adapter.

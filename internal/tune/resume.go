@@ -27,7 +27,7 @@ type course struct {
 }
 
 // courseVersion rises when a saved course would be taken up wrongly.
-const courseVersion = 1
+const courseVersion = 2
 
 func (t *tuning) key(l lessons) string {
 	hash := sha256.New()

@@ -17,7 +17,7 @@ type Settings struct {
 }
 
 // DefaultSettings returns those that docs/tune.md has the figures of.
-func DefaultSettings() Settings { return Settings{Rank: 32, Rate: 1e-3, Passes: 20} }
+func DefaultSettings() Settings { return Settings{Rank: 32, Rate: 8e-4, Passes: 40} }
 
 // Check returns an error that matches request.ErrInvalid, or nil.
 func (s Settings) Check() error {

@@ -18,36 +18,35 @@ const (
 	batchSize = 8
 	// newest is the last round's share in the mean adapter.
 	newest = 0.3
-	// strength scales what the written adapter adds. The last third gains nothing on the recordings, and costs on other speech.
-	strength = 11.0 / 16
 	// The rate rises over the first steps.
 	warmSteps = 10
 	// The windows that are held back are rated after each pass, but within these numbers of steps.
-	leastRound, mostRound = 8, 100
+	leastRound, mostRound = 24, 100
 	// So many rounds in a row that gain less than leastGain end the training.
 	leastGain, mostStalls = 0.005, 3
 	// saveEvery bounds the work that a crash loses.
 	saveEvery = time.Minute
 )
 
-// train leaves the best adapter in the work folder, and the card free.
-func (t *tuning) train(ctx context.Context, l lessons) (err error) {
+// train returns the best adapter at its full strength and weakened, and leaves the card free.
+func (t *tuning) train(ctx context.Context, l lessons) (full, weakened adapter, err error) {
 	network, err := t.open()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	defer func() { err = errors.Join(err, network.Close()) }()
 	if err := t.encode(ctx, network, slices.Concat(l.learned, l.held, slices.Concat(l.rehearsals...))); err != nil {
-		return err
+		return nil, nil, err
 	}
 	best, err := t.learn(ctx, network, l)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
+	full = network.Adapter(slices.Clone(best))
 	for i := range best {
-		best[i] *= float32(math.Sqrt(strength)) // of both matrices
+		best[i] *= float32(math.Sqrt(weakStrength)) // of both matrices
 	}
-	return t.Model.WriteAdapter(t.folder.work, network.Adapter(best))
+	return full, network.Adapter(best), nil
 }
 
 // learn returns the adapter that missed the least of the windows that are held back.

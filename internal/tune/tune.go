@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync/atomic"
 
 	"github.com/whisper/whisper/disk"
 	"github.com/whisper/whisper/gpu"
@@ -115,16 +114,17 @@ func (t *tuning) run(ctx context.Context) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	if err := t.train(ctx, l); err != nil {
+	full, weakened, err := t.train(ctx, l)
+	if err != nil {
 		return result, err
 	}
-	if result, err = t.compare(ctx, l.held); err != nil {
+	if result, err = t.choose(ctx, full, weakened, l.held); err != nil {
 		return result, err
 	}
 	if result.After > result.Before {
 		return result, fmt.Errorf("%w, since it is worse: %v", ErrNoGain, result)
 	}
-	return result, t.folder.publish()
+	return result, t.folder.publish(t.Overwrite)
 }
 
 const (
@@ -180,30 +180,4 @@ func minutes(windows []*window) (total float64) {
 		total += (w.end - w.start) / 60
 	}
 	return total
-}
-
-// compare transcribes the windows with the adapter as it was written.
-func (t *tuning) compare(ctx context.Context, held []*window) (Result, error) {
-	t.Progress(Progress{Stage: Comparing, Total: 1})
-	result := Result{Windows: len(held)}
-	listener, err := t.Listen(ctx, t.folder.work)
-	if err != nil {
-		return result, err
-	}
-	defer listener.Close() //nolint:errcheck // as in gather
-	var after atomic.Int64
-	err = eachWindow(ctx, held, func(ctx context.Context, w *window) error {
-		samples, err := t.samplesOf(w)
-		if err != nil {
-			return err
-		}
-		heard, err := listener.Transcribe(ctx, samples, w.spoken)
-		after.Add(int64(wordErrors(w.text(), heard)))
-		return err
-	})
-	for _, w := range held {
-		result.Words, result.Before = result.Words+len(plainWords(w.text())), result.Before+wordErrors(w.text(), w.heard)
-	}
-	result.After = int(after.Load())
-	return result, err
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/whisper/whisper/models"
 )
 
-// bestMean is the running mean of the steps 0, 8 and 16, with one of its matrices weakened.
-const bestMean = 5
+// fullMean is the running mean of the steps 0, 24 and 48, and bestMean that with one of its matrices weakened.
+const fullMean, bestMean = 19, 16
 
 func TestTheBestAdapterIsWritten(t *testing.T) {
 	r := newRig(t)
@@ -31,11 +31,28 @@ func TestTheBestAdapterIsWritten(t *testing.T) {
 		t.Errorf("the result is %+v", result)
 	}
 	r.expectSaid(t, "from 100 is left out", "from 110 is left out", "from 120: [{0 2}]", "from 130: [{0 2}]", "and holding back 3 more")
-	if written, taken := r.writtenSteps(t), len(r.network.taken); written != bestMean || taken != 16+mostStalls*leastRound || r.network.closed != 1 {
+	if written, taken := r.writtenSteps(t), len(r.network.taken); written != bestMean || taken != (2+mostStalls)*leastRound || r.network.closed != 1 {
 		t.Errorf("it wrote step %d of %d, and closed the card %d times", written, taken, r.network.closed)
 	}
 	if files, _ := os.ReadDir(r.Output); len(files) != len(models.AdapterFiles()) {
 		t.Errorf("the folder holds %v", files)
+	}
+}
+
+func TestFullStrengthMustGainClearly(t *testing.T) {
+	r := newRig(t)
+	// In each of three windows, the weakened adapter mishears so many words, and the full one one fewer.
+	for misheard, want := range map[int][2]int{2: {fullMean, 3}, 3: {bestMean, 9}} {
+		r.Overwrite, r.Listen = true, func(_ context.Context, adapter string) (Listener, error) {
+			if adapter != "" && r.stepsIn(t, adapter) == fullMean {
+				return listener{misheard - 1}, nil
+			}
+			return listener{misheard}, nil
+		}
+		result, err := r.run(t.Context())
+		if check(t, err); [2]int{r.writtenSteps(t), result.After} != want {
+			t.Errorf("with %d misheard, it wrote step %d and reports %+v, not %v", misheard, r.writtenSteps(t), result, want)
+		}
 	}
 }
 
@@ -87,6 +104,16 @@ func TestNoWorseAdapterIsWritten(t *testing.T) {
 	r.Overwrite, r.network.loss = true, func(steps int) float64 { return []float64{1, math.NaN()}[min(steps, 1)] }
 	if _, err := r.run(t.Context()); !errors.Is(err, ErrNoGain) || r.writtenSteps(t) != 7 {
 		t.Errorf("the error is %v, and the earlier adapter is now that of step %d", err, r.writtenSteps(t))
+	}
+}
+
+func TestABetterAdapterOverwrites(t *testing.T) {
+	r := newRig(t)
+	check(t, os.Mkdir(r.Output, 0o777))
+	check(t, r.Model.WriteAdapter(r.Output, r.network.Adapter([]float32{7})))
+	r.Overwrite = true
+	if _, err := r.run(t.Context()); err != nil || r.writtenSteps(t) != bestMean {
+		t.Errorf("the error is %v, and the adapter is that of step %d", err, r.writtenSteps(t))
 	}
 }
 

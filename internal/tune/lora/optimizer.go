@@ -14,8 +14,8 @@ import (
 // optimizer has all that learns as one vector: each adapted layer's down, and then its up.
 type optimizer struct {
 	gpu.Adam
-	// The encoder's part comes first.
-	size, encoderSize int
+	// The encoder's part comes first, and in it that of its lower half.
+	size, encoderSize, lowerSize int
 	// state is all that a step leaves for the next: Weights, Means, Squares, State and lossScale.
 	state, lossScale *gpu.Tensor
 }
@@ -25,9 +25,11 @@ const (
 	firstLossScale  = 1 << 16
 	lossScaleGrowth = 500
 	greatestNorm    = 1
-	decay           = 0.01
-	// decoderPace is its share of the learning rate. It would learn the text by heart before the encoder has learned the voice.
-	decoderPace = 0.4
+	// decay is strong, since the further an adapter strays, the more words it forgets that the recordings lack.
+	decay = 4
+	// These are shares of the learning rate. The encoder's lower half would lose other voices,
+	// and the decoder would learn the text by heart before the encoder has learned the voice.
+	lowerPace, decoderPace = 0.3, 0.5
 )
 
 func (l *layout) layOptimizer() {
@@ -37,6 +39,7 @@ func (l *layout) layOptimizer() {
 			o.encoderSize = o.size
 		}
 	}
+	o.lowerSize = o.encoderSize / 2 // Its blocks are alike.
 	o.state = l.tensor(kernels.F32, 1, 3*o.size+kernels.StepWords+1)
 	o.Adam = gpu.Adam{
 		Gradients: l.tensor(kernels.F32, 1, o.size), Rounded: l.tensor(kernels.F16, 1, o.size), Rate: l.tensor(kernels.F32, 1, 1),
@@ -75,7 +78,8 @@ func (n *Network) update(rate float64) {
 		s.Adam(op)
 	}
 	if !n.FrozenEncoder {
-		move(0, o.encoderSize, rate)
+		move(0, o.lowerSize, lowerPace*rate)
+		move(o.lowerSize, o.encoderSize, rate)
 	}
 	move(o.encoderSize, o.size, decoderPace*rate)
 }
