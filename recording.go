@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"slices"
 
 	"github.com/whisper/whisper/audio"
 	"github.com/whisper/whisper/internal/request"
+	"github.com/whisper/whisper/internal/wavheader"
 )
 
 // Samples returns audio in memory as a recording, which is a WAV file that is made as it is read.
@@ -20,13 +20,13 @@ import (
 // If they cannot be such audio, or take 4 GiB or more, reading fails.
 func Samples[T int16 | float32](samples []T, rate, channels int) io.Reader {
 	// Filters and mixers leave floats somewhat past full scale. Those that were never scaled are far past it.
-	const loudest, headerBytes = 100, 36
+	const loudest = 100
 	floats, isFloat := any(samples).([]float32)
-	width, encoding := 2, uint16(1)
+	format := wavheader.Format{Tag: wavheader.Integers, Width: 2, Rate: rate, Channels: channels}
 	if isFloat {
-		width, encoding = 4, 3
+		format.Tag, format.Width = wavheader.Floats, 4
 	}
-	size := int64(len(samples)) * int64(width)
+	size := int64(len(samples)) * int64(format.Width)
 	r := &sampleReader[T]{samples: samples}
 	wild := slices.IndexFunc(floats, func(x float32) bool { return !(x >= -loudest && x <= loudest) })
 	switch err := (audio.Options{Raw: "s16le", Rate: rate, Channels: channels}).Validate(); {
@@ -36,17 +36,12 @@ func Samples[T int16 | float32](samples []T, rate, channels int) io.Reader {
 		r.err = err
 	case len(samples)%channels != 0:
 		r.err = fmt.Errorf("%d samples cannot be shared among %d channels", len(samples), channels)
-	case size >= math.MaxUint32-headerBytes:
+	case size >= wavheader.Endless-wavheader.Size:
 		r.err = errors.New("the samples are past the limit of 4 GiB: give Run a Source")
 	case wild >= 0:
 		r.err = fmt.Errorf("sample %d is %g, and not from -1 to 1", wild, floats[wild])
 	}
-	for _, field := range []any{
-		[]byte("RIFF"), uint32(headerBytes + size), []byte("WAVEfmt "), uint32(16), encoding, uint16(channels), uint32(rate),
-		uint32(rate * channels * width), uint16(channels * width), uint16(8 * width), []byte("data"), uint32(size),
-	} {
-		r.put(field)
-	}
+	r.ready.Write(format.For(size))
 	return r
 }
 
@@ -56,17 +51,13 @@ type sampleReader[T int16 | float32] struct {
 	err     error
 }
 
-func (r *sampleReader[T]) put(value any) {
-	_ = binary.Write(&r.ready, binary.LittleEndian, value) // which cannot fail for numbers and a buffer
-}
-
 func (r *sampleReader[T]) Read(data []byte) (int, error) {
 	if r.err != nil {
 		return 0, r.err
 	}
 	if r.ready.Len() == 0 {
 		count := min(len(r.samples), 1<<15)
-		r.put(r.samples[:count])
+		_ = binary.Write(&r.ready, binary.LittleEndian, r.samples[:count]) // which cannot fail for numbers and a buffer
 		r.samples = r.samples[count:]
 	}
 	return r.ready.Read(data)

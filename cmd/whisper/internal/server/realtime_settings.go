@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/whisper/whisper"
 	"github.com/whisper/whisper/audio"
+	"github.com/whisper/whisper/internal/wavheader"
 )
 
 // settings are what a client has asked of a session, and what follows from that.
@@ -189,13 +189,7 @@ func (f *audioFormat) seconds(size int) float64 {
 }
 
 // header makes a WAV file of unknown length of the audio that follows it.
-func (f *audioFormat) header() (data []byte) {
+func (f *audioFormat) header() []byte {
 	rate, sampleBytes := f.shape()
-	for _, field := range []any{
-		[]byte("RIFF\xff\xff\xff\xffWAVEfmt \x10\x00\x00\x00"), wavTags[f.Type], uint16(1), uint32(rate), uint32(rate * sampleBytes),
-		uint16(sampleBytes), uint16(8 * sampleBytes), []byte("data\xff\xff\xff\xff"),
-	} {
-		data, _ = binary.Append(data, binary.LittleEndian, field) // which cannot fail for numbers
-	}
-	return data
+	return wavheader.Format{Tag: wavTags[f.Type], Width: sampleBytes, Rate: rate, Channels: 1}.For(wavheader.Endless)
 }

@@ -10,10 +10,12 @@ import (
 
 	"github.com/go-audio/audio"
 	"github.com/go-audio/wav"
+
+	"github.com/whisper/whisper/internal/wavheader"
 )
 
 // HeaderSize is where the samples start.
-const HeaderSize = 44
+const HeaderSize = wavheader.Size
 
 // ErrFull is the error for samples that a WAV file's sizes could not count.
 var ErrFull = errors.New("the recording has reached WAV's limit of 4 GiB")
@@ -69,13 +71,7 @@ func level(sample float32) int16 {
 
 // Header returns that of a file whose length is known beforehand. AppendSamples makes the rest.
 func Header(rate, samples int) []byte {
-	const formatSize, monoPCM, twoBytesOf16Bits = 16, 1<<16 | 1, 16<<16 | 2
-	add := binary.LittleEndian.AppendUint32
-	header := append(add([]byte("RIFF"), uint32(HeaderSize-8+2*samples)), "WAVEfmt "...)
-	for _, field := range []int{formatSize, monoPCM, rate, 2 * rate, twoBytesOf16Bits} {
-		header = add(header, uint32(field))
-	}
-	return add(append(header, "data"...), uint32(2*samples))
+	return wavheader.Format{Tag: wavheader.Integers, Width: 2, Rate: rate, Channels: 1}.For(2 * int64(samples))
 }
 
 // AppendSamples appends the bytes that WriteSamples would write.
