@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/sergi/go-diff/diffmatchpatch"
+
 	"github.com/whisper/whisper/internal/request"
 )
 
@@ -32,15 +34,32 @@ func place(text, heard []word) error {
 			written[0].heardAs, written[0].aside = said[0].Text, false
 			continue
 		}
-		laySpoken(written, said)
-		for i := range written {
-			written[i].Probability = 0
-		}
+		layMisheard(written, said)
 	}
-	if same == 0 || float64(sameLetters) < leastShare*float64(min(letters(text), letters(heard))) {
+	switch {
+	case same > 0 && float64(sameLetters) >= leastShare*float64(min(letters(text), letters(heard))):
+	case misheardClip(text, heard):
+		layMisheard(text, heard)
+	default:
 		return fmt.Errorf("%w: only %d of its %d words were heard", ErrMismatch, same, len(text))
 	}
 	return nil
+}
+
+func layMisheard(written, said []word) {
+	laySpoken(written, said)
+	for i := range written {
+		written[i].Probability = 0
+	}
+}
+
+// misheardClip reports whether both sides are short, and share half of their letters. No anchor holds those together.
+func misheardClip(text, heard []word) bool {
+	if max(letters(text), letters(heard)) > 4*fewLetters {
+		return false
+	}
+	written, said, differ := Letters(join(text)), Letters(join(heard)), diffmatchpatch.New()
+	return len(said) > 0 && 2*differ.DiffLevenshtein(differ.DiffMainRunes(written, said, false)) <= max(len(written), len(said))
 }
 
 // ErrMismatch is the error for a text that is not that of the recording.

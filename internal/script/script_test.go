@@ -51,6 +51,8 @@ func TestTime(t *testing.T) {
 		"text in place of speech": {ferry + " | We sell tickets on board. | " + bridge, ferry + " My uncle grows plums. " + bridge,
 			"0 " + ferry + " / 7 " + bridge + " / !2.5 My uncle grows plums."},
 		"a misheard name after a skip": {"We sell tickets. | Stefan knows Dedalus took the ferry.", "Stephanos Dedalos took the ferry.", "2.5 Stephanos Dedalos took the ferry."},
+		"a misheard clip":              {"| Robin Fitzsouth", "Robyn Fitzooth.", "1 Robyn Fitzooth."},
+		"a clip with words unheard":    {"I'll show you some tricks.", "Aye, and show you some pretty tricks.", "0 Aye, and show you some pretty tricks."},
 		"a retake": {"The ferry leaves the harbour at sorry | The ferry leaves the harbour at noon each day.", "The ferry leaves the harbour at noon each day.",
 			"4.5 The ferry leaves the harbour at noon each day."},
 		"numbers":         {"It has 182 teeth in all.", "It has one hundred and eighty two teeth in all.", "0 It has one hundred and eighty two teeth in all."},
