@@ -89,12 +89,13 @@ func (a *adapter) base(h home, name string) (location, error) {
 		}
 		return at, err
 	}
+	const advice = "give that model as -m and the folder as --adapter, or put its path in " + adapterConfigFile
 	at, err := h.locate(a.Base)
 	switch {
 	case err != nil || at.repository == "" && !exists(at.path):
-		return at, fmt.Errorf("%w: the adapter %s was trained on %q, which is not here: give that model, and the folder as --adapter", ErrUnknown, a.dir, a.Base)
+		return at, fmt.Errorf("%w: the adapter %s was trained on %q, which is not here: %s", ErrUnknown, a.dir, a.Base, advice)
 	case a.Revision != "" && a.Revision != "main":
-		return at, fmt.Errorf("%w: the adapter %s was trained on revision %q of %s: give that model, and the folder as --adapter", ErrUnknown, a.dir, a.Revision, a.Base)
+		return at, fmt.Errorf("%w: the adapter %s was trained on revision %q of %s: %s", ErrUnknown, a.dir, a.Revision, a.Base, advice)
 	}
 	return at, nil
 }

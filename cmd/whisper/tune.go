@@ -123,20 +123,24 @@ func tuningCard(device string) (card gpu.Options, err error) {
 	return card, opened.Close()
 }
 
+func listSome(items []string) string {
+	const most = 10
+	if len(items) > most {
+		return fmt.Sprint(strings.Join(items[:most], ", "), ", and ", len(items)-most, " more")
+	}
+	return strings.Join(items, ", ")
+}
+
 func describeLeftOut(misfits []transcript.Span, unspoken int) string {
-	const mostListed = 10
 	var parts, times []string
-	for _, misfit := range misfits[:min(len(misfits), mostListed)] {
+	for _, misfit := range misfits {
 		times = append(times, wording.Time(misfit.Start)+" to "+wording.Time(misfit.End))
 	}
-	if len(misfits) > mostListed {
-		times = append(times, fmt.Sprint("and ", len(misfits)-mostListed, " more"))
-	}
 	if len(times) > 0 {
-		parts = append(parts, "left out where the text does not fit the speech: "+strings.Join(times, ", "))
+		parts = append(parts, "left out where the text does not fit the speech: "+listSome(times))
 	}
 	if unspoken > 0 {
-		parts = append(parts, fmt.Sprintf("%d of the text's passages were not found, which whisper align lists", unspoken))
+		parts = append(parts, fmt.Sprintf("the speech lacks %d of the text's passages, which whisper align lists", unspoken))
 	}
 	return strings.Join(parts, "; ")
 }

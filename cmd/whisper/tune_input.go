@@ -8,14 +8,17 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/whisper/whisper/cmd/whisper/internal/app"
 	"github.com/whisper/whisper/cmd/whisper/internal/job"
+	"github.com/whisper/whisper/cmd/whisper/internal/wording"
 	"github.com/whisper/whisper/internal/script"
 	"github.com/whisper/whisper/internal/tune"
 )
@@ -28,10 +31,16 @@ type corrected struct {
 	// used holds the texts that were read, and bare the recordings that have none.
 	used map[string]bool
 	bare []string
+	// folders holds those that were looked into.
+	folders map[string]*folderTexts
+}
+
+func newCorrected(notice func(string)) *corrected {
+	return &corrected{notice: notice, used: map[string]bool{}, folders: map[string]*folderTexts{}}
 }
 
 func findCorrected(c *cli.Context, notice func(string)) (_ []tune.Recording, err error) {
-	found, inputs := corrected{notice: notice, used: map[string]bool{}}, c.Args().Slice()
+	found, inputs := newCorrected(notice), c.Args().Slice()
 	switch languages, err := parseLanguages(c.String("language")); {
 	case err != nil:
 		return nil, err
@@ -61,11 +70,11 @@ func findCorrected(c *cli.Context, notice func(string)) (_ []tune.Recording, err
 			return nil, err
 		}
 	}
+	if len(found.bare) > 0 {
+		notice("left out, since their text is missing or empty: " + listSome(found.bare))
+	}
 	if len(found.recordings) == 0 {
 		return nil, errors.New("no recording has corrected text: put a .json, .srt, .vtt or .txt of its name beside it, or edit it in the app")
-	}
-	if len(found.bare) > 0 {
-		notice(fmt.Sprintf("%d of the recordings have no text, and are left out. The first is %s", len(found.bare), found.bare[0]))
 	}
 	return found.recordings, nil
 }
@@ -80,6 +89,7 @@ func (f *corrected) addLibrary(library string) error {
 	items, err := app.ListCorrected(library)
 	for _, item := range items {
 		if f.isNew(item.Media) {
+			f.notice(fmt.Sprintf("%s is used up to its last edited line, which ends at %s", item.Name, wording.Time(item.End)))
 			f.add(item.Name, item.Media, item.Text)
 		}
 	}
@@ -101,7 +111,10 @@ func (f *corrected) addFiles(input string) error {
 		return err
 	}
 	for _, path := range paths {
-		texts := textsBeside(path)
+		texts, err := f.textsBeside(path)
+		if err != nil {
+			return err
+		}
 		if len(texts) == 0 && f.isNew(path) {
 			f.bare = append(f.bare, path)
 		}
@@ -123,19 +136,50 @@ func (f *corrected) addFiles(input string) error {
 	return nil
 }
 
-// textsBeside returns a recording's texts, the one that was changed last first.
-func textsBeside(recording string) (texts []string) {
-	changed := map[string]time.Time{}
-	for _, stem := range []string{recording, strings.TrimSuffix(recording, filepath.Ext(recording))} {
-		for _, extension := range []string{".json", ".srt", ".vtt", ".txt"} {
-			if info, err := os.Stat(stem + extension); err == nil && info.Mode().IsRegular() {
-				texts, changed[stem+extension] = append(texts, stem+extension), info.ModTime()
+// The names of texts, as nameKey gives them. Subtitles may name their language.
+var (
+	textName   = regexp.MustCompile(`(?s)^(.+)\.(?:json|srt|vtt|txt)$`)
+	taggedName = regexp.MustCompile(`(?s)^(.+)\.[a-z]{2}(?:-\w+)?\.(?:srt|vtt)$`)
+)
+
+// nameKey is the same for names that Windows or macOS takes as one.
+func nameKey(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
+// folderTexts has a folder's texts by the name that they are for, the one that was changed last first.
+type folderTexts struct{ own, tagged map[string][]string }
+
+func listTexts(dir string) (*folderTexts, error) {
+	entries, err := os.ReadDir(dir)
+	texts, changed := &folderTexts{map[string][]string{}, map[string][]string{}}, map[string]time.Time{}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		for pattern, found := range map[*regexp.Regexp]map[string][]string{textName: texts.own, taggedName: texts.tagged} {
+			parts := pattern.FindStringSubmatch(nameKey(entry.Name()))
+			if parts == nil {
+				continue
+			}
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				found[parts[1]], changed[path] = append(found[parts[1]], path), info.ModTime()
+				slices.SortStableFunc(found[parts[1]], func(a, b string) int { return changed[b].Compare(changed[a]) })
 			}
 		}
-		if len(texts) > 0 { // Those of talk.mp3 by that name are its own, where talk.wav has talk.txt.
-			break
+	}
+	return texts, err
+}
+
+func (f *corrected) textsBeside(recording string) (_ []string, err error) {
+	dir, name := filepath.Dir(recording), nameKey(filepath.Base(recording))
+	if f.folders[dir] == nil {
+		if f.folders[dir], err = listTexts(dir); err != nil {
+			return nil, err
 		}
 	}
-	slices.SortStableFunc(texts, func(a, b string) int { return changed[b].Compare(changed[a]) })
-	return texts
+	texts, stem := f.folders[dir], strings.TrimSuffix(name, filepath.Ext(name))
+	// Those of talk.mp3 by that name are its own, where talk.wav has talk.txt. And talk.de.srt may be a translation.
+	for _, found := range [][]string{texts.own[name], texts.own[stem], texts.tagged[name]} {
+		if len(found) > 0 {
+			return found, nil
+		}
+	}
+	return texts.tagged[stem], nil
 }

@@ -2,33 +2,56 @@ package tune
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/whisper/whisper/models"
+	"github.com/whisper/whisper/quant"
 )
 
 // adapter has the matrices by the names of their layers.
 type adapter = map[string]models.LowRank
 
-// weakStrength scales what an adapter adds. The last third costs on words and voices that the recordings lack.
+// A strength scales what an adapter adds. Its last third costs on words and voices that the recordings lack.
 // It pays only where the model was sure of what the user corrects, as turbo is of its spelling.
-const weakStrength = 11.0 / 16
+const usualStrength, leastStrength = 11.0 / 16, 0.5
 
-// choose leaves the weakened adapter in the work folder, unless the full one makes fewer errors by more than chance would.
-func (t *tuning) choose(ctx context.Context, full, weakened adapter, held []*window) (Result, error) {
-	t.Progress(Progress{Stage: Comparing, Total: 2})
-	strong, err := t.compare(ctx, full, held)
-	if err != nil {
-		return strong, err
+// weakened returns the adapter at a strength.
+func weakened(a adapter, strength float32) adapter {
+	scaled := adapter{}
+	for name, layer := range a {
+		up := slices.Clone(layer.Up.Float32s())
+		for i := range up {
+			up[i] *= strength
+		}
+		scaled[name] = models.LowRank{Down: layer.Down, Up: quant.FromFloat32(up, layer.Up.Shape...)}
 	}
-	t.Progress(Progress{Stage: Comparing, Done: 1, Total: 2})
-	weak, err := t.compare(ctx, weakened, held)
-	if err != nil || float64(weak.After-strong.After) <= math.Sqrt(float64(weak.After)) {
-		return weak, err
+	return scaled
+}
+
+// choose leaves the adapter in the work folder at its usual strength. It takes the full one if that makes fewer
+// errors by more than chance would, and any other that is no worse than the model if the usual one is.
+func (t *tuning) choose(ctx context.Context, full adapter, held []*window) (best Result, err error) {
+	strengths, chosen := []float32{usualStrength, 1, leastStrength}, float32(0)
+	for i, strength := range strengths {
+		if strength == leastStrength && !best.worse() {
+			break
+		}
+		t.Progress(Progress{Stage: Comparing, Done: i, Total: len(strengths)})
+		result, err := t.compare(ctx, weakened(full, strength), held)
+		if err != nil {
+			return result, err
+		}
+		if i == 0 || float64(best.After-result.After) > math.Sqrt(float64(best.After)) || best.worse() && !result.worse() {
+			best, chosen = result, strength
+		}
 	}
-	t.Remark("the adapter keeps its full strength, which makes clearly fewer errors")
-	return strong, t.Model.WriteAdapter(t.folder.work, full)
+	if chosen != usualStrength {
+		t.Remark(fmt.Sprintf("the adapter makes fewer errors at %.0f%% of its strength than at the usual %.0f%%", 100*chosen, 100*usualStrength))
+	}
+	return best, t.Model.WriteAdapter(t.folder.work, weakened(full, chosen))
 }
 
 // compare writes an adapter to the work folder, and transcribes the windows with it.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -28,25 +27,21 @@ const (
 	saveEvery = time.Minute
 )
 
-// train returns the best adapter at its full strength and weakened, and leaves the card free.
-func (t *tuning) train(ctx context.Context, l lessons) (full, weakened adapter, err error) {
+// train returns the best adapter, and leaves the card free.
+func (t *tuning) train(ctx context.Context, l lessons) (_ adapter, err error) {
 	network, err := t.open()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, network.Close()) }()
 	if err := t.encode(ctx, network, slices.Concat(l.learned, l.held, slices.Concat(l.rehearsals...))); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	best, err := t.learn(ctx, network, l)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	full = network.Adapter(slices.Clone(best))
-	for i := range best {
-		best[i] *= float32(math.Sqrt(weakStrength)) // of both matrices
-	}
-	return full, network.Adapter(best), nil
+	return network.Adapter(best), nil
 }
 
 // learn returns the adapter that missed the least of the windows that are held back.
@@ -76,11 +71,15 @@ func (t *tuning) learn(ctx context.Context, network learner, l lessons) ([]float
 			return nil, err
 		}
 	}
-	if err := errors.Join(t.save(network, c), ctx.Err()); err != nil {
+	if err := t.save(network, c); err != nil {
 		return nil, err
 	}
+	if ctx.Err() != nil {
+		t.Notice("the work so far is kept, and the same command carries on")
+		return nil, ctx.Err()
+	}
 	if c.Best == nil {
-		return nil, fmt.Errorf("%w, since the model never got better on the windows that were held back", ErrNoGain)
+		return nil, fmt.Errorf("%w, since the model never got better on the windows that were held back%s", ErrNoGain, moreAdvice)
 	}
 	return c.Best, nil
 }

@@ -77,6 +77,10 @@ func (r Result) String() string {
 		r.Windows, rate(r.Before), rate(r.After), r.Before, r.After, r.Words)
 }
 
+func (r Result) worse() bool { return r.After > r.Before }
+
+const moreAdvice = ". Correct more recordings, and leave out any text that you have not checked"
+
 // ErrNoGain is matched by the error for an adapter that was trained, and is not written.
 var ErrNoGain = errors.New("no adapter is written")
 
@@ -114,15 +118,15 @@ func (t *tuning) run(ctx context.Context) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	full, weakened, err := t.train(ctx, l)
+	trained, err := t.train(ctx, l)
 	if err != nil {
 		return result, err
 	}
-	if result, err = t.choose(ctx, full, weakened, l.held); err != nil {
+	if result, err = t.choose(ctx, trained, l.held); err != nil {
 		return result, err
 	}
-	if result.After > result.Before {
-		return result, fmt.Errorf("%w, since it is worse: %v", ErrNoGain, result)
+	if result.worse() {
+		return result, fmt.Errorf("%w, since it is worse: %v%s", ErrNoGain, result, moreAdvice)
 	}
 	return result, t.folder.publish(t.Overwrite)
 }
@@ -144,13 +148,13 @@ func (t *tuning) gather(ctx context.Context) (l lessons, err error) {
 		return l, err
 	}
 	if len(windows) < leastWindows {
-		return l, request.Invalidf("only %d windows of speech fit their text, and tuning needs %d: that is about 4 minutes, or as many clips", len(windows), leastWindows)
+		return l, request.Invalidf("only %d windows of speech fit their text, and tuning needs %d: about 4 minutes, or %[2]d separate clips", len(windows), leastWindows)
 	}
 	l.learned, l.held = holdBack(windows)
 	if l.learned, err = t.joinClips(l.learned); err != nil {
 		return l, err
 	}
-	t.Remark(fmt.Sprintf("learning from %.0f minutes in %d windows, and holding back %d more", minutes(l.learned), len(l.learned), len(l.held)))
+	t.Remark(fmt.Sprintf("learning from %.1f minutes, and holding back %.1f more in %d windows", minutes(l.learned), minutes(l.held), len(l.held)))
 	sample, err := t.rehearsal(ctx, listener, windows[0].language)
 	if err != nil {
 		return l, fmt.Errorf("rehearsing the program's own sample: %w", err)

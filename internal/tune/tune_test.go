@@ -18,8 +18,8 @@ import (
 	"github.com/whisper/whisper/models"
 )
 
-// fullMean is the running mean of the steps 0, 24 and 48, and bestMean that with one of its matrices weakened.
-const fullMean, bestMean = 19, 16
+// fullMean is the running mean of the steps 0, 24 and 48, and bestMean and leastMean that at its other strengths.
+const fullMean, bestMean, leastMean = 19, 13, 10
 
 func TestTheBestAdapterIsWritten(t *testing.T) {
 	r := newRig(t)
@@ -30,7 +30,7 @@ func TestTheBestAdapterIsWritten(t *testing.T) {
 	if check(t, err); result != (Result{Windows: 3, Words: 24, Before: 9, After: 3}) {
 		t.Errorf("the result is %+v", result)
 	}
-	r.expectSaid(t, "from 100 is left out", "from 110 is left out", "from 120: [{0 2}]", "from 130: [{0 2}]", "and holding back 3 more")
+	r.expectSaid(t, "from 100 is left out", "from 110 is left out", "from 120: [{0 2}]", "from 130: [{0 2}]", "and holding back 0.1 more in 3 windows")
 	if written, taken := r.writtenSteps(t), len(r.network.taken); written != bestMean || taken != (2+mostStalls)*leastRound || r.network.closed != 1 {
 		t.Errorf("it wrote step %d of %d, and closed the card %d times", written, taken, r.network.closed)
 	}
@@ -39,20 +39,27 @@ func TestTheBestAdapterIsWritten(t *testing.T) {
 	}
 }
 
-func TestFullStrengthMustGainClearly(t *testing.T) {
-	r := newRig(t)
-	// In each of three windows, the weakened adapter mishears so many words, and the full one one fewer.
-	for misheard, want := range map[int][2]int{2: {fullMean, 3}, 3: {bestMean, 9}} {
-		r.Overwrite, r.Listen = true, func(_ context.Context, adapter string) (Listener, error) {
-			if adapter != "" && r.stepsIn(t, adapter) == fullMean {
-				return listener{misheard - 1}, nil
+func TestTheStrengthIsChosen(t *testing.T) {
+	// In each of three windows, so many words are misheard without an adapter, and at each strength.
+	for name, c := range map[string]struct{ before, usual, full, least, want int }{
+		"a clear gain":              {3, 2, 1, 0, fullMean},
+		"a gain by chance":          {3, 3, 2, 0, bestMean},
+		"only the full is no worse": {2, 3, 2, 0, fullMean},
+		"only the least is":         {2, 3, 3, 2, leastMean},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, misheard := newRig(t), map[int]int{bestMean: c.usual, fullMean: c.full, leastMean: c.least}
+			r.Listen = func(_ context.Context, adapter string) (Listener, error) {
+				if adapter == "" {
+					return listener{c.before}, nil
+				}
+				return listener{misheard[r.stepsIn(t, adapter)]}, nil
 			}
-			return listener{misheard}, nil
-		}
-		result, err := r.run(t.Context())
-		if check(t, err); [2]int{r.writtenSteps(t), result.After} != want {
-			t.Errorf("with %d misheard, it wrote step %d and reports %+v, not %v", misheard, r.writtenSteps(t), result, want)
-		}
+			result, err := r.run(t.Context())
+			if check(t, err); r.writtenSteps(t) != c.want || result.After != 3*misheard[c.want] {
+				t.Errorf("it wrote step %d, not %d, and reports %+v", r.writtenSteps(t), c.want, result)
+			}
+		})
 	}
 }
 
@@ -147,7 +154,7 @@ func TestResumingTakesTheSameCourse(t *testing.T) {
 	}
 	check(t, os.Truncate(filepath.Join(r.Output, ".tuning", "course"), 100))
 	runUpTo(1)
-	r.expectSaid(t, "carrying on from step 27", "or other text", "cannot be read")
+	r.expectSaid(t, "the work so far is kept", "carrying on from step 27", "or other text", "cannot be read")
 }
 
 func TestRefusals(t *testing.T) {

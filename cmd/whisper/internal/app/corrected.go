@@ -15,6 +15,8 @@ type Corrected struct {
 	Name, Media string
 	// Text ends with the last line that was edited, since the user may not have read on.
 	Text string
+	// End is that line's, in seconds.
+	End float64
 }
 
 // IsLibrary reports whether a folder holds the app's items.
@@ -47,7 +49,7 @@ func ListCorrected(library string) (list []Corrected, err error) {
 		if err != nil {
 			return nil, err
 		}
-		text := d.correctedText()
+		text, end := d.correctedText()
 		if text == "" {
 			continue
 		}
@@ -56,7 +58,7 @@ func ListCorrected(library string) (list []Corrected, err error) {
 			return nil, err
 		}
 		if !slices.ContainsFunc(taken, func(other fs.FileInfo) bool { return os.SameFile(media, other) }) {
-			taken, list = append(taken, media), append(list, Corrected{it.Name, it.path(mediaName), text})
+			taken, list = append(taken, media), append(list, Corrected{it.Name, it.path(mediaName), text, end})
 		}
 	}
 	slices.Reverse(list)
@@ -64,14 +66,14 @@ func ListCorrected(library string) (list []Corrected, err error) {
 }
 
 // correctedText goes by the lines' marks, or else by their tokens, which an edit drops and only live text never had.
-func (d *document) correctedText() string {
+func (d *document) correctedText() (_ string, until float64) {
 	var text strings.Builder
 	end, hadTokens := 0, slices.ContainsFunc(d.lines, func(l line) bool { return len(l.Tokens) > 0 })
 	for i := range d.lines {
 		l := &d.lines[i]
 		if text.WriteString(l.Text); l.Corrected || hadTokens && len(l.Tokens) == 0 {
-			end = text.Len()
+			end, until = text.Len(), l.End
 		}
 	}
-	return text.String()[:end]
+	return text.String()[:end], until
 }
