@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/whisper/whisper/internal/align"
+	"github.com/whisper/whisper/internal/judge"
 	"github.com/whisper/whisper/internal/request"
 )
 
@@ -30,6 +31,11 @@ func (p *Piece) Completed(ctx context.Context, got Reading) (Reading, error) {
 		return got, err
 	}
 	defer followed.Attention.Recycle()
-	got.Words = align.Words(r.Tokenizer, followed, got.Written, p.Profile)
-	return got, nil
+	completed := got
+	completed.Words = align.Words(r.Tokenizer, followed, got.Written, p.Profile)
+	// Words that the model doubts can make a short phrase look invented, and what it did hear would go with them.
+	if judge.KeptWords(completed.Reading) < judge.KeptWords(got.Reading) {
+		return got, nil
+	}
+	return completed, nil
 }

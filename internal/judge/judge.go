@@ -138,6 +138,16 @@ func Phrases(r Reading) []Phrase {
 	return phrases
 }
 
+// KeptWords counts the words of a reading that were spoken.
+func KeptWords(r Reading) (count int) {
+	for _, ph := range Phrases(r) {
+		if ph.kept() {
+			count += len(ph.Words)
+		}
+	}
+	return count
+}
+
 // enclosed reports whether a phrase's sentence goes on after it, or it lies close between
 // two others. Invented text comes at the end, or stands alone.
 func enclosed(phrases []Phrase, i int, leastSupport float64) bool {
