@@ -11,8 +11,12 @@ const (
 	Size = 44
 	// Endless is the length of samples whose end is not known.
 	Endless = math.MaxUint32
-	// Integers and Floats are tags of encodings.
-	Integers, Floats = 1, 3
+)
+
+// The tags of two encodings.
+const (
+	Integers = 1
+	Floats   = 3
 )
 
 // Format describes samples. Width is the bytes of one.
