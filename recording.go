@@ -36,7 +36,7 @@ func Samples[T int16 | float32](samples []T, rate, channels int) io.Reader {
 		r.err = err
 	case len(samples)%channels != 0:
 		r.err = fmt.Errorf("%d samples cannot be shared among %d channels", len(samples), channels)
-	case size >= wavheader.Endless-wavheader.Size:
+	case size >= wavheader.Limit:
 		r.err = errors.New("the samples are past the limit of 4 GiB: give Run a Source")
 	case wild >= 0:
 		r.err = fmt.Errorf("sample %d is %g, and not from -1 to 1", wild, floats[wild])

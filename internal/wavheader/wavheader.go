@@ -11,6 +11,8 @@ const (
 	Size = 44
 	// Endless is the length of samples whose end is not known.
 	Endless = math.MaxUint32
+	// Limit is the least length that the file's own size cannot count.
+	Limit = Endless - (Size - 8)
 )
 
 // The tags of two encodings.
