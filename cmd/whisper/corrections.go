@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
+	"github.com/whisper/whisper/cmd/whisper/internal/wording"
 	"github.com/whisper/whisper/transcript"
 )
 
@@ -39,10 +39,7 @@ func (r *ruleReport) summarize(notice func(message string)) {
 			idle = append(idle, strconv.Quote(rule.From))
 		}
 	}
-	if more := len(idle) - mostNamed; more > 0 {
-		idle = append(idle[:mostNamed], fmt.Sprintf("and %d more", more))
-	}
 	if len(idle) > 0 {
-		notice("--replace: nothing matched " + strings.Join(idle, ", "))
+		notice("--replace: nothing matched " + wording.Some(idle, mostNamed))
 	}
 }

@@ -123,13 +123,8 @@ func tuningCard(device string) (card gpu.Options, err error) {
 	return card, opened.Close()
 }
 
-func listSome(items []string) string {
-	const most = 10
-	if len(items) > most {
-		return fmt.Sprint(strings.Join(items[:most], ", "), ", and ", len(items)-most, " more")
-	}
-	return strings.Join(items, ", ")
-}
+// mostLeftOut is how many recordings, or places in one, a notice lists.
+const mostLeftOut = 10
 
 func describeLeftOut(misfits []transcript.Span, unspoken int) string {
 	var parts, times []string
@@ -137,7 +132,7 @@ func describeLeftOut(misfits []transcript.Span, unspoken int) string {
 		times = append(times, wording.Time(misfit.Start)+" to "+wording.Time(misfit.End))
 	}
 	if len(times) > 0 {
-		parts = append(parts, "left out where the text does not fit the speech: "+listSome(times))
+		parts = append(parts, "left out where the text does not fit the speech: "+wording.Some(times, mostLeftOut))
 	}
 	if unspoken > 0 {
 		parts = append(parts, fmt.Sprintf("the speech lacks %d of the text's passages, which whisper align lists", unspoken))

@@ -71,7 +71,7 @@ func findCorrected(c *cli.Context, notice func(string)) (_ []tune.Recording, err
 		}
 	}
 	if len(found.bare) > 0 {
-		notice("left out, since their text is missing or empty: " + listSome(found.bare))
+		notice("left out, since their text is missing or empty: " + wording.Some(found.bare, mostLeftOut))
 	}
 	if len(found.recordings) == 0 {
 		return nil, errors.New("no recording has corrected text: put a .json, .srt, .vtt or .txt of its name beside it, or edit it in the app")
@@ -150,21 +150,30 @@ type folderTexts struct{ own, tagged map[string][]string }
 
 func listTexts(dir string) (*folderTexts, error) {
 	entries, err := os.ReadDir(dir)
-	texts, changed := &folderTexts{map[string][]string{}, map[string][]string{}}, map[string]time.Time{}
+	var paths []string
+	changed := map[string]time.Time{}
 	for _, entry := range entries {
+		if !textName.MatchString(nameKey(entry.Name())) {
+			continue
+		}
 		path := filepath.Join(dir, entry.Name())
-		for pattern, found := range map[*regexp.Regexp]map[string][]string{textName: texts.own, taggedName: texts.tagged} {
-			parts := pattern.FindStringSubmatch(nameKey(entry.Name()))
-			if parts == nil {
-				continue
-			}
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				found[parts[1]], changed[path] = append(found[parts[1]], path), info.ModTime()
-				slices.SortStableFunc(found[parts[1]], func(a, b string) int { return changed[b].Compare(changed[a]) })
-			}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			paths, changed[path] = append(paths, path), info.ModTime()
 		}
 	}
-	return texts, err
+	slices.SortStableFunc(paths, func(a, b string) int { return changed[b].Compare(changed[a]) })
+	return &folderTexts{byName(paths, textName), byName(paths, taggedName)}, err
+}
+
+// byName groups the paths that a pattern matches by its first group.
+func byName(paths []string, pattern *regexp.Regexp) map[string][]string {
+	groups := map[string][]string{}
+	for _, path := range paths {
+		if parts := pattern.FindStringSubmatch(nameKey(filepath.Base(path))); parts != nil {
+			groups[parts[1]] = append(groups[parts[1]], path)
+		}
+	}
+	return groups
 }
 
 func (f *corrected) textsBeside(recording string) (_ []string, err error) {

@@ -139,14 +139,7 @@ func Phrases(r Reading) []Phrase {
 }
 
 // KeptWords counts the words of a reading that were spoken.
-func KeptWords(r Reading) (count int) {
-	for _, ph := range Phrases(r) {
-		if ph.kept() {
-			count += len(ph.Words)
-		}
-	}
-	return count
-}
+func KeptWords(r Reading) int { return len(wordsOf(onlyKept(Phrases(r)))) }
 
 // enclosed reports whether a phrase's sentence goes on after it, or it lies close between
 // two others. Invented text comes at the end, or stands alone.

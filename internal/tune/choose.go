@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 
 	"github.com/whisper/whisper/models"
@@ -22,7 +21,7 @@ const usualStrength, leastStrength = 11.0 / 16, 0.5
 func weakened(a adapter, strength float32) adapter {
 	scaled := adapter{}
 	for name, layer := range a {
-		up := slices.Clone(layer.Up.Float32s())
+		up := layer.Up.Float32s()
 		for i := range up {
 			up[i] *= strength
 		}

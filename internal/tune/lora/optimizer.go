@@ -14,8 +14,8 @@ import (
 // optimizer has all that learns as one vector: each adapted layer's down, and then its up.
 type optimizer struct {
 	gpu.Adam
-	// The encoder's part comes first, and in it that of its lower half.
-	size, encoderSize, lowerSize int
+	// The encoder's part comes first.
+	size, encoderSize int
 	// state is all that a step leaves for the next: Weights, Means, Squares, State and lossScale.
 	state, lossScale *gpu.Tensor
 }
@@ -39,7 +39,6 @@ func (l *layout) layOptimizer() {
 			o.encoderSize = o.size
 		}
 	}
-	o.lowerSize = o.encoderSize / 2 // Its blocks are alike.
 	o.state = l.tensor(kernels.F32, 1, 3*o.size+kernels.StepWords+1)
 	o.Adam = gpu.Adam{
 		Gradients: l.tensor(kernels.F32, 1, o.size), Rounded: l.tensor(kernels.F16, 1, o.size), Rate: l.tensor(kernels.F32, 1, 1),
@@ -78,8 +77,9 @@ func (n *Network) update(rate float64) {
 		s.Adam(op)
 	}
 	if !n.FrozenEncoder {
-		move(0, o.lowerSize, lowerPace*rate)
-		move(o.lowerSize, o.encoderSize, rate)
+		lower := o.encoderSize / 2 // Its blocks are alike.
+		move(0, lower, lowerPace*rate)
+		move(lower, o.encoderSize, rate)
 	}
 	move(o.encoderSize, o.size, decoderPace*rate)
 }

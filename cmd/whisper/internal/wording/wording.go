@@ -19,6 +19,14 @@ func Time(seconds float64) string {
 	return fmt.Sprintf("%d:%02d:%02d", whole/3600, whole/60%60, whole%60)
 }
 
+// Some lists so many items at most, and counts the rest.
+func Some(items []string, most int) string {
+	if len(items) > most {
+		return fmt.Sprintf("%s, and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
 const (
 	leftOut  = "a voice without words at "
 	doubtful = "doubtful text at "
